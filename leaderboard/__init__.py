@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from leaderboard.client.board import Board
     from leaderboard.client.comparing import Runs, compare
     from leaderboard.client.connecting import connect
-    from leaderboard.tasks.plugins import Metric
+    from leaderboard.metrics.plugins import Metric
 
 __all__ = ["Board", "InputError", "LeaderboardError", "Metric", "Runs", "compare", "connect"]
 
 # Loaded on first use, so that `leaderboard --help` does not wait for NumPy.
 _HOMES = {
     "Board": "leaderboard.client.board",
-    "Metric": "leaderboard.tasks.plugins",
+    "Metric": "leaderboard.metrics.plugins",
     "Runs": "leaderboard.client.comparing",
     "compare": "leaderboard.client.comparing",
     "connect": "leaderboard.client.connecting",

@@ -9,7 +9,7 @@ from benchmarks.calibration.population import RESAMPLES, Column, Found, Populati
 from leaderboard.evaluation import Contender, Design, Evaluation, Predictions, disclose, read_golds
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
-from leaderboard.tasks.gold import GoldFiles
+from leaderboard.reading.gold import GoldFiles
 
 
 def read_split(gold: Any, task: str = "classification", **reading: Any) -> Evaluation:

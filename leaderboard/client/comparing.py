@@ -13,10 +13,10 @@ from leaderboard.evaluation.shapes import BoardData, Kind
 from leaderboard.formats.ids import Ids
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source, Values, as_source
+from leaderboard.metrics.names import metric_key
+from leaderboard.metrics.plugins import Metric, offering
+from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reports.notices import all_notices
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.metric_names import metric_key
-from leaderboard.tasks.plugins import Metric, offering
 from leaderboard.tasks.registry import get_task
 
 Scores = Mapping[str, float | Mapping[str, float]]

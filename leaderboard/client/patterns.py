@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard.errors import InputError
+from leaderboard.reading.labels import natural_order
 from leaderboard.services.submissions.upload import parse_value
-from leaderboard.tasks.labels import natural_order
 
 _PLACEHOLDER = re.compile(r"(\{\w+\}|\*)")
 _NUMBERS = ("seed", "repeat")

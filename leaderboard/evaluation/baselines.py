@@ -9,8 +9,8 @@ from leaderboard.evaluation.predictions import Predictions, Run, assemble
 from leaderboard.evaluation.sample import Sample
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Integers
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.task import AutomaticBaseline, Task
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import AutomaticBaseline, Task
 
 # The items that one fit predicts, or None for all, and the baselines from that fit.
 Fit = tuple[Integers | None, list[AutomaticBaseline]]

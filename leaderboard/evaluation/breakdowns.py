@@ -12,8 +12,8 @@ from leaderboard.evaluation.sample import Sample
 from leaderboard.evaluation.scores import describe_score
 from leaderboard.evaluation.shapes import ChangedItem, ItemChanges, SliceScore
 from leaderboard.inference.arrays import Floats
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.task import Task
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import Task
 
 MOST_SLICES = 50
 

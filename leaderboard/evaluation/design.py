@@ -6,8 +6,8 @@ from numbers import Integral, Real
 from typing import Literal
 
 from leaderboard.errors import InputError
-from leaderboard.tasks.metric_names import metric_key, parse_metric
-from leaderboard.tasks.plugins import plugin_version
+from leaderboard.metrics.names import metric_key, parse_metric
+from leaderboard.metrics.plugins import plugin_version
 from leaderboard.tasks.registry import get_task
 
 # Stored with every result. Raise it when the same files would give other numbers.

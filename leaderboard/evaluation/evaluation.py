@@ -38,9 +38,9 @@ from leaderboard.evaluation.verdicts import judge
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric_names import bind_metric, parse_metric
+from leaderboard.metrics.details import Details
+from leaderboard.metrics.names import bind_metric, parse_metric
+from leaderboard.reading.gold import Gold
 from leaderboard.tasks.registry import get_task
 
 

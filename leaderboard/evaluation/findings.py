@@ -16,7 +16,7 @@ from leaderboard.inference.exact import binomial_tail, tango
 from leaderboard.inference.pairs import pair_up
 from leaderboard.inference.student import Spread, normal_quantile, satterthwaite
 from leaderboard.inference.swaps import swap_tests
-from leaderboard.tasks.metric import AdditiveMetric
+from leaderboard.metrics.base import AdditiveMetric
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from leaderboard.errors import InputError
 from leaderboard.evaluation.digests import digest
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Integers
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.labels import find_label, natural_order
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.labels import find_label, natural_order
 from leaderboard.tasks.registry import get_task
 
 

@@ -14,7 +14,7 @@ from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.bootstrap import resample_scores
 from leaderboard.inference.jackknife import Jackknife, jackknife, pool_influences
-from leaderboard.tasks.metric import AdditiveMetric, InfluenceMetric
+from leaderboard.metrics.base import AdditiveMetric, InfluenceMetric
 
 # Items, or None for all, and the label shares by which they are guessed.
 Guess = tuple[Integers | None, Floats]

@@ -7,7 +7,7 @@ import numpy as np
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.inference.arrays import Booleans, Integers, Items
-from leaderboard.tasks.gold import Gold
+from leaderboard.reading.gold import Gold
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from leaderboard.evaluation.design import Design
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
 from leaderboard.inference.bootstrap import draw_weights
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import BoundMetric, InfluenceMetric
+from leaderboard.metrics.base import BoundMetric, InfluenceMetric
+from leaderboard.reading.gold import Gold
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from leaderboard.inference.bootstrap import percentile_limits
 from leaderboard.inference.estimates import Estimate
 from leaderboard.inference.scales import Limits, wilson
 from leaderboard.inference.student import Spread, normal_quantile
-from leaderboard.tasks.metric import AdditiveMetric, BoundMetric
+from leaderboard.metrics.base import AdditiveMetric, BoundMetric
 
 
 def describe_score(entrant: Entrant, key: str) -> Score:

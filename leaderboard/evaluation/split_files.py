@@ -13,7 +13,7 @@ from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
-from leaderboard.tasks.gold import GoldFiles
+from leaderboard.reading.gold import GoldFiles
 from leaderboard.tasks.registry import get_task
 from leaderboard.tasks.tabular import NUMBERS
 from leaderboard.tasks.tabular_gold import GoldTable

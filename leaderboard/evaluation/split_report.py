@@ -7,7 +7,7 @@ import numpy as np
 
 from leaderboard.formats.problems import counted, listed
 from leaderboard.formats.strings import Strings
-from leaderboard.tasks.gold import Gold
+from leaderboard.reading.gold import Gold
 from leaderboard.tasks.registry import get_task
 
 _MOST_LABELS = 12

@@ -10,7 +10,7 @@ from leaderboard.evaluation.partition import deal_groups, deal_items, draw_lots
 from leaderboard.formats.ids import Ids
 from leaderboard.formats.problems import counted
 from leaderboard.inference.arrays import Floats, Integers
-from leaderboard.tasks.gold import Categories, Gold
+from leaderboard.reading.gold import Categories, Gold
 
 _NUMERIC_STRATA = 10
 

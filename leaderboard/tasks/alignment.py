@@ -8,7 +8,7 @@ import numpy as np
 from leaderboard.formats.ids import Ids
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.inference.arrays import Integers
-from leaderboard.tasks.labels import label_key
+from leaderboard.reading.labels import label_key
 
 Place = Callable[[int], int | str]
 

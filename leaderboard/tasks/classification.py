@@ -8,19 +8,18 @@ import numpy as np
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Booleans, Floats, Items
 from leaderboard.inference.blocks import Blocks, one_block
-from leaderboard.tasks.class_metrics import (
-    Counter,
+from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, item_share
+from leaderboard.metrics.classes import (
+    ClassCounter,
     agreement_metrics,
     averaged_metrics,
     label_code,
     one_class_metrics,
 )
-from leaderboard.tasks.class_views import confusion_matrix, score_classes
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import AdditiveMetric, MetricDefinition, item_share
+from leaderboard.metrics.details import Details, confusion_matrix, score_classes
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.tabular import read_label_gold, read_label_predictions
-from leaderboard.tasks.task import AutomaticBaseline, Task
 
 _FEW_LABELS = 8
 
@@ -49,9 +48,9 @@ class LabelCounts:
         return np.hstack([in_gold * shares, np.outer(blocks.sizes, shares), in_gold])
 
 
-def _counter(gold: Gold, _: ReadingOptions) -> Counter:
+def _counter(gold: Gold, _: ReadingOptions) -> ClassCounter:
     counts = LabelCounts(len(gold.labels))
-    return Counter(counts, counts.expected)
+    return ClassCounter(counts, counts.expected)
 
 
 def _share_metric(

@@ -1,10 +1,10 @@
 """A text per segment, compared with one or more references."""
 
 from leaderboard.formats.options import ReadingOptions
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.generation_files import read_gold, read_predictions
 from leaderboard.tasks.generation_metrics import METRICS, segment_chrf
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.task import AutomaticBaseline, Task
 from leaderboard.tasks.text_items import objects
 
 

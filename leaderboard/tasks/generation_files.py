@@ -24,8 +24,8 @@ from leaderboard.formats.options import Column, ReadingOptions
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation, Table
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.task import Reading
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.text_items import (
     LABEL_OPTIONS,
     in_gold_order,

@@ -9,11 +9,11 @@ from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import PERCENTAGE
-from leaderboard.tasks.class_scores import ratio
+from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option, item_share
+from leaderboard.metrics.classes import ratio
+from leaderboard.reading.gold import Gold
 from leaderboard.tasks.generation_ngrams import ReferenceNgrams, Split
 from leaderboard.tasks.generation_tokenisers import TOKENISERS, load_tokeniser, parse_tokeniser
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import AdditiveMetric, MetricDefinition, Option, item_share
 
 _WORD_ORDERS = 4
 _CHARACTER_ORDERS = 6

@@ -12,14 +12,14 @@ from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import UNBOUNDED
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.metric import AdditiveMetric, MetricDefinition, mean_score
+from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, mean_score
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.tasks.base import Reading, Task
 from leaderboard.tasks.tabular import NUMBERS
 from leaderboard.tasks.tabular_arrays import array_numbers
 from leaderboard.tasks.tabular_columns import Columns
 from leaderboard.tasks.tabular_gold import GoldTable
 from leaderboard.tasks.tabular_predictions import PredictionTable, check_positions
-from leaderboard.tasks.task import Reading, Task
 
 _VERDICTS = ("correct", "iscorrect", "passed", "acc", "accuracy", "exactmatch", "em")
 _OTHER_MEASURES = ("accnorm", "f1", "pass", "resolved", "success")

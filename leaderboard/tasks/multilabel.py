@@ -1,6 +1,6 @@
 """Any number of labels per item. An item's value is a sorted tuple of label codes."""
 
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -9,14 +9,13 @@ import numpy as np
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
+from leaderboard.metrics.base import MetricDefinition, item_share
+from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
+from leaderboard.metrics.details import Details, score_classes
+from leaderboard.reading.gold import Gold
 from leaderboard.tasks import multilabel_files
-from leaderboard.tasks.class_metrics import Counter, averaged_metrics, one_class_metrics
-from leaderboard.tasks.class_views import score_classes
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import MetricDefinition, item_share
+from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.multilabel_sets import as_sets, flatten
-from leaderboard.tasks.task import AutomaticBaseline, Task
 
 Pairs = tuple[Integers, Integers]  # Items, and a label code of each.
 
@@ -47,9 +46,9 @@ def _shared(one: Pairs, other: Pairs) -> Pairs:
     return items, codes
 
 
-def _counter(gold: Gold, options: ReadingOptions) -> Counter:
+def _counter(gold: Gold, options: ReadingOptions) -> ClassCounter:
     # Unknown labels get a column without gold items, where they count as false positives.
-    return Counter(SetCounts(len(gold.labels) + (options.unknown_labels == "wrong")))
+    return ClassCounter(SetCounts(len(gold.labels) + (options.unknown_labels == "wrong")))
 
 
 def _is_exact(gold: Items, predicted: Items) -> Booleans:
@@ -58,7 +57,7 @@ def _is_exact(gold: Items, predicted: Items) -> Booleans:
 
 
 def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBaseline]:
-    counts = Tally(train.values.tolist())
+    counts = Counter(train.values.tolist())
     commonest = min(counts, key=lambda codes: (-counts[codes], codes))
     return [
         AutomaticBaseline(

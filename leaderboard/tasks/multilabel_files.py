@@ -14,8 +14,9 @@ from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Integers, Items
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.labels import label_finder
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.labels import label_finder
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.multilabel_sets import (
     SEPARATORS,
     as_sets,
@@ -37,7 +38,6 @@ from leaderboard.tasks.tabular_cells import Cells
 from leaderboard.tasks.tabular_gold import GoldTable
 from leaderboard.tasks.tabular_labels import declared_labels, implied_labels
 from leaderboard.tasks.tabular_predictions import PredictionTable, check_positions
-from leaderboard.tasks.task import Reading
 
 _ROOM_PER_LABEL = 100  # Bytes.
 

@@ -13,7 +13,7 @@ from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.strings import Strings
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
-from leaderboard.tasks.gold import Gold
+from leaderboard.reading.gold import Gold
 from leaderboard.tasks.multilabel_sets import sets_of_matrix
 from leaderboard.tasks.tabular_cells import Cells
 from leaderboard.tasks.tabular_columns import Columns

@@ -9,8 +9,9 @@ import numpy as np
 from leaderboard.formats.conllu import Tree
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import AdditiveMetric, MetricDefinition, mean_score
+from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, mean_score
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.parsing_files import (
     NO_HEAD,
     Attachments,
@@ -18,7 +19,6 @@ from leaderboard.tasks.parsing_files import (
     read_predictions,
     word_forms,
 )
-from leaderboard.tasks.task import AutomaticBaseline, Task
 from leaderboard.tasks.text_items import objects
 
 Word = tuple[str, int | None, str | None]

@@ -13,9 +13,9 @@ from leaderboard.formats.entries import Entries, Lines, find_key, identify, open
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, quoted
 from leaderboard.formats.sources import Source
-from leaderboard.tasks.gold import Gold, GoldFiles
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.parsing_alignment import Placed, align_words
-from leaderboard.tasks.task import Reading
 from leaderboard.tasks.text_items import (
     LABEL_OPTIONS,
     in_gold_order,

@@ -10,10 +10,10 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import AdditiveMetric, MetricDefinition, Option, mean_score
+from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option, mean_score
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import Task
 from leaderboard.tasks.ranking_files import Relevant, read_gold, read_predictions
-from leaderboard.tasks.task import Task
 from leaderboard.tasks.text_items import objects
 
 _SHOWN = 10

@@ -15,8 +15,8 @@ from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.trec import Listing, read_listing
 from leaderboard.inference.arrays import Floats
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.task import Reading
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.text_items import (
     LABEL_OPTIONS,
     make_gold,

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from leaderboard.tasks.metric import MetricDefinition
+from leaderboard.metrics.base import MetricDefinition
+from leaderboard.tasks.base import Task
 from leaderboard.tasks.registry import TASKS, get_task
-from leaderboard.tasks.task import Task
 
 _INTRODUCTION = """\
 <!-- Made from the registry by `python -m leaderboard.tasks.reference`. Do not edit. -->

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.tasks.task import Task
+from leaderboard.tasks.base import Task
 
 TASKS = {
     "classification": "leaderboard.tasks.classification",

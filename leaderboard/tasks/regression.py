@@ -10,11 +10,11 @@ from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.rank_correlations import kendall, spearman
 from leaderboard.inference.scales import AGREEMENT, CORRELATION, ERROR, EXPLAINED
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import AdditiveMetric, InfluenceMetric, MetricDefinition, mean_score
+from leaderboard.metrics.base import AdditiveMetric, InfluenceMetric, MetricDefinition, mean_score
+from leaderboard.metrics.details import Details
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.tabular import read_number_gold, read_number_predictions
-from leaderboard.tasks.task import AutomaticBaseline, Task
 
 _MOST_POINTS = 500
 _MOST_BARS = 12

@@ -11,17 +11,17 @@ import numpy as np
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Booleans, Floats, Items
 from leaderboard.inference.blocks import Blocks
-from leaderboard.tasks import classification, scoring_curves, scoring_files
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import (
+from leaderboard.metrics.base import (
     AdditiveMetric,
     InfluenceMetric,
     MetricDefinition,
     Option,
     mean_score,
 )
-from leaderboard.tasks.task import AutomaticBaseline, Task
+from leaderboard.metrics.details import Details
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks import classification, scoring_curves, scoring_files
+from leaderboard.tasks.base import AutomaticBaseline, Task
 
 _THRESHOLD = 0.5
 

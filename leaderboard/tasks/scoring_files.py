@@ -14,13 +14,13 @@ from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Floats
-from leaderboard.tasks.class_metrics import label_code
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.labels import find_label, label_key, natural_order
+from leaderboard.metrics.classes import label_code
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.labels import find_label, label_key, natural_order
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.tabular import read_label_gold
 from leaderboard.tasks.tabular_arrays import array_numbers
 from leaderboard.tasks.tabular_predictions import PredictionTable, check_positions
-from leaderboard.tasks.task import Reading
 
 # Negative, then positive.
 _PLAIN_PAIRS = (

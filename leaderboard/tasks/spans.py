@@ -1,7 +1,7 @@
 """Typed spans in a text, such as named entities."""
 
 import re
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -9,15 +9,14 @@ import numpy as np
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import one_block
-from leaderboard.tasks.class_metrics import Counter, averaged_metrics, one_class_metrics
-from leaderboard.tasks.class_views import score_classes
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import Option
+from leaderboard.metrics.base import Option
+from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
+from leaderboard.metrics.details import Details, score_classes
+from leaderboard.reading.gold import Gold
+from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.spans_files import Passage, Span, read_gold, read_predictions, token_bounds
 from leaderboard.tasks.spans_matching import MODES, SpanCounts, exact, span_errors
 from leaderboard.tasks.tagging_memory import Memory
-from leaderboard.tasks.task import AutomaticBaseline, Task
 from leaderboard.tasks.text_items import objects
 
 _UNKNOWN = "(unknown label)"
@@ -40,10 +39,12 @@ _MODE = {
 }
 
 
-def _counter(gold: Gold, options: ReadingOptions, mode: str = "conlleval") -> Counter:
+def _counter(gold: Gold, options: ReadingOptions, mode: str = "conlleval") -> ClassCounter:
     # A span of an unknown type is a false positive, so it needs a column to be counted in.
     types = len(gold.labels) + (options.unknown_labels == "wrong")
-    return Counter(SpanCounts(types, mode), signature=f"mode:{mode}|scheme:{gold.values[0].scheme}")
+    return ClassCounter(
+        SpanCounts(types, mode), signature=f"mode:{mode}|scheme:{gold.values[0].scheme}"
+    )
 
 
 def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBaseline]:
@@ -87,7 +88,7 @@ def _details(gold: Gold, predicted: Items, _: ReadingOptions) -> Details:
 
 
 def _distribution(gold: Gold) -> dict[str, int]:
-    counts = Tally(span.label for passage in gold.values for span in passage.spans)
+    counts = Counter(span.label for passage in gold.values for span in passage.spans)
     return {label: counts[code] for code, label in enumerate(gold.labels)}
 
 

@@ -10,15 +10,15 @@ from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Table
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.labels import find_label
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.labels import find_label
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.spans_offsets import SPAN_KEYS, check_offsets, holds_offsets, read_offsets
 from leaderboard.tasks.spans_schemes import OUTSIDE, Tag, detect_scheme, find_chunks, parse_tag
 from leaderboard.tasks.tagging_alignment import line_up
 from leaderboard.tasks.tagging_columns import Wanted
 from leaderboard.tasks.tagging_files import open_tagged, read_tagged
 from leaderboard.tasks.tagging_labels import Spellings, gold_codes, predicted_codes, tag_spellings
-from leaderboard.tasks.task import Reading
 from leaderboard.tasks.text_items import (
     in_gold_order,
     make_gold,

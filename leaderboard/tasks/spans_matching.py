@@ -8,7 +8,7 @@ import numpy as np
 
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
-from leaderboard.tasks.details import SpanErrors
+from leaderboard.metrics.details import SpanErrors
 from leaderboard.tasks.spans_files import Span
 
 MODES = ("conlleval", "strict", "overlap")

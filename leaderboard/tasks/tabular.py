@@ -4,8 +4,9 @@ from leaderboard.formats.numbers import is_number
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.labels import label_finder
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.labels import label_finder
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.tabular_arrays import array_labels, array_numbers, is_plain
 from leaderboard.tasks.tabular_cells import find_spelling
 from leaderboard.tasks.tabular_gold import GoldTable
@@ -17,7 +18,6 @@ from leaderboard.tasks.tabular_labels import (
     single_labels,
 )
 from leaderboard.tasks.tabular_predictions import PredictionTable, check_positions
-from leaderboard.tasks.task import Reading
 
 NUMBERS = Expectation("number", is_number)
 

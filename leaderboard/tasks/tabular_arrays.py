@@ -9,7 +9,7 @@ from leaderboard.formats.limits import LABELS
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source, Values
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
-from leaderboard.tasks.gold import GoldFiles
+from leaderboard.reading.gold import GoldFiles
 from leaderboard.tasks.tabular_cells import LARGEST_NUMBER
 
 _WIDEST_RANGE = 2**20

@@ -15,7 +15,7 @@ from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Table
 from leaderboard.inference.arrays import Booleans, Floats, Integers
-from leaderboard.tasks.labels import LabelFinder, label_finder
+from leaderboard.reading.labels import LabelFinder, label_finder
 
 # Sums of squares of larger numbers, and products of those sums, overflow.
 LARGEST_NUMBER = 1e60

@@ -14,7 +14,7 @@ from leaderboard.formats.options import Column
 from leaderboard.formats.problems import quoted
 from leaderboard.formats.sample import is_prose, share_distinct
 from leaderboard.formats.table import Expectation, Table
-from leaderboard.tasks.labels import label_finder
+from leaderboard.reading.labels import label_finder
 
 # Names that are as often given to row numbers as to ids.
 _COUNTERS = ("index", "idx", "row")

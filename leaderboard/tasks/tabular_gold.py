@@ -16,9 +16,9 @@ from leaderboard.formats.table import Expectation
 from leaderboard.formats.tables import read_table
 from leaderboard.formats.text import read_text
 from leaderboard.inference.arrays import Integers, Items
+from leaderboard.reading.gold import Categories, Gold, GoldFiles
+from leaderboard.reading.labels import natural_order
 from leaderboard.tasks.alignment import Place, check_distinct
-from leaderboard.tasks.gold import Categories, Gold, GoldFiles
-from leaderboard.tasks.labels import natural_order
 from leaderboard.tasks.tabular_cells import Cells
 from leaderboard.tasks.tabular_columns import Columns
 from leaderboard.tasks.tabular_keys import gold_keys

@@ -6,7 +6,7 @@ import numpy as np
 
 from leaderboard.formats.names import name_key
 from leaderboard.inference.arrays import Hashes, Integers
-from leaderboard.tasks.gold import RowKeys
+from leaderboard.reading.gold import RowKeys
 from leaderboard.tasks.tabular_columns import Columns
 
 _MOST_COLUMNS = 4

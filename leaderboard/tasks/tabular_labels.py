@@ -12,7 +12,7 @@ from leaderboard.formats.limits import LABELS
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.inference.arrays import Integers
-from leaderboard.tasks.labels import LONGEST_LABEL, LabelKey, label_key, natural_order
+from leaderboard.reading.labels import LONGEST_LABEL, LabelKey, label_key, natural_order
 from leaderboard.tasks.tabular_cells import Cells, single_value
 
 _ENOUGH_TO_JUDGE = 20

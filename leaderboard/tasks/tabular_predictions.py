@@ -15,12 +15,12 @@ from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation
 from leaderboard.formats.tables import read_table
 from leaderboard.inference.arrays import Hashes, Integers, Items
+from leaderboard.reading.gold import Gold
 from leaderboard.tasks.alignment import in_plain_order, match_ids
-from leaderboard.tasks.gold import Gold
+from leaderboard.tasks.base import Reading
 from leaderboard.tasks.tabular_cells import Cells
 from leaderboard.tasks.tabular_columns import Columns, is_counting
 from leaderboard.tasks.tabular_keys import predicted_keys, rows_by_keys
-from leaderboard.tasks.task import Reading
 
 
 class PredictionTable:

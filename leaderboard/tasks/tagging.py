@@ -12,24 +12,23 @@ from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
-from leaderboard.tasks.class_metrics import (
-    Counter,
+from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, mean_score
+from leaderboard.metrics.classes import (
+    ClassCounter,
     agreement_metrics,
     averaged_metrics,
     one_class_metrics,
 )
-from leaderboard.tasks.class_views import confusion_matrix, score_classes
+from leaderboard.metrics.details import Details, confusion_matrix, score_classes
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.labels import find_label
+from leaderboard.tasks.base import AutomaticBaseline, Reading, Task
 from leaderboard.tasks.classification import LabelCounts
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.labels import find_label
-from leaderboard.tasks.metric import AdditiveMetric, MetricDefinition, mean_score
 from leaderboard.tasks.tagging_alignment import line_up
 from leaderboard.tasks.tagging_columns import Wanted
 from leaderboard.tasks.tagging_files import open_tagged, read_tagged
 from leaderboard.tasks.tagging_labels import gold_codes, predicted_codes, tag_spellings
 from leaderboard.tasks.tagging_memory import Memory
-from leaderboard.tasks.task import AutomaticBaseline, Reading, Task
 from leaderboard.tasks.text_items import make_gold, objects, refuse_options, refuse_references
 
 _PADDING = "-100"
@@ -93,8 +92,8 @@ class _TokenCounts:
         return LabelCounts(self.labels)(_flat(_gold_tags(gold)), _flat(predicted), tokens)
 
 
-def _counter(gold: Gold, _: ReadingOptions) -> Counter:
-    return Counter(_TokenCounts(len(gold.labels)), signature="counts:tokens")
+def _counter(gold: Gold, _: ReadingOptions) -> ClassCounter:
+    return ClassCounter(_TokenCounts(len(gold.labels)), signature="counts:tokens")
 
 
 def _right_and_all(gold: Items, predicted: Items) -> Floats:

@@ -8,7 +8,7 @@ from leaderboard.errors import InputError
 from leaderboard.formats.entries import Entries, Entry
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, counted, quoted
-from leaderboard.tasks.gold import Gold
+from leaderboard.reading.gold import Gold
 from leaderboard.tasks.tagging_columns import Tagged
 from leaderboard.tasks.tagging_files import place_of
 from leaderboard.tasks.text_items import in_gold_order, order_by_content

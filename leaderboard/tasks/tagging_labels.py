@@ -8,7 +8,7 @@ from leaderboard.formats.entries import Entries
 from leaderboard.formats.limits import LABELS
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, counted, listed, quoted
-from leaderboard.tasks.labels import find_label
+from leaderboard.reading.labels import find_label
 from leaderboard.tasks.tabular_labels import declared_labels, implied_labels
 from leaderboard.tasks.tagging_files import place_of
 

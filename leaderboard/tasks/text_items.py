@@ -14,9 +14,9 @@ from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.sources import Values
 from leaderboard.formats.strings import Strings
 from leaderboard.inference.arrays import Items
+from leaderboard.reading.gold import Categories, Gold, GoldFiles
+from leaderboard.reading.labels import natural_order
 from leaderboard.tasks.alignment import check_distinct, match_ids
-from leaderboard.tasks.gold import Categories, Gold, GoldFiles
-from leaderboard.tasks.labels import natural_order
 from leaderboard.tasks.tabular_gold import categories, read_parts
 
 LABEL_OPTIONS = ("labels", "positive", "threshold", "unknown_labels")

@@ -19,8 +19,8 @@ from leaderboard.evaluation import (
 )
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
+from leaderboard.reading.gold import GoldFiles
 from leaderboard.tasks.classification import TASK
-from leaderboard.tasks.gold import GoldFiles
 from tests.boards import noisy_labels, paired_outcomes, row, score, versus, write_table
 
 

@@ -4,7 +4,7 @@ from leaderboard.evaluation import Design, Evaluation, read_golds
 from leaderboard.evaluation.second_opinions import second_opinions
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
-from leaderboard.tasks.gold import GoldFiles
+from leaderboard.reading.gold import GoldFiles
 from tests.outside import worked_example
 
 

@@ -2,7 +2,7 @@ from leaderboard.evaluation import read_golds
 from leaderboard.evaluation.split_report import describe_splits
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
-from leaderboard.tasks.gold import GoldFiles
+from leaderboard.reading.gold import GoldFiles
 
 
 def report(options, **splits):

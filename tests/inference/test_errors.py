@@ -10,7 +10,7 @@ from leaderboard.inference.blocks import blocks_by_hash, blocks_by_position
 from leaderboard.inference.jackknife import jackknife
 from leaderboard.inference.rank_correlations import kendall, spearman
 from leaderboard.inference.scales import CORRELATION, ERROR, EXPLAINED, PROPORTION, wilson
-from leaderboard.tasks.metric import mean_score
+from leaderboard.metrics.base import mean_score
 
 
 def test_blocks_are_of_near_equal_size_and_ignore_row_order():

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from leaderboard.inference.swaps import swap_tests
-from leaderboard.tasks.metric import mean_score
+from leaderboard.metrics.base import mean_score
 
 
 def mean_statistics(values):

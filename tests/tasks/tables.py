@@ -9,7 +9,7 @@ import pytest
 from leaderboard.errors import InputError
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, as_source
-from leaderboard.tasks.gold import GoldFiles
+from leaderboard.reading.gold import GoldFiles
 from leaderboard.tasks.registry import get_task
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from leaderboard.tasks.labels import find_label, natural_order
+from leaderboard.reading.labels import find_label, natural_order
 from tests.tasks.tables import read_gold
 
 

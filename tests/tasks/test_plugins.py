@@ -7,7 +7,7 @@ from importlib import import_module
 import pytest
 
 import leaderboard
-from leaderboard.tasks.plugins import names_code
+from leaderboard.metrics.plugins import names_code
 from tests.outside import ROOT
 from tests.tasks.tables import refusal, scores
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.blocks import one_block
-from leaderboard.tasks.gold import GoldFiles
-from leaderboard.tasks.metric_names import bind_metric
+from leaderboard.metrics.names import bind_metric
+from leaderboard.reading.gold import GoldFiles
 from leaderboard.tasks.registry import get_task
 from tests.tasks.tables import source
 

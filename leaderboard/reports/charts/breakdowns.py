@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from leaderboard.metrics.details import ClassScores, Details, SpanErrors
 from leaderboard.reports.charts.axes import linear_axis
 from leaderboard.reports.charts.canvas import Numbers
 from leaderboard.reports.charts.grid import Grid, confusion_chart
 from leaderboard.reports.charts.plane import Plane, Point, Series
 from leaderboard.reports.charts.strips import Strips, bar_chart
-from leaderboard.tasks.details import ClassScores, Details, SpanErrors
 
 _UNIT = linear_axis([0, 1])
 # Where the plane may start, closest view first, and the F1 values drawn in that view.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from leaderboard.metrics.details import Confusion
 from leaderboard.reports.charts.canvas import Numbers, shorten, text_width
-from leaderboard.tasks.details import Confusion
 
 _LONGEST_LABEL = 26
 _SHADES = 5

@@ -11,6 +11,8 @@ from leaderboard.evaluation import Design
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import read_text
+from leaderboard.metrics.names import metric_key
+from leaderboard.metrics.plugins import names_code
 from leaderboard.services.accounts.names import clean_name
 from leaderboard.services.benchmarks import schema
 from leaderboard.services.benchmarks.plans import (
@@ -26,8 +28,6 @@ from leaderboard.services.benchmarks.plans import (
 )
 from leaderboard.services.benchmarks.sources import FileSource, Folder
 from leaderboard.services.benchmarks.times import parse_time, parse_zoned_time
-from leaderboard.tasks.metric_names import metric_key
-from leaderboard.tasks.plugins import names_code
 
 _PROSE_SUFFIXES = (".md", ".markdown", ".txt")
 _DESIGN_KEYS = {"task", "alpha", "one_sided", "resamples", "interval"}

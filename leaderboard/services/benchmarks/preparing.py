@@ -12,6 +12,7 @@ from leaderboard.errors import ConflictError, InputError
 from leaderboard.evaluation import Contender, Design, check_correction, fingerprint, read_golds
 from leaderboard.evaluation.split_report import describe_splits
 from leaderboard.formats.sources import File
+from leaderboard.reading.gold import Gold
 from leaderboard.services.benchmarks.address import TRAINING_SPLIT
 from leaderboard.services.benchmarks.loading import blaming
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan
@@ -22,7 +23,6 @@ from leaderboard.services.boards.workings import Workings
 from leaderboard.storage.blobs import PackedBlob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset, GoldVersion
-from leaderboard.tasks.gold import Gold
 
 Blobs = Mapping[File, PackedBlob]
 

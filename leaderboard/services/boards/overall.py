@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 from leaderboard.errors import NotFoundError
 from leaderboard.evaluation import Contender, Placing, disclose, overall_board
 from leaderboard.evaluation.shapes import BoardData, Row
+from leaderboard.reading.gold import Gold
 from leaderboard.services.benchmarks.address import OVERALL, Address
 from leaderboard.services.benchmarks.locating import (
     Place,
@@ -21,7 +22,6 @@ from leaderboard.services.boards.basis import digest
 from leaderboard.services.boards.field import UNOFFICIAL
 from leaderboard.services.boards.recent import Recent
 from leaderboard.services.visibility import Access, SealedError
-from leaderboard.tasks.gold import Gold
 
 if TYPE_CHECKING:
     from leaderboard.services.boards.reading import OpenBoard

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from leaderboard.errors import InputError
 from leaderboard.evaluation.second_opinions import SecondOpinion, second_opinions
 from leaderboard.evaluation.shapes import BoardData, Comparison, ItemChanges, Row, SliceScore
+from leaderboard.metrics.details import Details
 from leaderboard.services.benchmarks.address import Address
 from leaderboard.services.boards.reading import OpenBoard, open_board
 from leaderboard.services.submissions.listing import describe_submissions
@@ -15,7 +16,6 @@ from leaderboard.services.viewer import Viewer
 from leaderboard.services.visibility import open_benchmark
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import Submission
-from leaderboard.tasks.details import Details
 
 
 @dataclass(frozen=True)

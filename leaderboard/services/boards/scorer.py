@@ -14,11 +14,11 @@ from leaderboard.evaluation import (
     read_golds,
 )
 from leaderboard.formats.sources import File
+from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.services.boards.basis import Basis, Run, RunFile, StoredGold
 from leaderboard.services.boards.recent import Recent
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
-from leaderboard.tasks.gold import Gold, GoldFiles
 
 _GOLDS: Recent[Gold] = Recent(8)
 _EVALUATIONS: Recent[Evaluation] = Recent(8)

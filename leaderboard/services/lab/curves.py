@@ -8,6 +8,7 @@ from statistics import fmean, stdev
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.lab_shapes import Curve, CurvePoint, Curves
 from leaderboard.formats.problems import counted
+from leaderboard.metrics.names import metric_key
 from leaderboard.services.benchmarks.address import Address
 from leaderboard.services.boards.basis import Basis, design_of
 from leaderboard.services.boards.scorer import Scorer
@@ -16,7 +17,6 @@ from leaderboard.services.submissions.shapes import SubmissionData
 from leaderboard.services.viewer import Viewer
 from leaderboard.services.visibility import open_benchmark
 from leaderboard.storage.database import Database
-from leaderboard.tasks.metric_names import metric_key
 
 Files = list[SubmissionData]
 

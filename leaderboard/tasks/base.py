@@ -1,15 +1,15 @@
 """What a task supplies: readers, metrics, automatic baselines and views of its items."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Items
-from leaderboard.tasks.details import Details
-from leaderboard.tasks.gold import Gold, GoldFiles
-from leaderboard.tasks.metric import MetricDefinition
+from leaderboard.metrics.base import MetricDefinition, PlainItems
+from leaderboard.metrics.details import Details
+from leaderboard.reading.gold import Gold, GoldFiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,4 +60,4 @@ class Task:
     perfect: Callable[[Gold], Items] | None = lambda gold: gold.values
     # For plug-ins: a (gold value, prediction) pair per item in plain Python, where the values are
     # not simply label codes or numbers.
-    plain_items: Callable[[Gold, Items], Iterable[tuple[Any, Any]]] | None = None
+    plain_items: PlainItems | None = None

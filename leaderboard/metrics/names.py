@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.formats.options import ReadingOptions
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import BoundMetric, MetricDefinition
-from leaderboard.tasks.plugins import find_plugin
-from leaderboard.tasks.task import Task
+from leaderboard.metrics.base import BoundMetric, MetricDefinition, TaskMetrics
+from leaderboard.metrics.plugins import find_plugin
+from leaderboard.reading.gold import Gold
 
 _WRITTEN = re.compile(r"\s*([\w.:-]+)\s*(?:@\s*(\w+)\s*)?(?:\((.*)\))?\s*", re.DOTALL)
 _NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=)")  # Any other comma is part of a label.
@@ -48,7 +47,7 @@ def metric_key(text: str) -> str:
     return str(parse_metric(text))
 
 
-def bind_metric(task: Task, text: str, gold: Gold, options: ReadingOptions) -> BoundMetric:
+def bind_metric(task: TaskMetrics, text: str, gold: Gold, options: ReadingOptions) -> BoundMetric:
     """The metric that `text` names, set up for this split."""
     written = parse_metric(text)
     definition = _find(task, written.name)
@@ -69,7 +68,7 @@ def bind_metric(task: Task, text: str, gold: Gold, options: ReadingOptions) -> B
     return definition.build(gold, options, **keywords)
 
 
-def _find(task: Task, name: str) -> MetricDefinition:
+def _find(task: TaskMetrics, name: str) -> MetricDefinition:
     built_in = {definition.name: definition for definition in task.metrics}
     definition = built_in.get(name) or find_plugin(task, name)
     if definition is None:

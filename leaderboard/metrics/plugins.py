@@ -18,9 +18,8 @@ from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import Scale
-from leaderboard.tasks.gold import Gold
-from leaderboard.tasks.metric import AdditiveMetric, MetricDefinition
-from leaderboard.tasks.task import Task
+from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, TaskMetrics
+from leaderboard.reading.gold import Gold
 
 ENTRY_POINT_GROUP = "leaderboard.metrics"
 
@@ -60,7 +59,7 @@ _offered: ContextVar[Mapping[str, Metric]] = ContextVar("offered", default=Mappi
 
 
 @contextmanager
-def offering(task: Task, metrics: Iterable[str | Metric]) -> Iterator[list[str]]:
+def offering(task: TaskMetrics, metrics: Iterable[str | Metric]) -> Iterator[list[str]]:
     """The metrics as names. Inside the block, `find_plugin` knows those given as objects."""
     given = list(metrics)
     objects: dict[str, Metric] = {}
@@ -82,7 +81,7 @@ def names_code(text: str) -> bool:
     return ":" in text.partition("(")[0]
 
 
-def find_plugin(task: Task, name: str) -> MetricDefinition | None:
+def find_plugin(task: TaskMetrics, name: str) -> MetricDefinition | None:
     """The metric offered or installed under `name`, or the one at `module:object`."""
     metric = _look_up(name)
     if metric is None:
@@ -95,7 +94,7 @@ def find_plugin(task: Task, name: str) -> MetricDefinition | None:
     return MetricDefinition(name, f"The plug-in {metric.name}.", partial(_bind, metric, task))
 
 
-def plugin_version(task: Task, name: str) -> str | None:
+def plugin_version(task: TaskMetrics, name: str) -> str | None:
     """None for a built-in metric, or a name that nothing has."""
     if any(definition.name == name for definition in task.metrics):
         return None
@@ -134,7 +133,7 @@ def _load(name: str) -> Metric | None:
     return found
 
 
-def _bind(metric: Metric, task: Task, gold: Gold, _: ReadingOptions) -> AdditiveMetric:
+def _bind(metric: Metric, task: TaskMetrics, gold: Gold, _: ReadingOptions) -> AdditiveMetric:
     return AdditiveMetric(
         title=metric.name,
         signature=f"plug-in:{metric.name}|version:{metric.version}",
@@ -154,7 +153,7 @@ def _scale(metric: Metric) -> Scale:
 
 def _statistics(
     metric: Metric,
-    task: Task,
+    task: TaskMetrics,
     labels: tuple[str, ...],
     gold: Items,
     predictions: Items,

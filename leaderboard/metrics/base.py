@@ -1,14 +1,15 @@
 """What a metric is: two pure functions, or a value with each item's influence on it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from leaderboard.inference.arrays import Booleans, Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import PROPORTION, Limits, Scale
+from leaderboard.reading.gold import Gold
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,20 @@ class MetricDefinition:
     summary: str
     build: Callable[..., BoundMetric]
     options: Mapping[str, Option] = field(default_factory=dict)
+
+
+PlainItems = Callable[[Gold, Items], Iterable[tuple[Any, Any]]]
+
+
+class TaskMetrics(Protocol):
+    """What looking up a metric needs of a task."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def metrics(self) -> tuple[MetricDefinition, ...]: ...
+    @property
+    def plain_items(self) -> PlainItems | None: ...
 
 
 def mean_score(totals: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""What a metric is, the metrics that several tasks share, and plug-ins."""

@@ -1,0 +1,1 @@
+"""A table to values in the gold's order."""
