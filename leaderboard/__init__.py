@@ -7,8 +7,8 @@ from leaderboard.errors import InputError, LeaderboardError
 
 if TYPE_CHECKING:
     from leaderboard.client.board import Board
-    from leaderboard.client.comparing import Runs, compare
-    from leaderboard.client.connecting import connect
+    from leaderboard.client.compare import Runs, compare
+    from leaderboard.client.site import connect
     from leaderboard.metrics.plugins import Metric
 
 __all__ = ["Board", "InputError", "LeaderboardError", "Metric", "Runs", "compare", "connect"]
@@ -17,9 +17,9 @@ __all__ = ["Board", "InputError", "LeaderboardError", "Metric", "Runs", "compare
 _HOMES = {
     "Board": "leaderboard.client.board",
     "Metric": "leaderboard.metrics.plugins",
-    "Runs": "leaderboard.client.comparing",
-    "compare": "leaderboard.client.comparing",
-    "connect": "leaderboard.client.connecting",
+    "Runs": "leaderboard.client.compare",
+    "compare": "leaderboard.client.compare",
+    "connect": "leaderboard.client.site",
 }
 
 

@@ -13,7 +13,7 @@ import leaderboard
 from benchmarks.calibration.population import Column, Found, board, row, score, versus
 from benchmarks.calibration.preread import read_split
 from benchmarks.calibration.simulated import noisy
-from leaderboard.evaluation import Contender, overall_board
+from leaderboard.evaluation import Candidate, overall_board
 from leaderboard.formats.sources import File, as_source
 
 Outcome = dict[str, float | None]
@@ -182,7 +182,7 @@ def rank_ranges(rng: Generator) -> Outcome:
 
 def overall(rng: Generator, shared_items: bool) -> Outcome:
     """The mean macro-F1 of three datasets. `compare` has no such board, so this calls the core."""
-    datasets, rows = {}, [Contender(1, "a"), Contender(2, "b", "standard")]
+    datasets, rows = {}, [Candidate(1, "a"), Candidate(2, "b", "standard")]
     luck = rng.random((2, 200))
     for name, kept in {"x": 0.4, "y": 0.6, "z": 0.8}.items():
         gold = rng.integers(4, size=200)
@@ -190,7 +190,7 @@ def overall(rng: Generator, shared_items: bool) -> Outcome:
         luck = luck if shared_items else rng.random((2, 200))
         systems = np.where(luck < kept, gold, (gold + rng.integers(1, 4, (2, 200))) % 4)
         measured = [
-            Contender(
+            Candidate(
                 each.id,
                 each.name,
                 each.kind,

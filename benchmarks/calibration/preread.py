@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.calibration.population import RESAMPLES, Column, Found, Population
-from leaderboard.evaluation import Contender, Design, Evaluation, Predictions, disclose, read_golds
+from leaderboard.evaluation import Candidate, Design, Evaluation, Predictions, disclose, read_golds
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
@@ -41,5 +41,5 @@ class Preread(Population):
             design, replace(self.whole.gold, ids=None).take(gold), self.whole.options
         )
         a, b = ([split.measure(Predictions(self.outputs[items]))] for items in (first, second))
-        rows = [Contender(1, "a", runs=a), Contender(2, "b", "standard", runs=b)]
+        rows = [Candidate(1, "a", runs=a), Candidate(2, "b", "standard", runs=b)]
         return dict(disclose(split.board(split.place(rows, rows[1:])), gold=True))

@@ -26,9 +26,9 @@ COMMANDS = {
     "stats": "stats:stats",
     "publish": "publish:publish",
     "worker": "serve:worker",
-    "backup": "keeping:backup",
-    "restore": "keeping:restore",
-    "verify": "keeping:verify",
+    "backup": "maintenance:backup",
+    "restore": "maintenance:restore",
+    "verify": "maintenance:verify",
 }
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from leaderboard.cli.opening import open_database
+from leaderboard.cli.database import open_database
 from leaderboard.cli.options import comparison_options
 from leaderboard.cli.output import print_notices
 from leaderboard.reports.escaping import on_one_line
 
 if TYPE_CHECKING:
-    from leaderboard.services.benchmarks.applying import Outcome
+    from leaderboard.services.benchmarks.apply import Outcome
     from leaderboard.services.benchmarks.plans import Plan
 
 
@@ -39,12 +39,12 @@ def add(benchmark: str, correction: str | None, reason: str, check: bool, **opti
     FILE.toml describes all of it. NAME or NAME/DATASET, with the options of `compare`, adds to what
     is there: one split, and its baselines.
     """
-    from leaderboard.services.benchmarks.address import Address
-    from leaderboard.services.benchmarks.amending import plan_amendment
-    from leaderboard.services.benchmarks.applying import apply_afresh, preview_plan
-    from leaderboard.services.benchmarks.loading import load_plan_file
+    from leaderboard.services.benchmarks.apply import apply_afresh, preview_plan
+    from leaderboard.services.benchmarks.edit import plan_amendment
+    from leaderboard.services.benchmarks.load import load_plan_file
     from leaderboard.services.benchmarks.shortcut import amend_by_options
-    from leaderboard.services.viewer import LOCAL_ADMIN
+    from leaderboard.services.core.access import LOCAL_ADMIN
+    from leaderboard.services.core.address import Address
 
     source_of = click.get_current_context().get_parameter_source
     given = {

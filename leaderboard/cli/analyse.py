@@ -16,8 +16,8 @@ from leaderboard.cli.options import Command
 from leaderboard.cli.output import print_notices, print_result, screen
 from leaderboard.errors import NotFoundError
 from leaderboard.reports.escaping import for_terminal
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.viewer import LOCAL_ADMIN
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.address import Address
 
 rows_option = click.option(
     "--row", "rows", multiple=True, metavar="NAME", help="A row, by name or id. May repeat."
@@ -46,7 +46,7 @@ def pair(dataset: str, system: str, baseline: str, format: str, **where: Any) ->
     from leaderboard.reports.lab.ablation import ablation_notices, ablation_table
     from leaderboard.reports.lab.pair import pair_tables
     from leaderboard.reports.render import render_table
-    from leaderboard.services.lab.ablation import read_two
+    from leaderboard.services.analyses.ablation import read_two
 
     with local_project() as database:
         found = read_two(database, LOCAL_ADMIN, Address.parse(dataset, **where), system, baseline)
@@ -76,7 +76,7 @@ def ablation(
 ) -> None:
     """The FULL system against its ablations, or against chosen rows."""
     from leaderboard.reports.lab.ablation import ablation_notices, ablation_table
-    from leaderboard.services.lab.ablation import read_ablation
+    from leaderboard.services.analyses.ablation import read_ablation
 
     with local_project() as database:
         found = read_ablation(database, LOCAL_ADMIN, Address.parse(dataset, **where), full, rows)
@@ -98,7 +98,7 @@ def ablation(
 def slices(dataset: str, rows: tuple[str, ...], format: str, **where: Any) -> None:
     """Scores on each slice, of chosen rows or of the best ten."""
     from leaderboard.reports.lab.slices import slices_table
-    from leaderboard.services.lab.slices import read_slices
+    from leaderboard.services.analyses.slices import read_slices
 
     with local_project() as database:
         found = read_slices(database, LOCAL_ADMIN, Address.parse(dataset, **where), rows)
@@ -116,7 +116,7 @@ def slices(dataset: str, rows: tuple[str, ...], format: str, **where: Any) -> No
 def curves(dataset: str, metric: str | None, format: str, **wanted: Any) -> None:
     """Learning curves, from the runs submitted with --curve."""
     from leaderboard.reports.lab.curves import curves_table
-    from leaderboard.services.lab.curves import read_curves
+    from leaderboard.services.analyses.curves import read_curves
 
     with local_project() as database:
         found = read_curves(
@@ -140,7 +140,7 @@ def curves(dataset: str, metric: str | None, format: str, **wanted: Any) -> None
 def across(benchmark: str, against: str | None, format: str, **where: Any) -> None:
     """Systems across a benchmark's datasets, with Friedman's test."""
     from leaderboard.reports.lab.across import across_table
-    from leaderboard.services.lab.across import read_across
+    from leaderboard.services.analyses.across import read_across
 
     with local_project() as database:
         found = read_across(database, LOCAL_ADMIN, Address.parse(benchmark, **where), against)

@@ -19,7 +19,7 @@ def compare(gold: Path, format: str, **options: Any) -> None:
 
     A row is named NAME, else by its file. Files with the same NAME are runs of one system.
     """
-    from leaderboard.client import comparing
+    from leaderboard.client import compare as comparing
 
     for rows in ("systems", "baselines", "sota", "upper_bound"):
         options[rows] = {name: comparing.Runs(files) for name, files in options[rows].items()}

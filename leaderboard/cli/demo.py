@@ -42,7 +42,7 @@ def demo_settings() -> Settings:
 
 def _load_missing(database: "Database") -> None:
     """A benchmark is loaded once, so that what a visitor changes in it stays changed."""
-    from leaderboard.client.seeding import BENCHMARKS, load_benchmark
+    from leaderboard.client.seed import BENCHMARKS, load_benchmark
 
     for name in BENCHMARKS:
         loaded = database.settings.home / f"{name}.loaded"
@@ -53,7 +53,7 @@ def _load_missing(database: "Database") -> None:
 
 
 def _show_the_way_in(database: "Database", _address: str) -> None:
-    from leaderboard.client.seeding import renew_passwords
+    from leaderboard.client.seed import renew_passwords
 
     lines = ["", "Anyone can read it. To submit or to organise, log in with one of these:"]
     lines += [f"  {name:<12} {password}" for name, password in renew_passwords(database).items()]

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from leaderboard.cli.opening import open_database
+from leaderboard.cli.database import open_database
 from leaderboard.cli.options import Command
 from leaderboard.cli.output import print_notices, print_result, screen
 
 if TYPE_CHECKING:
     from leaderboard.reports.table import Table
-    from leaderboard.services.lab.runs import RunFilter
+    from leaderboard.services.analyses.runs import RunFilter
     from leaderboard.storage.database import Database
 
 table_format_option = click.option(
@@ -38,7 +38,7 @@ def filter_options(command: Command) -> Command:
 def run_filter(
     system: str | None, tags: Sequence[str], params: Sequence[str], everything: bool = False
 ) -> "RunFilter":
-    from leaderboard.services.lab.runs import RunFilter
+    from leaderboard.services.analyses.runs import RunFilter
     from leaderboard.services.submissions.upload import parse_params
 
     return RunFilter(system, tags, parse_params(params), everything)

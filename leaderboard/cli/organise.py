@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 import click
 
 from leaderboard.cli.add import print_outcome
-from leaderboard.cli.opening import open_database
+from leaderboard.cli.database import open_database
 from leaderboard.cli.output import screen
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.reports.escaping import for_encoding, for_terminal
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.viewer import LOCAL_ADMIN
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.address import Address
 
 _reason_option = click.option("--reason", required=True, help="Why. It is kept in the audit log.")
 
@@ -22,7 +22,7 @@ _reason_option = click.option("--reason", required=True, help="Why. It is kept i
 @click.option("--reason", default="", help="Why. It is kept in the audit log.")
 def release(benchmark: str, phase: str, reason: str) -> None:
     """Unseal a phase's results. This cannot be undone."""
-    from leaderboard.services.organising.schedule import release_phase
+    from leaderboard.services.organisers.schedule import release_phase
 
     with open_database() as database:
         _say(release_phase(database, LOCAL_ADMIN, benchmark, phase, reason))
@@ -44,7 +44,7 @@ def extend(
     benchmark: str, phase: str, team: str, closes: str | None, extra_files: int | None, reason: str
 ) -> None:
     """Extend one team's deadline or quota."""
-    from leaderboard.services.organising.schedule import extend_phase
+    from leaderboard.services.organisers.schedule import extend_phase
 
     with open_database() as database:
         _say(
@@ -63,7 +63,7 @@ def extend(
 @_reason_option
 def unofficial(dataset: str, system: str, team: str | None, undo: bool, reason: str) -> None:
     """Keep an entry on the board, but without a rank."""
-    from leaderboard.services.organising.entries import mark_entry
+    from leaderboard.services.organisers.entries import mark_entry
 
     address = Address.parse(dataset)
     with open_database() as database:
@@ -82,7 +82,7 @@ def unofficial(dataset: str, system: str, team: str | None, undo: bool, reason: 
 def correct(dataset: str, gold: str, split: str, reason: str) -> None:
     """Replace a split's gold, rescore, and report the rank changes."""
     from leaderboard.formats.sources import read_file
-    from leaderboard.services.benchmarks.amending import correct_gold
+    from leaderboard.services.benchmarks.edit import correct_gold
 
     address = Address.parse(dataset, split=split)
     with open_database() as database:
@@ -96,13 +96,13 @@ def correct(dataset: str, gold: str, split: str, reason: str) -> None:
 @_reason_option
 def add_metric(dataset: str, metric: str, reason: str) -> None:
     """Add a metric, for earlier submissions too."""
-    from leaderboard.services.benchmarks import amending
-    from leaderboard.services.organising.audit import require_reason
+    from leaderboard.services.benchmarks import edit
+    from leaderboard.services.core.audit import require_reason
 
     require_reason(reason)
     address = Address.parse(dataset)
     with open_database() as database:
-        outcome = amending.add_metric(database, LOCAL_ADMIN, address, metric, reason)
+        outcome = edit.add_metric(database, LOCAL_ADMIN, address, metric, reason)
     print_outcome(outcome)
 
 
@@ -115,7 +115,7 @@ def add_metric(dataset: str, metric: str, reason: str) -> None:
 @_reason_option
 def freeze(dataset: str, name: str, reason: str, **place: str | None) -> None:
     """Keep a copy of a board under a permanent address that ends in NAME."""
-    from leaderboard.services.organising.freezing import freeze_board
+    from leaderboard.services.organisers.frozen import freeze_board
 
     address = Address.parse(dataset, **place)
     with open_database() as database:
@@ -130,7 +130,7 @@ def freeze(dataset: str, name: str, reason: str, **place: str | None) -> None:
 @_reason_option
 def export(benchmark: str, file: Path, reason: str) -> None:
     """Write every file and result to the zip FILE."""
-    from leaderboard.services.organising.exporting import export_benchmark
+    from leaderboard.services.organisers.export import export_benchmark
 
     if file.exists():
         raise ConflictError(f"{file} exists. Choose another name.")
@@ -152,8 +152,8 @@ def export(benchmark: str, file: Path, reason: str) -> None:
 def log(benchmark: str) -> None:
     """Print the audit log, oldest first."""
     from leaderboard.reports.grid import Screen
-    from leaderboard.services.benchmarks.times import write_time
-    from leaderboard.services.organising.audit import read_log
+    from leaderboard.services.core.audit import read_log
+    from leaderboard.services.core.phases import write_time
 
     with open_database() as database:
         events = read_log(database, LOCAL_ADMIN, benchmark).events

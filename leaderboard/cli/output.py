@@ -10,7 +10,7 @@ import click
 from leaderboard.reports.escaping import for_terminal
 
 if TYPE_CHECKING:
-    from leaderboard.evaluation.shapes import BoardData
+    from leaderboard.evaluation.schema import BoardData
 
 
 def print_notices(texts: Iterable[str]) -> None:

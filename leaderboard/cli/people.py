@@ -2,8 +2,8 @@
 
 import click
 
-from leaderboard.cli.opening import open_database
-from leaderboard.services.viewer import LOCAL_ADMIN
+from leaderboard.cli.database import open_database
+from leaderboard.services.core.access import LOCAL_ADMIN
 
 
 @click.group()

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from leaderboard.cli.opening import open_database
+from leaderboard.cli.database import open_database
 from leaderboard.errors import ConflictError, UnavailableError
 
 # Lists what the last run wrote, so that the next removes just that: a board may have been hidden.
@@ -23,7 +23,7 @@ def publish(folder: Path) -> None:
     It opens from disk, or from any web server under any path. Publishing again replaces the
     earlier copy and leaves other files in DIR alone.
     """
-    from leaderboard.web.publishing import copy_site
+    from leaderboard.web.publish import copy_site
 
     try:
         with (

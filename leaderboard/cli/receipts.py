@@ -9,15 +9,15 @@ from typing import Any
 import click
 
 from leaderboard.cli.output import print_board, print_notices, print_result, screen
-from leaderboard.client.connecting import Backend
+from leaderboard.client.site import Backend
 from leaderboard.errors import ForbiddenError, NotFoundError
-from leaderboard.evaluation.shapes import Row
+from leaderboard.evaluation.schema import Row
 from leaderboard.reports.escaping import on_one_line
 from leaderboard.reports.numbers import write_difference, write_interval, write_p, write_score
 from leaderboard.reports.render import TABLE_FORMATS, render_table
 from leaderboard.reports.table import Cell, Column, Table
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.submissions.shapes import QuotaData, SubmissionData
+from leaderboard.services.core.address import Address
+from leaderboard.services.submissions.schema import QuotaData, SubmissionData
 
 _DECIMALS = 4
 

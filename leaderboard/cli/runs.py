@@ -12,8 +12,8 @@ from leaderboard.cli.lab_options import (
     table_format_option,
 )
 from leaderboard.reports.escaping import for_terminal
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.viewer import LOCAL_ADMIN
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.address import Address
 
 team_option = click.option("--team", help="The system's team, where several use the name.")
 
@@ -34,7 +34,7 @@ def runs() -> None:
 def list_(dataset: str, split: str | None, format: str, **wanted: Any) -> None:
     """A dataset's runs, newest first. CSV and JSON add notes, links and commits."""
     from leaderboard.reports.lab.runs import runs_table
-    from leaderboard.services.lab.runs import list_runs
+    from leaderboard.services.analyses.runs import list_runs
 
     with local_project() as database:
         found = list_runs(
@@ -53,7 +53,7 @@ def list_(dataset: str, split: str | None, format: str, **wanted: Any) -> None:
 @team_option
 def rename(dataset: str, system: str, new_name: str, team: str | None) -> None:
     """Give a system another name, on every split."""
-    from leaderboard.services.lab.tidying import rename_system
+    from leaderboard.services.submissions.edit import rename_system
 
     with local_project() as database:
         rename_system(database, LOCAL_ADMIN, Address.parse(dataset), system, new_name, team)
@@ -77,7 +77,7 @@ def hide(
     dataset: str, system: str | None, team: str | None, ids: tuple[int, ...], undo: bool
 ) -> None:
     """Take a system or some runs off boards and analyses. Their files are kept."""
-    from leaderboard.services.lab.tidying import hide_runs, hide_system
+    from leaderboard.services.submissions.edit import hide_runs, hide_system
 
     if (system is None) == (not ids):
         raise click.UsageError("Give either --system or --id.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from leaderboard.cli.opening import open_database
+from leaderboard.cli.database import open_database
 from leaderboard.logs import configure_logging
 from leaderboard.settings import Settings
 
@@ -66,7 +66,7 @@ def run_server(
     """Serve until Ctrl-C or SIGTERM. `on_ready` is given the address, once that is printed."""
     from leaderboard.jobs.worker import in_background
     from leaderboard.web.app import create_app
-    from leaderboard.web.serving import address_of, listen, serve_app
+    from leaderboard.web.server import address_of, listen, serve_app
 
     configure_logging(database.settings)
     app, loops = create_app(database), _background_loops(database.settings)

@@ -29,9 +29,9 @@ def show(
 
     DATASET is benchmark/dataset, benchmark for its first, or benchmark/overall.
     """
-    from leaderboard.client.connecting import open_backend
+    from leaderboard.client.site import open_backend
     from leaderboard.reports.methods import methods_sentence
-    from leaderboard.services.benchmarks.address import Address
+    from leaderboard.services.core.address import Address
 
     with closing(open_backend()) as site:
         board = site.board(Address.parse(dataset, **place))

@@ -69,14 +69,14 @@ def split(
 
     With none of --validation, --test and --folds, the shares are 80%, 10% and 10%.
     """
-    from leaderboard.evaluation.split_files import split_file
-    from leaderboard.evaluation.splitting import SplitPlan
     from leaderboard.formats.options import ReadingOptions
     from leaderboard.formats.sources import read_file
+    from leaderboard.splitting.files import split_file
+    from leaderboard.splitting.splits import SplitRecipe
 
     if validation is None and test is None and folds is None:
         validation = test = _USUAL_SHARE
-    plan = SplitPlan(validation or 0, test or 0, folds, repeats, seed, stratify)
+    plan = SplitRecipe(validation or 0, test or 0, folds, repeats, seed, stratify)
     made = split_file(read_file(file), task, ReadingOptions.from_keywords(**reading), plan)
     _write_all(made.files, out)
     print_notices(made.notices)

@@ -52,11 +52,11 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     likewise, and any other name in braces is a param. Sending a file again changes nothing.
     """
     from leaderboard.cli.receipts import print_receipt, print_results
-    from leaderboard.client.connecting import open_backend
     from leaderboard.client.patterns import find_files
+    from leaderboard.client.site import open_backend
     from leaderboard.formats.sources import read_file
     from leaderboard.reports.notices import first_few
-    from leaderboard.services.benchmarks.address import Address
+    from leaderboard.services.core.address import Address
     from leaderboard.services.submissions.upload import Upload
 
     address = Address.parse(dataset)

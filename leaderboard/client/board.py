@@ -4,7 +4,7 @@ import copy
 import sys
 from collections.abc import Sequence
 
-from leaderboard.evaluation.shapes import BoardData
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import choose
 from leaderboard.reports.grid import Screen
 from leaderboard.reports.methods import methods_sentence

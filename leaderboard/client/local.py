@@ -1,13 +1,13 @@
 """A site whose database this process can open, which makes it an administrator."""
 
-from leaderboard.evaluation.shapes import BoardData
-from leaderboard.services.benchmarks.address import Address
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.services.boards.reading import read_board
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.admission import check_submission
 from leaderboard.services.submissions.evaluator import submit_and_score
-from leaderboard.services.submissions.shapes import CheckData, SubmissionData
+from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.viewer import LOCAL_ADMIN
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 

@@ -1,9 +1,9 @@
-"""A site on a server, reached through its API."""
+"""A site on a server: its API, with retries, and its refusals raised as the errors they were."""
 
 import io
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from typing import Any, cast
@@ -13,13 +13,139 @@ import httpx
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from leaderboard.client.transport import Api, growing_delays
-from leaderboard.errors import UnavailableError
-from leaderboard.evaluation.shapes import BoardData
+from leaderboard.errors import (
+    ConflictError,
+    ForbiddenError,
+    InputError,
+    LeaderboardError,
+    NotFoundError,
+    QuotaError,
+    TooLargeError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.escaping import on_one_line
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.submissions.shapes import CheckData, SubmissionData
+from leaderboard.services.core.address import Address
+from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
+
+_API = "/api/v1"
+_ERRORS: dict[int, type[LeaderboardError]] = {
+    401: UnauthenticatedError,
+    403: ForbiddenError,
+    404: NotFoundError,
+    409: ConflictError,
+    413: TooLargeError,
+    422: InputError,
+    429: QuotaError,
+    502: UnavailableError,
+    503: UnavailableError,
+    504: UnavailableError,
+}
+# The server reads and checks a whole file before it answers.
+_TIMEOUT = httpx.Timeout(600, connect=10)
+PATIENCE_SECONDS = 4.0
+
+
+class Api:
+    def __init__(self, url: str, token: str | None) -> None:
+        base = _base_url(url)
+        self.place = str(base.copy_with(userinfo=b"")).removesuffix(_API)
+        self.http = httpx.Client(base_url=base, auth=_bearer(token), timeout=_TIMEOUT)
+
+    def get(self, path: str, patience: float | None = None, **query: str | None) -> Any:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self.call(lambda: self.http.get(path, params=given), patience)
+
+    def call(self, send: Callable[[], httpx.Response], patience: float | None = None) -> Any:
+        """The reply's JSON. While the server is unavailable, tries again for `patience` seconds.
+
+        That is safe for uploads too: the server takes the same file twice as one submission.
+        """
+        deadline = None
+        delays = growing_delays()
+        while True:
+            try:
+                return self._read(self._try(send))
+            except UnavailableError:
+                # From the first failure, since a long upload may come before it.
+                deadline = deadline or time.monotonic() + (patience or PATIENCE_SECONDS)
+                if time.monotonic() >= deadline:
+                    raise
+            time.sleep(next(delays))
+
+    def _try(self, send: Callable[[], httpx.Response]) -> httpx.Response:
+        try:
+            return send()
+        except httpx.RequestError as error:
+            raise UnavailableError(
+                f"No answer from {self.place} ({str(error) or type(error).__name__}). "
+                "Check the address and the network. It is safe to try again."
+            ) from error
+
+    def _read(self, response: httpx.Response) -> Any:
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        if response.is_success and isinstance(body, dict):
+            return body
+        kind = _ERRORS.get(response.status_code, LeaderboardError)
+        match body:
+            case {"error": {"code": str(code), "message": str(message)}}:
+                error = kind(message)
+                error.code = code
+                raise error
+        raise kind(self._explain_stranger(response))
+
+    def _explain_stranger(self, response: httpx.Response) -> str:
+        """The reply is not the API's own: a proxy's, or another site's."""
+        answer = f"{self.place} answered {response.status_code} {response.reason_phrase}"
+        if response.is_redirect:
+            # Not followed: the token and the file go only where the user said.
+            target = response.headers.get("Location", "").partition(_API)[0]
+            return f"{answer}, and points to {target}. If you trust that, use it as the address."
+        if response.status_code == 413:
+            return f"{answer}. A proxy in front of the site limits uploads: try gzip or zip."
+        if response.is_server_error:
+            return f"{answer}. It is safe to try again."
+        return f"{answer}, but not as a Leaderboard would. Give the address of its front page."
+
+
+def growing_delays() -> Iterator[float]:
+    """Quick at first, for a small file, and light on the server later."""
+    delay = 0.05
+    while True:
+        yield delay
+        delay = min(1.5 * delay, 2)
+
+
+def _base_url(url: str) -> httpx.URL:
+    try:
+        base = httpx.URL(url.strip().rstrip("/").removesuffix(_API) + _API)
+        if base.scheme in ("http", "https") and base.host and (base.port or 0) < 2**16:
+            return base
+    except (httpx.InvalidURL, ValueError):
+        pass
+    raise InputError(
+        "The site's address must look like https://example.org. Check LEADERBOARD_URL."
+    )
+
+
+def _bearer(token: str | None) -> Callable[[httpx.Request], httpx.Request] | None:
+    token = (token or "").strip()
+    if not token:
+        return None
+    if not (token.isascii() and token.isprintable()):
+        raise InputError("The API token holds characters that no token has. Copy it again.")
+
+    def authorise(request: httpx.Request) -> httpx.Request:
+        request.headers["Authorization"] = f"Bearer {token}"
+        return request
+
+    return authorise
+
 
 # Once a file is accepted, waiting for its score outlasts a restart of the server.
 RESTART_SECONDS = 120.0

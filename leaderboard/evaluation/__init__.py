@@ -1,23 +1,22 @@
 """Gold and predictions in, a board's plain data out."""
 
-from leaderboard.evaluation.boards import disclose, significance_map
-from leaderboard.evaluation.contenders import Contender
+from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
 from leaderboard.evaluation.design import METHOD_VERSION, Design
 from leaderboard.evaluation.evaluation import Evaluation
-from leaderboard.evaluation.golds import check_correction, fingerprint, read_golds
-from leaderboard.evaluation.measurement import Measurement
+from leaderboard.evaluation.gold import check_correction, fingerprint, read_golds
+from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.overall import overall_board
-from leaderboard.evaluation.placings import Placing
 from leaderboard.evaluation.predictions import Predictions
+from leaderboard.evaluation.rows import Candidate
 
 __all__ = [
     "METHOD_VERSION",
-    "Contender",
+    "Candidate",
     "Design",
     "Evaluation",
-    "Measurement",
-    "Placing",
     "Predictions",
+    "RunStats",
+    "ScoredRow",
     "check_correction",
     "disclose",
     "fingerprint",

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from leaderboard.evaluation.contenders import Contender, Entrant
-from leaderboard.evaluation.measuring import measure
+from leaderboard.evaluation.gold import TestSet
+from leaderboard.evaluation.measure import measure
 from leaderboard.evaluation.predictions import Run
-from leaderboard.evaluation.sample import Sample
-from leaderboard.evaluation.scores import describe_score
-from leaderboard.evaluation.shapes import ChangedItem, ItemChanges, SliceScore
+from leaderboard.evaluation.rows import Candidate, PooledRuns, describe_score
+from leaderboard.evaluation.schema import ChangedItem, ItemChanges, SliceScore
 from leaderboard.inference.arrays import Floats
 from leaderboard.reading.gold import Gold
 from leaderboard.tasks.base import Task
@@ -18,7 +17,7 @@ from leaderboard.tasks.base import Task
 MOST_SLICES = 50
 
 
-def score_slices(sample: Sample, runs: Sequence[Run]) -> list[SliceScore]:
+def score_slices(sample: TestSet, runs: Sequence[Run]) -> list[SliceScore]:
     """The primary metric on each column's largest slices. Folds are pooled."""
     key = sample.design.primary
     complete = [Run(run.values) for run in runs if run.covered is None]
@@ -31,8 +30,8 @@ def score_slices(sample: Sample, runs: Sequence[Run]) -> list[SliceScore]:
         ):
             items = np.flatnonzero(column.codes == code)
             part = pooled.take(items)
-            contender = Contender(0, "", runs=[measure(part, run.take(items)) for run in complete])
-            score = describe_score(Entrant(part, contender), key)
+            contender = Candidate(0, "", runs=[measure(part, run.take(items)) for run in complete])
+            score = describe_score(PooledRuns(part, contender), key)
             scores.append(
                 SliceScore(column=name, slice=column.names[code], items=len(items), score=score)
             )

@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation import baselines, breakdowns, notices
-from leaderboard.evaluation.boards import pair_placings, rank_rows
-from leaderboard.evaluation.contenders import Contender, Entrant
+from leaderboard.evaluation import board as notices
+from leaderboard.evaluation import breakdowns, rows
+from leaderboard.evaluation.board import ScoredRow, pair_placings, place, rank_rows
 from leaderboard.evaluation.design import METHOD_VERSION, Design
-from leaderboard.evaluation.findings import Examiner
-from leaderboard.evaluation.golds import as_admitted
-from leaderboard.evaluation.measurement import Measurement, finite
-from leaderboard.evaluation.measuring import measure
-from leaderboard.evaluation.placings import Placing, place
+from leaderboard.evaluation.gold import TestSet, as_admitted
+from leaderboard.evaluation.measure import RunStats, finite, measure
 from leaderboard.evaluation.predictions import (
     Predictions,
     Run,
@@ -25,8 +22,8 @@ from leaderboard.evaluation.predictions import (
     fold_items,
     repeat_index,
 )
-from leaderboard.evaluation.sample import Sample
-from leaderboard.evaluation.shapes import (
+from leaderboard.evaluation.rows import Candidate, PooledRuns
+from leaderboard.evaluation.schema import (
     BoardData,
     Comparison,
     Definition,
@@ -34,7 +31,7 @@ from leaderboard.evaluation.shapes import (
     Method,
     SliceScore,
 )
-from leaderboard.evaluation.verdicts import judge
+from leaderboard.evaluation.significance import PairTester, judge
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
@@ -53,7 +50,7 @@ class Evaluation:
         self.design, self.gold, self.options, self.train = design, gold, options, train
         self.task = get_task(design.task)
         metrics = {key: bind_metric(self.task, key, gold, options) for key in design.metrics}
-        self._whole = Sample(design, metrics, gold)
+        self._whole = TestSet(design, metrics, gold)
         self._items: Integers | None = None
         self.sample = self._whole
         if gold.parts is not None and "ignored" in gold.parts.names:
@@ -106,7 +103,7 @@ class Evaluation:
         predictions = Predictions(reading.values, reading.notices, items, index)
         return predictions if origins is None else predictions.carried_over(origins, len(gold))
 
-    def measure(self, *files: Predictions) -> Measurement:
+    def measure(self, *files: Predictions) -> RunStats:
         """Score one run: a whole file, or the files of its folds so far."""
         return measure(self.sample, self._run(files))
 
@@ -133,16 +130,16 @@ class Evaluation:
         runs = self._run(system), self._run(baseline)
         return breakdowns.changed_items(self.task, self.sample.gold, gain, *runs, limit)
 
-    def automatic_baselines(self) -> list[Contender]:
+    def automatic_baselines(self) -> list[Candidate]:
         # A board ranked by one class's score has that class as its positive one.
         positive = self.options.positive or parse_metric(self.design.primary).options.get("class")
         options = replace(self.options, positive=positive)
-        return baselines.automatic_baselines(self.task, self.sample, self.train, options)
+        return rows.automatic_baselines(self.task, self.sample, self.train, options)
 
-    def perfect(self) -> Contender | None:
-        return baselines.perfect_row(self.task, self.sample)
+    def perfect(self) -> Candidate | None:
+        return rows.perfect_row(self.task, self.sample)
 
-    def check_reported(self, contender: Contender) -> None:
+    def check_reported(self, contender: Candidate) -> None:
         """Refuse a number that its metric cannot take, such as 78 for 0.78."""
         for key, metric in self.sample.metrics.items():
             score, scale = contender.reported.get(key), metric.scale
@@ -156,22 +153,22 @@ class Evaluation:
 
     @np.errstate(all="ignore")
     def place(
-        self, contenders: Sequence[Contender], baselines: Sequence[Contender]
-    ) -> list[Placing]:
+        self, contenders: Sequence[Candidate], baselines: Sequence[Candidate]
+    ) -> list[ScoredRow]:
         """Each contender's scores and, for an entry, its comparison with every baseline."""
         for contender in contenders:
             self.check_reported(contender)
-        against = [Entrant(self.sample, baseline) for baseline in baselines]
-        return [place(Entrant(self.sample, each), against, self.unit) for each in contenders]
+        against = [PooledRuns(self.sample, baseline) for baseline in baselines]
+        return [place(PooledRuns(self.sample, each), against, self.unit) for each in contenders]
 
     @np.errstate(all="ignore")
-    def contrast(self, system: Contender, others: Sequence[Contender]) -> list[Comparison]:
+    def contrast(self, system: Candidate, others: Sequence[Candidate]) -> list[Comparison]:
         """Compare any row with any others, which form one family."""
-        examiner = Examiner(Entrant(self.sample, system), self.unit)
-        findings = examiner.examine([Entrant(self.sample, other) for other in others])
+        examiner = PairTester(PooledRuns(self.sample, system), self.unit)
+        findings = examiner.examine([PooledRuns(self.sample, other) for other in others])
         return judge(findings, others, examiner.sides)
 
-    def board(self, placings: Sequence[Placing]) -> BoardData:
+    def board(self, placings: Sequence[ScoredRow]) -> BoardData:
         return rank_rows(
             self._frame(),
             [placing.row for placing in placings],

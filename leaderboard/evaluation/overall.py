@@ -6,21 +6,20 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.evaluation.boards import pair_placings, rank_rows
-from leaderboard.evaluation.contenders import Contender
+from leaderboard.evaluation.board import ScoredRow, blank_row, board_order, pair_placings, rank_rows
 from leaderboard.evaluation.design import Design
-from leaderboard.evaluation.placings import Placing, blank_row, board_order
-from leaderboard.evaluation.shapes import BoardData, Comparison, Definition, Row, Score
-from leaderboard.evaluation.verdicts import Sides, judge_by_family, t_finding
+from leaderboard.evaluation.rows import Candidate
+from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Row, Score
+from leaderboard.evaluation.significance import Sides, judge_by_family, t_finding
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.pairs import Pairs, mean_of_pairs
 
-Datasets = Mapping[str, tuple[BoardData, Mapping[str, Placing]]]
+Datasets = Mapping[str, tuple[BoardData, Mapping[str, ScoredRow]]]
 
 
 @np.errstate(all="ignore")
 def overall_board(
-    datasets: Datasets, contenders: Sequence[Contender], shared_items: bool
+    datasets: Datasets, contenders: Sequence[Candidate], shared_items: bool
 ) -> BoardData:
     """Each dataset's placings are keyed by the names of `contenders`."""
     frame = _frame({name: board for name, (board, _) in datasets.items()}, shared_items)
@@ -60,7 +59,7 @@ def overall_board(
 
 
 def _compare(
-    system: int, baselines: Sequence[Contender], pairs: Pairs, signatures: Integers, sides: Sides
+    system: int, baselines: Sequence[Candidate], pairs: Pairs, signatures: Integers, sides: Sides
 ) -> list[Comparison]:
     findings = []
     for baseline in range(len(baselines)):
@@ -112,7 +111,7 @@ def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
     }
 
 
-def _row(contender: Contender, datasets: Datasets, key: str, shared_items: bool) -> Row:
+def _row(contender: Candidate, datasets: Datasets, key: str, shared_items: bool) -> Row:
     found = {
         name: (placing.row, placing.row["scores"][board["metrics"][0]])
         for name, (board, placings) in datasets.items()

@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from leaderboard.errors import InputError, UnavailableError
-from leaderboard.jobs.scorer import Scorer
+from leaderboard.jobs.process import JobProcess
 from leaderboard.jobs.worker import in_background, repeat
 from leaderboard.services.queue.leases import claim_job, has_waiting_job, requeue_expired
 from leaderboard.services.queue.sending import mark_sent, survey_waiting
@@ -111,7 +111,7 @@ def consume_jobs(database: Database) -> None:
     app = make_celery(database.settings)
     with (
         in_background(database, [send_jobs]) as stopping,
-        closing(Scorer(database, stopping)) as scorer,
+        closing(JobProcess(database, stopping)) as scorer,
     ):
 
         def run_job(job_id: int) -> None:

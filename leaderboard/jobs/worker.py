@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from leaderboard.errors import UnavailableError
-from leaderboard.jobs.scorer import Scorer
+from leaderboard.jobs.process import JobProcess
 from leaderboard.services.queue.jobs import load_handlers
 from leaderboard.services.queue.leases import claim_job, has_waiting_job, requeue_expired
 from leaderboard.storage.database import Database
@@ -20,7 +20,7 @@ Loop = Callable[[Database, threading.Event], None]
 
 
 def score_jobs(database: Database, stopping: threading.Event) -> None:
-    with closing(Scorer(database, stopping)) as scorer:
+    with closing(JobProcess(database, stopping)) as scorer:
 
         def score_next() -> bool:
             requeue_expired(database)

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
-from leaderboard.evaluation.shapes import Comparison, Row
+from leaderboard.evaluation.schema import Comparison, Row
 from leaderboard.reports.escaping import for_csv
 from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.numbers import MISSING

@@ -6,7 +6,7 @@ from functools import cached_property
 from string import ascii_lowercase
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation.shapes import BoardData, Row
+from leaderboard.evaluation.schema import BoardData, Row
 
 
 @dataclass(frozen=True)

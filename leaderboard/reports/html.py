@@ -1,7 +1,7 @@
 """A board as one HTML file that needs nothing else."""
 
 from leaderboard.reports.excerpt import Excerpt
-from leaderboard.reports.templating import STYLESHEETS, offline_environment, read_stylesheet
+from leaderboard.reports.templates import STYLESHEETS, offline_environment, read_stylesheet
 
 
 def render_html(excerpt: Excerpt) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from leaderboard.evaluation.shapes import BoardData, Comparison
+from leaderboard.evaluation.schema import BoardData, Comparison
 from leaderboard.formats.problems import counted
 from leaderboard.reports.numbers import write_level
 

@@ -1,6 +1,6 @@
 """A board's notices in one list, with those of its rows and comparisons."""
 
-from leaderboard.evaluation.shapes import BoardData
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import row_label
 
 _MOST_NAMES = 3

@@ -3,7 +3,7 @@
 import math
 from statistics import median
 
-from leaderboard.evaluation.shapes import BoardData, Interval
+from leaderboard.evaluation.schema import BoardData, Interval
 
 MISSING = "–"
 _MOST_DECIMALS = 8

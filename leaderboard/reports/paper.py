@@ -1,6 +1,6 @@
 """A board as the table of a paper: best in bold, significance marks and a caption."""
 
-from leaderboard.evaluation.shapes import Row
+from leaderboard.evaluation.schema import Row
 from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.methods import describe_sample, describe_scores, describe_tests
 from leaderboard.reports.numbers import (

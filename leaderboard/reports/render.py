@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation.shapes import BoardData
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.csv import board_as_csv, table_as_csv
 from leaderboard.reports.excerpt import choose
 from leaderboard.reports.grid import Screen

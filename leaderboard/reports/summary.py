@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from leaderboard.evaluation.shapes import BoardData, Row, Verdict
+from leaderboard.evaluation.schema import BoardData, Row, Verdict
 from leaderboard.formats.problems import counted
 from leaderboard.reports.excerpt import row_label
 

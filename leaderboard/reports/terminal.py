@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from leaderboard.evaluation.shapes import Row, Verdict
+from leaderboard.evaluation.schema import Row, Verdict
 from leaderboard.reports import paper
 from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.grid import Screen

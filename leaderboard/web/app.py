@@ -7,7 +7,7 @@ from apiflask import APIFlask
 from flask import Flask
 
 from leaderboard.bundled import TEMPLATES
-from leaderboard.reports.templating import equip
+from leaderboard.reports.templates import equip
 from leaderboard.storage.database import Database
 from leaderboard.web.api import register_api
 from leaderboard.web.context import API_PREFIX

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from flask import current_app, g, request, url_for
 
-from leaderboard.services.viewer import ANONYMOUS, Viewer
+from leaderboard.services.core.access import ANONYMOUS, Viewer
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 

@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 _HEADER = "X-Request-ID"
 _PLAIN_ID = re.compile(r"[A-Za-z0-9-]{1,64}")
-_QUIET_ENDPOINTS = ("static", "operating.health")
+_QUIET_ENDPOINTS = ("static", "status.health")
 
 
 def log_requests(app: Flask) -> None:

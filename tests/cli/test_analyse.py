@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from leaderboard.cli import main
-from tests.services.lab.project import Project
+from tests.services.analyses.project import Project
 
 
 def run(line):

@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from leaderboard.cli.demo import demo_settings
-from leaderboard.services.benchmarks.describing import list_benchmarks
-from leaderboard.services.viewer import LOCAL_ADMIN
+from leaderboard.services.benchmarks.summary import list_benchmarks
+from leaderboard.services.core.access import LOCAL_ADMIN
 from tests.outside import worked_example
 
 WITHOUT_SCIKIT_LEARN = (

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from leaderboard.cli import main
-from leaderboard.services.viewer import ANONYMOUS
+from leaderboard.services.core.access import ANONYMOUS
 from tests.hosting import labels
 
 

@@ -12,12 +12,13 @@ from werkzeug.utils import redirect
 import leaderboard
 from leaderboard import errors
 from leaderboard.cli import main
-from leaderboard.client import remote, transport
+from leaderboard.client import remote
+from leaderboard.client import remote as transport
 from leaderboard.client.remote import RemoteSite
 from leaderboard.formats.sources import File
 from leaderboard.services.accounts.tokens import create_token
-from leaderboard.services.benchmarks.address import Address
 from leaderboard.services.boards.reading import read_board
+from leaderboard.services.core.address import Address
 from leaderboard.services.queue.running import complete_jobs
 from leaderboard.services.submissions.listing import get_submission, list_submissions
 from leaderboard.services.submissions.upload import Upload

@@ -7,10 +7,10 @@ import pytest
 
 from leaderboard import InputError
 from leaderboard.evaluation import (
-    Contender,
+    Candidate,
     Design,
     Evaluation,
-    Measurement,
+    RunStats,
     check_correction,
     disclose,
     fingerprint,
@@ -36,7 +36,7 @@ def read(split, predictions, **how):
 
 def contenders(split, **systems):
     return [
-        Contender(
+        Candidate(
             index,
             name,
             "standard" if name == "baseline" else "entry",
@@ -51,7 +51,7 @@ def test_a_stored_measurement_gives_the_same_row(metrics):
     gold, first, second = paired_outcomes(60, 25, 10, 5)
     split = evaluation(gold, metrics)
     fresh = contenders(split, a=first, baseline=second)
-    stored = [replace(c, runs=[Measurement.from_bytes(c.runs[0].to_bytes())]) for c in fresh]
+    stored = [replace(c, runs=[RunStats.from_bytes(c.runs[0].to_bytes())]) for c in fresh]
     assert split.board(split.place(stored, stored[1:])) == split.board(
         split.place(fresh, fresh[1:])
     )
@@ -66,7 +66,7 @@ def test_fold_files_add_up_to_the_whole_and_a_missing_one_leaves_no_rank(tmp_pat
     files = [read(split, {i: system[i] for i in range(k, 30, 3)}, fold=k) for k in range(3)]
 
     def placed(*given):
-        return split.board(split.place([Contender(1, "a", runs=[split.measure(*given)])], []))
+        return split.board(split.place([Candidate(1, "a", runs=[split.measure(*given)])], []))
 
     assert placed(*files) == placed(read(split, dict(enumerate(system))))
     partial = row(placed(*files[:2]), "a")
@@ -141,7 +141,7 @@ def test_the_overall_board_averages_and_leaves_out_who_skipped_a_dataset():
             contenders(split, **{s: noisy_labels(rng, gold, p) for s, p in levels.items()}), []
         )
         datasets[name] = split.board(placings), {p.row["name"]: p for p in placings}
-    rows = [Contender(1, "a"), Contender(2, "b"), Contender(3, "baseline", "standard")]
+    rows = [Candidate(1, "a"), Candidate(2, "b"), Candidate(3, "baseline", "standard")]
     board = overall_board(datasets, rows, shared_items=False)
     each = np.array([list(score(b, "a").values()) for b, _ in datasets.values()])
     assert score(board, "a")["value"] == pytest.approx(each[:, 0].mean())

@@ -1,8 +1,8 @@
 from leaderboard.evaluation import read_golds
-from leaderboard.evaluation.split_report import describe_splits
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.splitting.report import describe_splits
 
 
 def report(options, **splits):

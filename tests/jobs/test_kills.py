@@ -13,7 +13,7 @@ import psutil
 import pytest
 from sqlalchemy import select, text
 
-from leaderboard.services.keeping.checking import find_faults
+from leaderboard.services.maintenance.verify import find_faults
 from leaderboard.services.queue.running import complete_jobs
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from leaderboard.errors import UnavailableError
-from leaderboard.jobs.scorer import Scorer
+from leaderboard.jobs.process import JobProcess
 from leaderboard.services.queue.leases import claim_job
 from leaderboard.storage.database import Database
 
@@ -20,7 +20,7 @@ def scoring(contest, **settings):
     """Gives a function that runs every waiting job in a child, under these settings."""
     with (
         Database.open(replace(contest.database.settings, **settings)) as database,
-        closing(Scorer(database, threading.Event())) as scorer,
+        closing(JobProcess(database, threading.Event())) as scorer,
     ):
 
         def score_all():
@@ -83,7 +83,7 @@ def test_jobs_wait_while_no_child_can_be_started(contest, monkeypatch, tmp_path)
     receipt = contest.admit(1)
     with monkeypatch.context() as broken:
         broken.setattr(sys, "executable", str(tmp_path / "no-python"))
-        scorer = Scorer(contest.database, threading.Event())
+        scorer = JobProcess(contest.database, threading.Event())
         with pytest.raises(UnavailableError, match="jobs wait"):
             scorer.prepare()
     with closing(scorer):

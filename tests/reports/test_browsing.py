@@ -1,7 +1,7 @@
 import pytest
 
 from leaderboard.errors import InputError
-from leaderboard.reports.browsing import BoardView, Choices
+from leaderboard.reports.board_view import BoardView, Choices
 from tests.reports.boards import make_board, small_board
 
 

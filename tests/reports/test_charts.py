@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaderboard.reports.browsing import BoardView
+from leaderboard.reports.board_view import BoardView
 from leaderboard.reports.charts.axes import linear_axis, parameter_axis, time_axis
 from leaderboard.reports.charts.breakdowns import breakdown_charts
 from leaderboard.reports.charts.grid import confusion_chart, significance_chart
 from leaderboard.reports.charts.labels import place_labels
 from leaderboard.reports.charts.plane import Point, Series, line_chart
 from leaderboard.reports.charts.strips import Strip, interval_chart
-from leaderboard.reports.templating import render_svg
+from leaderboard.reports.templates import render_svg
 from tests.reports.boards import HOSTILE_NAMES, hostile_board, make_board, small_board
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -7,14 +7,13 @@ from sqlalchemy import func, select
 from leaderboard.formats.sources import File
 from leaderboard.services.accounts.members import enrol_user
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.applying import apply_plan
-from leaderboard.services.benchmarks.loading import load_plan
-from leaderboard.services.benchmarks.sources import Members
+from leaderboard.services.benchmarks.apply import apply_plan
+from leaderboard.services.benchmarks.load import Members, load_plan
 from leaderboard.services.boards.reading import read_board
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.evaluator import submit_and_score
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.viewer import LOCAL_ADMIN
 from leaderboard.storage.models.benchmarks import Phase
 
 ITEMS = 40

@@ -2,18 +2,18 @@ import pytest
 
 from leaderboard.errors import ForbiddenError, InputError, NotFoundError, UnauthenticatedError
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.describing import describe_data, list_benchmarks
+from leaderboard.services.benchmarks.summary import describe_data, list_benchmarks
 from leaderboard.services.boards.history import read_progress
 from leaderboard.services.boards.reading import read_significance
 from leaderboard.services.boards.reports import read_pair, read_report
+from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.visibility import SealedError
 from leaderboard.services.submissions.listing import (
     download_submission,
     get_submission,
     list_submissions,
 )
-from leaderboard.services.viewer import ANONYMOUS, LOCAL_ADMIN
-from leaderboard.services.visibility import SealedError
 from tests.services.making import (
     GOLD_WITH_PARTS,
     TASK,

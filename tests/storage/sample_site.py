@@ -17,18 +17,18 @@ from leaderboard.formats.sources import File
 from leaderboard.services.accounts.members import enrol_user
 from leaderboard.services.accounts.tokens import create_token
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.amending import correct_gold
-from leaderboard.services.benchmarks.applying import apply_plan
-from leaderboard.services.benchmarks.loading import load_plan_file
+from leaderboard.services.benchmarks.apply import apply_plan
+from leaderboard.services.benchmarks.edit import correct_gold
+from leaderboard.services.benchmarks.load import load_plan_file
 from leaderboard.services.boards.reading import read_board
-from leaderboard.services.organising.freezing import freeze_board
-from leaderboard.services.organising.schedule import extend_phase, release_phase
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.address import Address
+from leaderboard.services.organisers.frozen import freeze_board
+from leaderboard.services.organisers.schedule import extend_phase, release_phase
 from leaderboard.services.queue.running import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
 from leaderboard.services.submissions.choosing import select_submission
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.viewer import LOCAL_ADMIN
 from leaderboard.settings import Settings
 from leaderboard.storage.copying import kept_tables
 from leaderboard.storage.database import Database

@@ -7,8 +7,8 @@ import pytest
 
 from leaderboard.services.accounts.logins import find_login, log_in
 from leaderboard.services.accounts.tokens import authenticate_token
-from leaderboard.services.keeping.backups import restore_backup
-from leaderboard.services.keeping.checking import find_faults
+from leaderboard.services.maintenance.backups import restore_backup
+from leaderboard.services.maintenance.verify import find_faults
 from leaderboard.services.queue.running import complete_jobs
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database

@@ -1,10 +1,9 @@
 """A benchmark of eight items with one open phase, for the tests of the API and its client."""
 
 from leaderboard.formats.sources import File
-from leaderboard.services.benchmarks.applying import apply_plan
-from leaderboard.services.benchmarks.loading import load_plan
-from leaderboard.services.benchmarks.sources import Members
-from leaderboard.services.viewer import LOCAL_ADMIN
+from leaderboard.services.benchmarks.apply import apply_plan
+from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.core.access import LOCAL_ADMIN
 
 TOML = """
 name = "task"

@@ -6,7 +6,7 @@ import pytest
 
 from leaderboard.errors import ConflictError
 from leaderboard.services.accounts import own_team
-from leaderboard.services.accounts.joining import join_benchmark
+from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.queue.running import complete_jobs
 from leaderboard.web.api import schemas

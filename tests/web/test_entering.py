@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from leaderboard.services.organising.audit import read_log
-from leaderboard.services.organising.desk import read_desk
+from leaderboard.services.core.audit import read_log
+from leaderboard.services.organisers.desk import read_desk
 from leaderboard.services.queue.running import complete_jobs
 from tests.hosting import apply_files, cup_files, labels
 

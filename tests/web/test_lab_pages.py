@@ -7,7 +7,7 @@ import pytest
 from leaderboard.services.accounts.users import create_user
 from tests.browser import assert_well_made
 from tests.outside import require
-from tests.services.lab.project import SEALED_PHASE, Project, dataset
+from tests.services.analyses.project import SEALED_PHASE, Project, dataset
 
 HOSTILE = "=<b>50% &_x</b>"
 ANALYSES = ["/b/lab/d1/ablation", "/b/lab/d1/slices", "/b/lab/d1/curves", "/b/lab/-/across"]

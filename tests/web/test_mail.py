@@ -16,7 +16,7 @@ from aiosmtpd.smtp import AuthResult
 from leaderboard.errors import InputError
 from leaderboard.services.accounts.mail import Mailer
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.viewer import ANONYMOUS
+from leaderboard.services.core.access import ANONYMOUS
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from tests.outside import require

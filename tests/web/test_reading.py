@@ -6,9 +6,9 @@ import re
 import pytest
 from sqlalchemy import event
 
-from leaderboard.reports import browsing
+from leaderboard.reports import board_view
 from leaderboard.reports.render import EXTENSIONS
-from leaderboard.web.prose import render_markdown
+from leaderboard.web.markdown import render_markdown
 from tests.people import member_of, organiser_of
 from tests.web.sample_boards import add_words, enter
 
@@ -94,7 +94,7 @@ def test_a_board_downloads_in_every_format(client, rows):
 
 
 def test_a_longer_board_is_paged_and_takes_no_more_queries(client, database, rows, monkeypatch):
-    monkeypatch.setattr(browsing, "PAGE_SIZE", 6)
+    monkeypatch.setattr(board_view, "PAGE_SIZE", 6)
     statements = []
     event.listen(database.engine, "before_cursor_execute", lambda *call: statements.append(call))
 

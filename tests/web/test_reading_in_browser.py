@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import leaderboard
 from leaderboard.cli import main
-from leaderboard.client.seeding import load_benchmark
+from leaderboard.client.seed import load_benchmark
 from tests.browser import assert_fits_phone, assert_well_made
 from tests.outside import real_set
 from tests.web.sample_boards import add_words

@@ -9,7 +9,7 @@ import pytest
 from leaderboard.errors import UnavailableError
 from leaderboard.services.accounts.tokens import create_token
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.viewer import ANONYMOUS
+from leaderboard.services.core.access import ANONYMOUS
 from tests.people import PASSWORD, bare_benchmark, member_of
 from tests.web.fixtures import log_in_as, make_app
 

@@ -17,17 +17,16 @@ from sqlalchemy import func, select
 
 from leaderboard.formats.sources import File
 from leaderboard.services.accounts import members, own_team, resets, tokens
-from leaderboard.services.accounts.joining import join_benchmark
+from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.applying import apply_plan
-from leaderboard.services.benchmarks.loading import load_plan
-from leaderboard.services.benchmarks.sources import Members
-from leaderboard.services.organising.freezing import freeze_board
+from leaderboard.services.benchmarks.apply import apply_plan
+from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
+from leaderboard.services.core.address import Address
+from leaderboard.services.organisers.frozen import freeze_board
 from leaderboard.services.queue.running import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.viewer import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.storage.models.jobs import Job
 from leaderboard.storage.models.submissions import Submission, Variant
 

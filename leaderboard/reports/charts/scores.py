@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from leaderboard.evaluation.contenders import FLOOR_KINDS
-from leaderboard.evaluation.shapes import BoardData, Comparison, Interval, Row, SliceScore
+from leaderboard.evaluation.rows import FLOOR_KINDS
+from leaderboard.evaluation.schema import BoardData, Comparison, Interval, Row, SliceScore
 from leaderboard.formats.problems import counted
 from leaderboard.reports.charts.axes import linear_axis, time_axis
 from leaderboard.reports.charts.canvas import Numbers

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from leaderboard.evaluation.lab_shapes import Ablation
-from leaderboard.evaluation.shapes import Comparison
+from leaderboard.evaluation.schema import Comparison
 from leaderboard.reports import paper
 from leaderboard.reports.excerpt import Excerpt, choose, row_label
 from leaderboard.reports.lab.columns import (

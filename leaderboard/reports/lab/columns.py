@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from leaderboard.evaluation.shapes import Interval
+from leaderboard.evaluation.schema import Interval
 from leaderboard.reports.numbers import write_interval, write_level, write_score
 from leaderboard.reports.table import Cell, Column, Filled
 

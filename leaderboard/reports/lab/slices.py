@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from leaderboard.evaluation.lab_shapes import Slices
-from leaderboard.evaluation.shapes import Row, SliceScore
+from leaderboard.evaluation.schema import Row, SliceScore
 from leaderboard.formats.problems import counted
 from leaderboard.reports.charts.strips import Strip, Strips, interval_chart
 from leaderboard.reports.excerpt import row_label

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session, joinedload
 
-from leaderboard.services.viewer import Viewer
+from leaderboard.services.core.access import Viewer
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.people import Credential, CredentialKind, User, new_secret
 

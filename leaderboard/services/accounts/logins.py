@@ -11,12 +11,11 @@ from leaderboard.services.accounts.credentials import (
     revoke_credentials,
     viewer_for,
 )
-from leaderboard.services.accounts.names import clean_email, name_key
 from leaderboard.services.accounts.passwords import hash_password, matches_hash
 from leaderboard.services.accounts.throttle import Limit, count_attempt, forgive_attempt
 from leaderboard.services.accounts.users import user_named
-from leaderboard.services.roles import require_user
-from leaderboard.services.viewer import ANONYMOUS, Viewer
+from leaderboard.services.core.access import ANONYMOUS, Viewer, require_user
+from leaderboard.services.core.names import clean_email, name_key
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import User
 

@@ -7,13 +7,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from leaderboard.errors import ConflictError, ForbiddenError, InputError, NotFoundError, suggest
-from leaderboard.services.accounts import teams
-from leaderboard.services.accounts.joining import benchmark_named
-from leaderboard.services.accounts.names import clean_name
+from leaderboard.services.accounts.membership import benchmark_named
 from leaderboard.services.accounts.users import require_named
-from leaderboard.services.organising.audit import record_event
-from leaderboard.services.roles import find_membership, require_admin, require_organiser
-from leaderboard.services.viewer import Viewer
+from leaderboard.services.core import teams
+from leaderboard.services.core.access import (
+    Viewer,
+    find_membership,
+    require_admin,
+    require_organiser,
+)
+from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.names import clean_name
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Benchmark
 from leaderboard.storage.models.people import Membership, MemberStatus, User

@@ -6,13 +6,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ForbiddenError
-from leaderboard.services.accounts import teams
-from leaderboard.services.accounts.joining import benchmark_named
-from leaderboard.services.accounts.names import name_key
+from leaderboard.services.accounts.membership import benchmark_named
 from leaderboard.services.boards.standings import mark_changed, refresh_standings
-from leaderboard.services.organising.audit import record_event
-from leaderboard.services.roles import find_membership, require_user
-from leaderboard.services.viewer import Viewer
+from leaderboard.services.core import teams
+from leaderboard.services.core.access import Viewer, find_membership, require_user
+from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.names import name_key
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Benchmark
 from leaderboard.storage.models.people import Membership, MemberStatus, Team, User

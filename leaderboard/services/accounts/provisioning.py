@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from leaderboard.errors import ConflictError
 from leaderboard.services.accounts.members import enrol
-from leaderboard.services.accounts.names import clean_name
 from leaderboard.services.accounts.passwords import hash_password, random_password
 from leaderboard.services.accounts.users import add_user, user_named
-from leaderboard.services.roles import require_admin
-from leaderboard.services.viewer import Viewer
+from leaderboard.services.core.access import Viewer, require_admin
+from leaderboard.services.core.names import clean_name
 from leaderboard.storage.database import Database
 
 

@@ -16,13 +16,12 @@ from leaderboard.services.accounts.credentials import (
 )
 from leaderboard.services.accounts.logins import open_login
 from leaderboard.services.accounts.mail import Mailer
-from leaderboard.services.accounts.names import clean_email, name_key
 from leaderboard.services.accounts.passwords import hash_password, random_password
 from leaderboard.services.accounts.throttle import Limit, count_attempt
 from leaderboard.services.accounts.users import Account, account_of, require_named
-from leaderboard.services.organising.audit import record_event
-from leaderboard.services.roles import require_admin, require_user, role_in
-from leaderboard.services.viewer import Viewer
+from leaderboard.services.core.access import Viewer, require_admin, require_user, role_in
+from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.names import clean_email, name_key
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import Membership, User
 

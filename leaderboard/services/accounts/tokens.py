@@ -7,9 +7,8 @@ from sqlalchemy import select
 
 from leaderboard.errors import NotFoundError, UnauthenticatedError
 from leaderboard.services.accounts.credentials import find_credential, issue_credential, viewer_for
-from leaderboard.services.accounts.names import clean_name
-from leaderboard.services.roles import require_user
-from leaderboard.services.viewer import Viewer
+from leaderboard.services.core.access import Viewer, require_user
+from leaderboard.services.core.names import clean_name
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import Credential
 

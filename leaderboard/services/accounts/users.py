@@ -9,11 +9,16 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, ForbiddenError, NotFoundError
 from leaderboard.services.accounts.credentials import viewer_for
-from leaderboard.services.accounts.names import clean_email, clean_name, name_key
 from leaderboard.services.accounts.passwords import hash_password
 from leaderboard.services.accounts.throttle import Limit, count_attempt
-from leaderboard.services.roles import require_admin, require_user
-from leaderboard.services.viewer import ANONYMOUS, LOCAL_ADMIN, Viewer
+from leaderboard.services.core.access import (
+    ANONYMOUS,
+    LOCAL_ADMIN,
+    Viewer,
+    require_admin,
+    require_user,
+)
+from leaderboard.services.core.names import clean_email, clean_name, name_key
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import User
 

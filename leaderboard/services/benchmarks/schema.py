@@ -20,7 +20,7 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.formats.problems import Problems
 from leaderboard.formats.sources import File
 from leaderboard.formats.text import read_text
-from leaderboard.services.benchmarks.times import parse_zoned_time
+from leaderboard.services.core.phases import parse_zoned_time
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 

@@ -10,10 +10,10 @@ from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.table import position_of
 from leaderboard.reading.gold import GoldFiles
-from leaderboard.services.accounts.names import clean_name
-from leaderboard.services.benchmarks.address import TRAINING_SPLIT
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan, number_runs
 from leaderboard.services.benchmarks.schema import check_name
+from leaderboard.services.core.address import TRAINING_SPLIT
+from leaderboard.services.core.names import clean_name
 from leaderboard.tasks.registry import get_task
 
 _FILE_KINDS = {"baselines": "standard", "sota": "state-of-the-art", "upper_bound": "upper-bound"}

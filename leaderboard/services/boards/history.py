@@ -6,13 +6,13 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from leaderboard.evaluation.shapes import BoardData, Row
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.boards.ledger import Filed
+from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.boards.reading import OpenBoard, open_board
-from leaderboard.services.viewer import Viewer
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.address import Address
+from leaderboard.services.scoring.snapshot import ScoredFile
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.results import Result
+from leaderboard.storage.models.results import StoredResult
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ def _point(at: datetime, row: Row, score: float | None) -> Point | None:
     return None if score is None else Point(at, row["id"], row["name"], row["team"], score)
 
 
-def _earlier_scores(opened: OpenBoard, rows: dict[int, Row]) -> list[tuple[Filed, float | None]]:
+def _earlier_scores(
+    opened: OpenBoard, rows: dict[int, Row]
+) -> list[tuple[ScoredFile, float | None]]:
     """Superseded files of rows that are one file. One lucky seed of several was never a score."""
     basis, part = opened.field.ledger.basis, opened.address.part
     only = {lane.entrant.id: lane.filed[0] for lane in opened.field.lanes if len(lane.filed) == 1}
@@ -66,7 +68,7 @@ def _earlier_scores(opened: OpenBoard, rows: dict[int, Row]) -> list[tuple[Filed
         if not (each.withdrawn or each.hidden or each.curve or each.file.fold)
     ]
     with opened.database.read() as session:
-        query = select(Result.key, Result.scores).filter_by(split_id=opened.split_id)
+        query = select(StoredResult.key, StoredResult.scores).filter_by(split_id=opened.split_id)
         scores = dict(session.execute(query).all())
     found = ((each, scores.get(basis.result_key((each.file,), part), {})) for each in earlier)
     return [(each, values.get(basis.design.primary)) for each, values in found]

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from leaderboard.reports.numbers import write_score
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Phase, Split
-from leaderboard.storage.models.results import Standing
+from leaderboard.storage.models.results import StoredBoard
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ Ranks = dict[tuple[object, ...], RankChange]
 def read_ranks(database: Database, split_ids: Iterable[int]) -> Ranks:
     ranks: Ranks = {}
     with database.read() as session:
-        standings = select(Standing).where(Standing.split_id.in_(split_ids)).order_by(Standing.id)
+        standings = (
+            select(StoredBoard).where(StoredBoard.split_id.in_(split_ids)).order_by(StoredBoard.id)
+        )
         for standing in session.scalars(standings).all():
             split = session.get_one(Split, standing.split_id)
             phase = session.get_one(Phase, standing.phase_id).name if standing.phase_id else None

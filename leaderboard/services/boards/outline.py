@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, or_, select
 
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.locating import find_split
-from leaderboard.services.benchmarks.phases import phases_of
-from leaderboard.services.roles import Role
-from leaderboard.services.viewer import Viewer
-from leaderboard.services.visibility import Access, open_benchmark
+from leaderboard.services.core.access import Role, Viewer
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.location import find_split
+from leaderboard.services.core.phases import phases_of
+from leaderboard.services.core.visibility import Access, open_benchmark
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.submissions import Baseline, Submission, System, Variant

@@ -6,22 +6,22 @@ from itertools import combinations
 from typing import TYPE_CHECKING, cast
 
 from leaderboard.errors import NotFoundError
-from leaderboard.evaluation import Contender, Placing, disclose, overall_board
-from leaderboard.evaluation.shapes import BoardData, Row
+from leaderboard.evaluation import Candidate, ScoredRow, disclose, overall_board
+from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reading.gold import Gold
-from leaderboard.services.benchmarks.address import OVERALL, Address
-from leaderboard.services.benchmarks.locating import (
+from leaderboard.services.boards.builder import UNOFFICIAL
+from leaderboard.services.core.address import OVERALL, Address
+from leaderboard.services.core.cache import Recent
+from leaderboard.services.core.location import (
     Place,
     find_split,
     likely_splits,
     locate_board,
     usual_split,
 )
-from leaderboard.services.benchmarks.phases import phases_of
-from leaderboard.services.boards.basis import digest
-from leaderboard.services.boards.field import UNOFFICIAL
-from leaderboard.services.boards.recent import Recent
-from leaderboard.services.visibility import Access, SealedError
+from leaderboard.services.core.phases import phases_of
+from leaderboard.services.core.visibility import Access, SealedError
+from leaderboard.services.scoring.config import digest
 
 if TYPE_CHECKING:
     from leaderboard.services.boards.reading import OpenBoard
@@ -85,13 +85,13 @@ def _sealed_after(access: Access, place: Place, split_name: str | None) -> Seale
 def _combine(boards: list["OpenBoard"]) -> BoardData:
     # Where one system stands for each team, it need not have the same name on every dataset.
     by_team = all(each.field.counts != "all" for each in boards)
-    matched: defaultdict[str, dict[int, Placing]] = defaultdict(dict)
+    matched: defaultdict[str, dict[int, ScoredRow]] = defaultdict(dict)
     for position, opened in enumerate(boards):
         for placing in opened.placings().values():
             matched[_identity(placing.row, by_team)][position] = placing
     rows = {key: [placing.row for placing in found.values()] for key, found in matched.items()}
     contenders = [
-        Contender(
+        Candidate(
             number,
             key,
             found[0]["kind"],

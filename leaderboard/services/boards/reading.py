@@ -8,29 +8,27 @@ from sqlalchemy import select
 
 from leaderboard.errors import NotFoundError
 from leaderboard.evaluation import (
-    Contender,
+    Candidate,
     Evaluation,
-    Placing,
     Predictions,
+    ScoredRow,
     disclose,
     significance_map,
 )
-from leaderboard.evaluation.shapes import BoardData, Row
-from leaderboard.services.benchmarks.address import OVERALL, Address
-from leaderboard.services.benchmarks.locating import Place, locate_board
-from leaderboard.services.boards.field import Field
-from leaderboard.services.boards.ledger import read_ledger
-from leaderboard.services.boards.lineup import Lane
+from leaderboard.evaluation.schema import BoardData, Row
+from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.overall import average_boards, averaged_addresses
-from leaderboard.services.boards.recent import Recent
 from leaderboard.services.boards.standings import is_neglected, refresh_standings
-from leaderboard.services.boards.workings import Workings
-from leaderboard.services.roles import Role
-from leaderboard.services.viewer import Viewer
-from leaderboard.services.visibility import Access, Feedback, open_benchmark
+from leaderboard.services.core.access import Role, Viewer
+from leaderboard.services.core.address import OVERALL, Address
+from leaderboard.services.core.cache import Recent
+from leaderboard.services.core.location import Place, locate_board
+from leaderboard.services.core.visibility import Access, Feedback, open_benchmark
+from leaderboard.services.scoring.snapshot import read_ledger
+from leaderboard.services.scoring.workings import Workings
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.results import Standing
+from leaderboard.storage.models.results import StoredBoard
 
 # Decoding a board of a thousand rows takes longer than drawing a page of it.
 _BOARDS: Recent[BoardData] = Recent(16)
@@ -73,18 +71,18 @@ class OpenBoard:
         own = self.lane(row_id)
         return any(lane is own for lane in self.field.counting)
 
-    def placing(self, row_id: int) -> Placing:
+    def placing(self, row_id: int) -> ScoredRow:
         if row_id < 0 and row_id in self._rows:
             return self.placings([row_id])[row_id]
         return self.field.placings([self.lane(row_id)], self.address.part)[0]
 
-    def lane(self, row_id: int) -> Lane:
+    def lane(self, row_id: int) -> RowFiles:
         lane = self._lanes.get(row_id)
         if lane is None or not (row_id in self._rows or self._answers_for(lane)):
             raise NotFoundError(f"This board has no row {row_id}. Choose one from the board.")
         return lane
 
-    def contender(self, row_id: int) -> Contender:
+    def contender(self, row_id: int) -> Candidate:
         for contender, _ in self.field.automatic(self.address.part):
             if contender.id == row_id:
                 return contender
@@ -95,7 +93,7 @@ class OpenBoard:
         runs = self.lane(row_id).runs[:most_runs] if row_id >= 0 else []
         return [[self.field.scorer.read(file) for file in run] for run in runs]
 
-    def placings(self, row_ids: list[int] | None = None) -> dict[int, Placing]:
+    def placings(self, row_ids: list[int] | None = None) -> dict[int, ScoredRow]:
         """Of these rows of the board, or of all."""
         wanted = self._rows.keys() & (self._rows if row_ids is None else row_ids)
         lanes = [lane for row_id, lane in self._lanes.items() if row_id in wanted]
@@ -103,7 +101,7 @@ class OpenBoard:
         placings += [placing for _, placing in self.field.automatic(self.address.part)]
         return {each.row["id"]: each for each in placings if each.row["id"] in wanted}
 
-    def _answers_for(self, lane: Lane) -> bool:
+    def _answers_for(self, lane: RowFiles) -> bool:
         team_id = lane.entrant.team_id
         return self.role.is_organiser or (team_id is not None and team_id == self.role.team_id)
 
@@ -112,15 +110,15 @@ class OpenBoard:
         return {row["id"]: row for row in self.board["rows"]}
 
     @cached_property
-    def _lanes(self) -> dict[int, Lane]:
+    def _lanes(self) -> dict[int, RowFiles]:
         return {lane.entrant.id: lane for lane in self.field.lanes}
 
     @cached_property
-    def field(self) -> Field:
+    def field(self) -> BoardBuilder:
         """Every row of the phase, visible or not: show only what `board` and `row` give."""
         with self.database.read() as session:
             ledger = read_ledger(session, session.get_one(Split, self.split_id))
-        return Field(Workings(self.database, self.split_id), ledger, self.phase_id)
+        return BoardBuilder(Workings(self.database, self.split_id), ledger, self.phase_id)
 
 
 def read_board(
@@ -182,7 +180,7 @@ def read_significance(
 def _open(database: Database, access: Access, place: Place, gold: bool) -> OpenBoard | None:
     split, phase_id = place.split, place.phase.id if place.phase else None
     standing = access.session.scalar(
-        select(Standing).filter_by(split_id=split.id, phase_id=phase_id, part=place.part)
+        select(StoredBoard).filter_by(split_id=split.id, phase_id=phase_id, part=place.part)
     )
     if standing is None:
         return None

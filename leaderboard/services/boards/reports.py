@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from leaderboard.errors import InputError
+from leaderboard.evaluation.schema import BoardData, Comparison, ItemChanges, Row, SliceScore
 from leaderboard.evaluation.second_opinions import SecondOpinion, second_opinions
-from leaderboard.evaluation.shapes import BoardData, Comparison, ItemChanges, Row, SliceScore
 from leaderboard.metrics.details import Details
-from leaderboard.services.benchmarks.address import Address
 from leaderboard.services.boards.reading import OpenBoard, open_board
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.visibility import open_benchmark
 from leaderboard.services.submissions.listing import describe_submissions
-from leaderboard.services.submissions.shapes import SubmissionData
-from leaderboard.services.viewer import Viewer
-from leaderboard.services.visibility import open_benchmark
+from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import Submission
 

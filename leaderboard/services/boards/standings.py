@@ -13,15 +13,15 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import InputError
-from leaderboard.services.boards.basis import Basis, Run, digest
-from leaderboard.services.boards.field import Field
-from leaderboard.services.boards.ledger import Ledger, read_ledger
-from leaderboard.services.boards.scorer import Scorer
-from leaderboard.services.boards.workings import Workings, store_rows, stored_keys
+from leaderboard.services.boards.builder import BoardBuilder
+from leaderboard.services.scoring.config import Run, ScoringConfig, digest
+from leaderboard.services.scoring.scorer import SplitScorer
+from leaderboard.services.scoring.snapshot import SplitSnapshot, read_ledger
+from leaderboard.services.scoring.workings import Workings, store_rows, stored_keys
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.results import Comparison, Result, Standing
+from leaderboard.storage.models.results import StoredBoard, StoredResult, StoredRow
 from leaderboard.storage.models.submissions import Submission
 
 Transaction = Callable[[], AbstractContextManager[Session]]
@@ -38,8 +38,8 @@ class _OvertakenError(Exception):
 class Draft:
     """A split's boards as they should be. Those that are stored already are only named."""
 
-    ledger: Ledger
-    new: list[Standing] = field(default_factory=list)
+    ledger: SplitSnapshot
+    new: list[StoredBoard] = field(default_factory=list)
     board_keys: set[str] = field(default_factory=set)
     result_keys: set[str] = field(default_factory=set)
     comparison_keys: set[str] = field(default_factory=set)
@@ -62,7 +62,7 @@ def refresh_standings(database: Database, split_ids: Iterable[int]) -> None:
 def is_neglected(split: Split) -> bool:
     """Whether a reader had better refresh it, as after a crash or an upgrade of the method."""
     if split.ranked_revision == split.revision:
-        return split.ranked_basis != Basis.of(split).key
+        return split.ranked_basis != ScoringConfig.of(split).key
     return now() - split.changed_at > _PATIENCE
 
 
@@ -77,8 +77,8 @@ def rank_split(
             if split is None:
                 return
             ledger = read_ledger(session, split, also=scoring)
-            results = stored_keys(session, Result, split_id)
-            boards = set(session.scalars(select(Standing.key).filter_by(split_id=split_id)))
+            results = stored_keys(session, StoredResult, split_id)
+            boards = set(session.scalars(select(StoredBoard.key).filter_by(split_id=split_id)))
         draft = draft_boards(workings, ledger, results, boards, scoring)
         with suppress(_OvertakenError), transaction() as session:
             _store(session, workings, draft, scoring)
@@ -87,7 +87,7 @@ def rank_split(
 
 def draft_boards(
     workings: Workings,
-    ledger: Ledger,
+    ledger: SplitSnapshot,
     results: set[str],
     boards: set[str],
     scoring: int | None = None,
@@ -99,7 +99,7 @@ def draft_boards(
     draft = Draft(ledger)
     runs: list[Run] = [(each.file,) for each in ledger.filed]
     for phase_id in ledger.counts:
-        rows = Field(workings, ledger, phase_id)
+        rows = BoardBuilder(workings, ledger, phase_id)
         runs += [run for lane in rows.lanes for run in lane.runs if len(run) > 1]
         for part in basis.parts:
             draft.comparison_keys |= {rows.comparison_key(lane, part) for lane in rows.lanes}
@@ -112,11 +112,11 @@ def draft_boards(
 
 
 def _measure_files(
-    workings: Workings, ledger: Ledger, stored: set[str], scoring: int | None
+    workings: Workings, ledger: SplitSnapshot, stored: set[str], scoring: int | None
 ) -> list[int]:
     """Returns the older files that can no longer be read. They must not hold up all the others."""
     basis, unreadable = ledger.basis, []
-    scorer = Scorer(workings.database, basis)
+    scorer = SplitScorer(workings.database, basis)
     for each in ledger.filed:
         if basis.result_key((each.file,), basis.parts[0]) not in stored:
             try:
@@ -128,13 +128,13 @@ def _measure_files(
     return unreadable
 
 
-def _standing(rows: Field, part: str | None, key: str, unreadable: list[int]) -> Standing:
+def _standing(rows: BoardBuilder, part: str | None, key: str, unreadable: list[int]) -> StoredBoard:
     rows.placings(rows.lanes, part)  # Rows that do not count have reports too.
     board = rows.board(part)
     board["notices"] += [
         f"Submission {id_} can no longer be read, and is left out." for id_ in unreadable
     ]
-    return Standing(
+    return StoredBoard(
         split_id=rows.ledger.split_id,
         phase_id=rows.phase_id,
         part=part,
@@ -157,8 +157,8 @@ def _store(session: Session, workings: Workings, draft: Draft, scoring: int | No
     split.revision = split.ranked_revision = split.revision + 1
     split.ranked_basis = ledger.basis.key
     placings = {key: {"row": p.row, "profile": p.profile} for key, p in workings.placings.items()}
-    store_rows(session, Result, split.id, workings.results, draft.result_keys)
-    store_rows(session, Comparison, split.id, placings, draft.comparison_keys)
-    outdated = delete(Standing).filter_by(split_id=split.id)
-    session.execute(outdated.where(Standing.key.not_in(draft.board_keys)))
+    store_rows(session, StoredResult, split.id, workings.results, draft.result_keys)
+    store_rows(session, StoredRow, split.id, placings, draft.comparison_keys)
+    outdated = delete(StoredBoard).filter_by(split_id=split.id)
+    session.execute(outdated.where(StoredBoard.key.not_in(draft.board_keys)))
     session.add_all(draft.new)

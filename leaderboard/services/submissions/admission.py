@@ -6,11 +6,19 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.boards.basis import Basis, RunFile
 from leaderboard.services.boards.standings import mark_changed, refresh_standings
-from leaderboard.services.organising.audit import record_event
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.systems import (
+    ensure_system,
+    ensure_variant,
+    find_variant,
+    lock_dataset,
+)
+from leaderboard.services.core.visibility import Access, open_benchmark
 from leaderboard.services.queue.jobs import enqueue
+from leaderboard.services.scoring.config import RunFile, ScoringConfig
 from leaderboard.services.submissions.eligibility import (
     ClosedError,
     Entry,
@@ -19,16 +27,8 @@ from leaderboard.services.submissions.eligibility import (
 )
 from leaderboard.services.submissions.fitting import Reader, Reading
 from leaderboard.services.submissions.quotas import require_quota
-from leaderboard.services.submissions.shapes import CheckData
-from leaderboard.services.submissions.systems import (
-    ensure_system,
-    ensure_variant,
-    find_variant,
-    lock_dataset,
-)
+from leaderboard.services.submissions.schema import CheckData
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.viewer import Viewer
-from leaderboard.services.visibility import Access, open_benchmark
 from leaderboard.storage.blobs import pack_blob, store_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
@@ -136,7 +136,7 @@ def _rule(
 
 
 def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:
-    gold = Basis.of(split).gold
+    gold = ScoringConfig.of(split).gold
     return gold.admit(upload.file.name, blob, upload.layout, upload.fold, upload.repeat)
 
 

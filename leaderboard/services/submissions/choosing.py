@@ -3,15 +3,14 @@
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, ForbiddenError
-from leaderboard.services.benchmarks.phases import find_extension, is_open
 from leaderboard.services.boards.standings import mark_changed, refresh_standings
-from leaderboard.services.organising.audit import record_event
-from leaderboard.services.roles import require_user
+from leaderboard.services.core.access import Viewer, require_user
+from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.phases import find_extension, is_open
+from leaderboard.services.core.systems import lock_dataset
+from leaderboard.services.core.visibility import Access
 from leaderboard.services.submissions.eligibility import ClosedError
 from leaderboard.services.submissions.listing import open_submission
-from leaderboard.services.submissions.systems import lock_dataset
-from leaderboard.services.viewer import Viewer
-from leaderboard.services.visibility import Access
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import Selection, Submission
 

@@ -4,21 +4,21 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from leaderboard.errors import ForbiddenError, InputError
-from leaderboard.services.accounts.names import clean_name
-from leaderboard.services.accounts.teams import find_team
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.locating import find_phase, likely_splits, only_split
-from leaderboard.services.benchmarks.phases import (
+from leaderboard.services.core.access import require_user
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.location import find_phase, likely_splits, only_split
+from leaderboard.services.core.names import clean_name
+from leaderboard.services.core.phases import (
     deadline_of,
     find_extension,
     open_phases,
     phases_of,
+    write_time,
 )
-from leaderboard.services.benchmarks.times import write_time
-from leaderboard.services.roles import require_user
-from leaderboard.services.submissions.systems import find_system
+from leaderboard.services.core.systems import find_system
+from leaderboard.services.core.teams import find_team
+from leaderboard.services.core.visibility import Access
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.visibility import Access
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
 from leaderboard.storage.models.submissions import System
 

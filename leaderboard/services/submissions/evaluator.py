@@ -6,15 +6,15 @@ from functools import partial
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
-from leaderboard.services.benchmarks.address import Address
 from leaderboard.services.boards.standings import rank_split
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.address import Address
 from leaderboard.services.queue.jobs import Claim, Handler, finishing
 from leaderboard.services.queue.running import complete_job
 from leaderboard.services.submissions.admission import admit_submission
 from leaderboard.services.submissions.listing import get_submission
-from leaderboard.services.submissions.shapes import SubmissionData
+from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.viewer import Viewer
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.jobs import Job
 from leaderboard.storage.models.submissions import Submission

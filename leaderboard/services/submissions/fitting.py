@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from leaderboard.errors import InputError
-from leaderboard.services.boards.basis import Basis, RunFile, StoredGold
-from leaderboard.services.boards.scorer import Scorer
+from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
+from leaderboard.services.scoring.scorer import SplitScorer
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
 
@@ -21,7 +21,7 @@ class Reader:
     """Made inside a transaction, and used outside it."""
 
     database: Database
-    basis: Basis
+    basis: ScoringConfig
     gold_version_id: int
     fuller: dict[int, StoredGold]  # The earlier versions that had more items, newest first.
 
@@ -29,7 +29,7 @@ class Reader:
     def of(cls, database: Database, split: Split) -> "Reader":
         by_size = {each.items: each for each in split.versions if each.items > split.gold.items}
         fuller = {each.id: StoredGold.of(each) for each in reversed(by_size.values())}
-        return cls(database, Basis.of(split), split.gold.id, fuller)
+        return cls(database, ScoringConfig.of(split), split.gold.id, fuller)
 
     def read(self, file: RunFile, data: bytes) -> Reading:
         """Participants may still hold the inputs that were handed out before a correction."""
@@ -43,5 +43,5 @@ class Reader:
                     return Reading(version_id, [*self._notices(*then, data), dropped])
             raise
 
-    def _notices(self, basis: Basis, file: RunFile, data: bytes) -> list[str]:
-        return list(Scorer(self.database, basis, {file.blob: data}).read(file).notices)
+    def _notices(self, basis: ScoringConfig, file: RunFile, data: bytes) -> list[str]:
+        return list(SplitScorer(self.database, basis, {file.blob: data}).read(file).notices)

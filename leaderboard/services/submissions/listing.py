@@ -11,22 +11,21 @@ from sqlalchemy.orm import Session, joinedload
 
 from leaderboard.errors import ForbiddenError, NotFoundError
 from leaderboard.formats.sources import File
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.locating import find_split, usual_part
-from leaderboard.services.boards.basis import Basis
-from leaderboard.services.boards.ledger import read_filed, run_file_of
-from leaderboard.services.boards.lineup import current
+from leaderboard.services.boards.builder import current
 from leaderboard.services.boards.reading import open_board
-from leaderboard.services.roles import require_user
+from leaderboard.services.core.access import Viewer, require_user
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.location import find_split, usual_part
+from leaderboard.services.core.visibility import Access, SealedError, find_access, open_benchmark
+from leaderboard.services.scoring.config import ScoringConfig
+from leaderboard.services.scoring.snapshot import read_filed, run_file_of
 from leaderboard.services.submissions.quotas import describe_quota
-from leaderboard.services.submissions.shapes import SubmissionData
-from leaderboard.services.viewer import Viewer
-from leaderboard.services.visibility import Access, SealedError, find_access, open_benchmark
+from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.people import Team, User
-from leaderboard.storage.models.results import Result
+from leaderboard.storage.models.results import StoredResult
 from leaderboard.storage.models.submissions import Selection, Submission, System, Variant
 
 _MAX_ID = 2**63
@@ -184,13 +183,15 @@ class _Describer:
         return usual_part(submission.split, submission.phase)
 
     @cached_property
-    def _bases(self) -> dict[Split, Basis]:
-        return {split: Basis.of(split) for split in {each.split for each in self.submissions}}
+    def _bases(self) -> dict[Split, ScoringConfig]:
+        return {
+            split: ScoringConfig.of(split) for split in {each.split for each in self.submissions}
+        }
 
     @cached_property
     def _scores(self) -> dict[str, dict[str, float | None]]:
-        query = select(Result.key, Result.scores)
-        query = query.where(Result.split_id.in_([split.id for split in self._bases]))
+        query = select(StoredResult.key, StoredResult.scores)
+        query = query.where(StoredResult.split_id.in_([split.id for split in self._bases]))
         if len(self.submissions) == 1:
             [only] = self.submissions
             key = self._bases[only.split].result_key((run_file_of(only),), self._part_of(only))

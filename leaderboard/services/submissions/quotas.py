@@ -7,11 +7,16 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import QuotaError
-from leaderboard.services.benchmarks.phases import deadline_of, find_extension, open_phases
-from leaderboard.services.benchmarks.times import day_around, write_time
-from leaderboard.services.submissions.shapes import QuotaData
-from leaderboard.services.viewer import Viewer
-from leaderboard.services.visibility import Access, open_benchmark
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.phases import (
+    day_around,
+    deadline_of,
+    find_extension,
+    open_phases,
+    write_time,
+)
+from leaderboard.services.core.visibility import Access, open_benchmark
+from leaderboard.services.submissions.schema import QuotaData
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Phase, Split
 from leaderboard.storage.models.submissions import Submission, System, Variant

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation.shapes import Kind
+from leaderboard.evaluation.schema import Kind
 from leaderboard.formats.options import LAYOUT_OPTIONS
 from leaderboard.formats.sources import File
 

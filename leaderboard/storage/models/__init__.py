@@ -3,7 +3,7 @@
 from leaderboard.storage.models import (  # noqa: F401
     benchmarks,
     jobs,
-    organising,
+    organisers,
     people,
     results,
     site,

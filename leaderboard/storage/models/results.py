@@ -12,7 +12,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from leaderboard.storage.models.base import Base
 
 
-class Result(Base):
+class StoredResult(Base):
     """The scores of one file, or of the fold files of one run, on one part of a split."""
 
     __tablename__ = "results"
@@ -27,7 +27,7 @@ class Result(Base):
     measurement: Mapped[bytes] = mapped_column(deferred=True)
 
 
-class Comparison(Base):
+class StoredRow(Base):
     """One row's intervals and its tests against every baseline: an `evaluation.Placing`."""
 
     __tablename__ = "comparisons"
@@ -40,7 +40,7 @@ class Comparison(Base):
     profile: Mapped[bytes]
 
 
-class Standing(Base):
+class StoredBoard(Base):
     """A whole ranked board, so that it is replaced all at once."""
 
     __tablename__ = "standings"

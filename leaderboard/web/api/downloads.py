@@ -3,7 +3,7 @@
 from apiflask import APIBlueprint, FileSchema
 from flask import Response
 
-from leaderboard.services.organising.downloads import list_downloads, read_download
+from leaderboard.services.organisers.downloads import list_downloads, read_download
 from leaderboard.services.submissions.listing import download_submission
 from leaderboard.web.api import schemas
 from leaderboard.web.api.paging import page_of

@@ -6,8 +6,8 @@ from typing import Any, Literal
 from apiflask.fields import UploadFile
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel
 
-from leaderboard.evaluation.shapes import BoardData, Kind
-from leaderboard.services.submissions.shapes import CheckData, SubmissionData
+from leaderboard.evaluation.schema import BoardData, Kind
+from leaderboard.services.submissions.schema import CheckData, SubmissionData
 
 _LARGEST_OFFSET = 10**9
 

@@ -6,7 +6,7 @@ from flask import Response, jsonify, request, url_for
 from leaderboard.errors import InputError
 from leaderboard.formats.options import LAYOUT_OPTIONS
 from leaderboard.formats.sources import File
-from leaderboard.services.benchmarks.address import Address
+from leaderboard.services.core.address import Address
 from leaderboard.services.submissions import choosing, listing
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.upload import Upload

@@ -4,20 +4,20 @@ from datetime import datetime
 
 from flask import Blueprint, render_template
 
-from leaderboard.evaluation.shapes import BoardData
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.charts.strips import Mark, Strip, interval_chart
-from leaderboard.services.benchmarks.address import Address
-from leaderboard.services.benchmarks.describing import (
+from leaderboard.services.benchmarks.summary import (
     BenchmarkInfo,
     DatasetInfo,
     describe_benchmark,
     list_benchmarks,
 )
-from leaderboard.services.benchmarks.times import find_zone, write_time
 from leaderboard.services.boards.reading import read_board
-from leaderboard.services.visibility import SealedError
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.phases import find_zone, write_time
+from leaderboard.services.core.visibility import SealedError
 from leaderboard.web.context import current_database, current_viewer
-from leaderboard.web.prose import first_paragraph, render_markdown
+from leaderboard.web.markdown import first_paragraph, render_markdown
 
 blueprint = Blueprint("benchmarks", __name__)
 blueprint.add_app_template_filter(render_markdown, "markdown")
@@ -46,19 +46,19 @@ def in_zone(moment: datetime, zone: str) -> datetime:
 @blueprint.get("/")
 def index() -> str:
     benchmarks = list_benchmarks(current_database(), current_viewer())
-    return render_template("reading/index.html", benchmarks=benchmarks)
+    return render_template("boards/index.html", benchmarks=benchmarks)
 
 
 @blueprint.get("/b/<benchmark>")
 def benchmark(benchmark: str) -> str:
     info = describe_benchmark(current_database(), current_viewer(), benchmark)
     previews = [(dataset, _preview(info, dataset)) for dataset in info.datasets]
-    return render_template("reading/benchmark.html", benchmark=info, previews=previews)
+    return render_template("boards/benchmark.html", benchmark=info, previews=previews)
 
 
 @blueprint.get("/how-to-read")
 def guide() -> str:
-    return render_template("reading/guide.html", example=_EXAMPLE)
+    return render_template("boards/guide.html", example=_EXAMPLE)
 
 
 def _preview(benchmark: BenchmarkInfo, dataset: DatasetInfo) -> BoardData | SealedError:

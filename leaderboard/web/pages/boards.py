@@ -6,21 +6,21 @@ from typing import Literal
 from flask import Blueprint, Response, make_response, render_template, request, send_file
 
 from leaderboard.errors import InputError, NotFoundError, suggest
-from leaderboard.evaluation.shapes import BoardData
-from leaderboard.reports.browsing import BoardView, Choices
+from leaderboard.evaluation.schema import BoardData
+from leaderboard.reports.board_view import BoardView, Choices
 from leaderboard.reports.charts.grid import significance_chart
 from leaderboard.reports.charts.scores import progress_chart
 from leaderboard.reports.charts.strips import bar_chart
 from leaderboard.reports.escaping import for_file_name
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.render import EXTENSIONS, render
-from leaderboard.services.benchmarks.describing import describe_data
+from leaderboard.services.benchmarks.summary import describe_data
 from leaderboard.services.boards.history import read_progress
 from leaderboard.services.boards.reading import read_board, read_significance
+from leaderboard.services.core.visibility import SealedError
 from leaderboard.services.submissions.listing import list_submissions
-from leaderboard.services.visibility import SealedError
+from leaderboard.web.board_context import BoardContext, find_whereabouts
 from leaderboard.web.context import current_database, current_viewer
-from leaderboard.web.whereabouts import Whereabouts, find_whereabouts
 
 blueprint = Blueprint("boards", __name__, url_prefix="/b/<benchmark>/<dataset>")
 
@@ -38,7 +38,7 @@ def board(benchmark: str, dataset: str) -> str | Response:
     if format := request.args.get("format"):
         return _download(board, format)
     view = BoardView(board, _choices())
-    return render_template("reading/board.html", here=here.at(board), view=view)
+    return render_template("boards/board.html", here=here.at(board), view=view)
 
 
 @blueprint.get("/significance")
@@ -48,7 +48,7 @@ def significance(benchmark: str, dataset: str) -> str:
     names = [row_label(row) for row in board["rows"]]
     chart = significance_chart(names, outcomes) if len(names) > 1 else None
     return render_template(
-        "reading/significance.html", here=here.at(board), board=board, chart=chart
+        "boards/significance.html", here=here.at(board), board=board, chart=chart
     )
 
 
@@ -58,7 +58,7 @@ def progress(benchmark: str, dataset: str) -> str:
     history = read_progress(current_database(), current_viewer(), here.address)
     scores = [(point.at, point.name, point.score, point.record) for point in history.points]
     chart = progress_chart(history.board, scores) if scores else None
-    return render_template("reading/progress.html", here=here.at(history.board), chart=chart)
+    return render_template("boards/progress.html", here=here.at(history.board), chart=chart)
 
 
 @blueprint.get("/data")
@@ -74,7 +74,7 @@ def data(benchmark: str, dataset: str) -> str:
         for split in info.splits
         if (counts := split.distribution)
     ]
-    return render_template("reading/data.html", here=here, info=info, distributions=charts)
+    return render_template("boards/data.html", here=here, info=info, distributions=charts)
 
 
 @blueprint.errorhandler(SealedError)
@@ -86,11 +86,11 @@ def sealed(error: SealedError) -> Response:
     if here.dataset and here.benchmark.role.team_id is not None:
         listing = list_submissions(current_database(), current_viewer(), here.address, mine=True)
         own = [each for each in listing.submissions if each["scores"]]
-    page = render_template("reading/sealed.html", here=here, reason=str(error), own=own)
+    page = render_template("boards/sealed.html", here=here, reason=str(error), own=own)
     return make_response(page, 403)
 
 
-def _in_dataset(benchmark: str, dataset: str) -> Whereabouts:
+def _in_dataset(benchmark: str, dataset: str) -> BoardContext:
     here = find_whereabouts(benchmark, dataset)
     if here.dataset is None:
         raise NotFoundError("The overall board has no such view. Each of its datasets has one.")

@@ -2,9 +2,9 @@
 
 from flask import Blueprint, Response, render_template
 
-from leaderboard.services.benchmarks.describing import describe_benchmark
-from leaderboard.services.organising.downloads import list_downloads, read_download
-from leaderboard.services.organising.freezing import list_frozen
+from leaderboard.services.benchmarks.summary import describe_benchmark
+from leaderboard.services.organisers.downloads import list_downloads, read_download
+from leaderboard.services.organisers.frozen import list_frozen
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.transfers import attachment
 
@@ -15,7 +15,7 @@ blueprint = Blueprint("downloads", __name__, url_prefix="/b/<benchmark>/-/downlo
 def files(benchmark: str) -> str:
     database, viewer = current_database(), current_viewer()
     return render_template(
-        "entering/downloads.html",
+        "submissions/downloads.html",
         benchmark=describe_benchmark(database, viewer, benchmark),
         offers=list_downloads(database, viewer, benchmark),
         frozen=list_frozen(database, viewer, benchmark),

@@ -4,8 +4,8 @@ from flask import Blueprint, Response, render_template, request
 
 from leaderboard.formats.sources import File
 from leaderboard.reports.render import EXTENSIONS, render
-from leaderboard.services.benchmarks.describing import describe_benchmark
-from leaderboard.services.organising.freezing import read_frozen
+from leaderboard.services.benchmarks.summary import describe_benchmark
+from leaderboard.services.organisers.frozen import read_frozen
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.transfers import attachment
 
@@ -20,4 +20,4 @@ def board(benchmark: str, name: str) -> str | Response:
         content = render(frozen.board, format).encode()
         return attachment(File(f"{benchmark}-{name}.{EXTENSIONS[format]}", content))
     info = describe_benchmark(database, viewer, benchmark)
-    return render_template("organising/frozen.html", benchmark=info, frozen=frozen)
+    return render_template("organisers/frozen.html", benchmark=info, frozen=frozen)

@@ -8,10 +8,10 @@ from leaderboard.reports.charts.breakdowns import breakdown_charts
 from leaderboard.reports.charts.scores import slice_charts
 from leaderboard.services.boards.reading import read_board
 from leaderboard.services.boards.reports import read_pair, read_report
-from leaderboard.services.visibility import SealedError
+from leaderboard.services.core.visibility import SealedError
+from leaderboard.web.board_context import find_whereabouts
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.boards import sealed
-from leaderboard.web.whereabouts import find_whereabouts
 
 blueprint = Blueprint("systems", __name__, url_prefix="/b/<benchmark>/<dataset>")
 blueprint.register_error_handler(SealedError, sealed)
@@ -22,7 +22,7 @@ def report(benchmark: str, dataset: str, row_id: int) -> str:
     here = find_whereabouts(benchmark, dataset)
     report = read_report(current_database(), current_viewer(), here.address, row_id)
     return render_template(
-        "reading/system.html",
+        "boards/system.html",
         here=here.at(report.board),
         report=report,
         breakdowns=breakdown_charts(report.details or {}),
@@ -43,7 +43,7 @@ def compare(benchmark: str, dataset: str) -> tuple[str, int]:
             error = str(refusal)
     board = pair.board if pair else read_board(database, viewer, here.address)
     page = render_template(
-        "reading/pair.html",
+        "boards/pair.html",
         here=here.at(board),
         board=board,
         chosen=(a, b),

@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from leaderboard.services.accounts import joining, own_team
+from leaderboard.services.accounts import membership, own_team
 from leaderboard.web.context import current_database, current_viewer, external_url
 from leaderboard.web.pages.forms import field, form_page
 
@@ -47,10 +47,10 @@ def leave(benchmark: str) -> ResponseReturnValue:
 
 def _offer_page(benchmark: str = "", invitation: str | None = None) -> ResponseReturnValue:
     database, viewer = current_database(), current_viewer()
-    offer = joining.read_offer(database, viewer, benchmark=benchmark, invitation=invitation)
+    offer = membership.read_offer(database, viewer, benchmark=benchmark, invitation=invitation)
 
     def act() -> ResponseReturnValue:
-        role = joining.join_benchmark(
+        role = membership.join_benchmark(
             database,
             viewer,
             benchmark=benchmark,

@@ -5,9 +5,9 @@ from sqlalchemy import update
 
 from leaderboard.errors import ForbiddenError, InputError, NotFoundError, UnauthenticatedError
 from leaderboard.services.accounts import logins, resets, tokens, users
-from leaderboard.services.accounts.joining import join_benchmark
 from leaderboard.services.accounts.members import change_member, enrol_user
-from leaderboard.services.viewer import ANONYMOUS, LOCAL_ADMIN
+from leaderboard.services.accounts.membership import join_benchmark
+from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.people import Credential
 from tests.people import PASSWORD, bare_benchmark, member_of, organiser_of

@@ -11,11 +11,10 @@ from leaderboard.errors import (
     UnauthenticatedError,
 )
 from leaderboard.services.accounts import members, own_team
-from leaderboard.services.accounts.joining import join_benchmark, read_offer
+from leaderboard.services.accounts.membership import join_benchmark, read_offer
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.roles import Role
-from leaderboard.services.viewer import ANONYMOUS
-from leaderboard.storage.models.organising import AuditEvent
+from leaderboard.services.core.access import ANONYMOUS, Role
+from leaderboard.storage.models.organisers import AuditEvent
 from leaderboard.storage.models.people import Team
 from tests.people import bare_benchmark, member_of, organiser_of, role_of
 

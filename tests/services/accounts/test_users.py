@@ -14,8 +14,8 @@ from leaderboard.errors import (
     UnauthenticatedError,
 )
 from leaderboard.services.accounts import logins, tokens, users
-from leaderboard.services.accounts.names import clean_email, clean_name
-from leaderboard.services.viewer import ANONYMOUS
+from leaderboard.services.core.access import ANONYMOUS
+from leaderboard.services.core.names import clean_email, clean_name
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.people import Attempt, Credential, User
 from tests.people import PASSWORD

@@ -6,14 +6,14 @@ import pytest
 from leaderboard import Metric
 from leaderboard.errors import ConflictError, ForbiddenError, InputError
 from leaderboard.formats.sources import File
-from leaderboard.services.benchmarks.amending import add_metric, correct_gold
-from leaderboard.services.benchmarks.applying import apply_plan, preview_plan
-from leaderboard.services.benchmarks.describing import describe_benchmark
-from leaderboard.services.benchmarks.loading import load_plan_file
-from leaderboard.services.boards.scorer import forget_readings
-from leaderboard.services.viewer import LOCAL_ADMIN
+from leaderboard.services.benchmarks.apply import apply_plan, preview_plan
+from leaderboard.services.benchmarks.edit import add_metric, correct_gold
+from leaderboard.services.benchmarks.load import load_plan_file
+from leaderboard.services.benchmarks.summary import describe_benchmark
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.scoring.scorer import forget_readings
 from leaderboard.storage.models.benchmarks import Benchmark, Download, GoldVersion
-from leaderboard.storage.models.organising import AuditEvent
+from leaderboard.storage.models.organisers import AuditEvent
 from leaderboard.storage.models.site import Blob
 from leaderboard.storage.models.submissions import Submission
 from tests.services.making import (

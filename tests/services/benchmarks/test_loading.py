@@ -6,9 +6,8 @@ import pytest
 from leaderboard.errors import InputError
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks import schema
-from leaderboard.services.benchmarks.loading import load_plan
-from leaderboard.services.benchmarks.sources import Members
-from leaderboard.services.benchmarks.times import day_around, parse_time
+from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.core.phases import day_around, parse_time
 from tests.outside import ROOT
 from tests.services.making import GOLD, baseline, phase, plan, plan_of
 

@@ -7,20 +7,20 @@ import pytest
 from sqlalchemy import select, update
 
 from leaderboard.evaluation import Evaluation
-from leaderboard.evaluation.placings import place
-from leaderboard.services.boards import basis
+from leaderboard.evaluation.board import place
 from leaderboard.services.boards.history import read_progress
 from leaderboard.services.boards.reading import read_significance
-from leaderboard.services.boards.scorer import forget_readings
 from leaderboard.services.boards.standings import mark_changed, rank_split, refresh_standings
-from leaderboard.services.boards.verifying import recompute_differences
+from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.maintenance.verify import recompute_differences
 from leaderboard.services.queue.leases import claim_job, release_job
 from leaderboard.services.queue.running import complete_jobs, run_job
+from leaderboard.services.scoring import config
+from leaderboard.services.scoring.scorer import forget_readings
 from leaderboard.services.submissions.admission import admit_submission
 from leaderboard.services.submissions.listing import get_submission
-from leaderboard.services.viewer import LOCAL_ADMIN
 from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.results import Comparison, Result
+from leaderboard.storage.models.results import StoredResult, StoredRow
 from leaderboard.storage.models.submissions import Submission, System
 from tests.services.making import (
     ITEMS,
@@ -71,7 +71,7 @@ def test_what_is_no_longer_wanted_is_dropped(database):
     submit(database, 20)
     submit(database, 30)
     add(database, correction="Swapped", gold=CORRECTED)
-    assert (count(database, Result), count(database, Comparison)) == (2, 1)
+    assert (count(database, StoredResult), count(database, StoredRow)) == (2, 1)
 
 
 def test_a_correction_between_scoring_and_storing_is_not_overwritten(database):
@@ -115,7 +115,7 @@ def test_a_worker_that_lost_its_lease_stores_nothing(database):
     )
     run_job(database, current)
     run_job(database, current)
-    assert (scores(database), count(database, Result)) == ([("bert", 0.75)], 1)
+    assert (scores(database), count(database, StoredResult)) == ([("bert", 0.75)], 1)
 
 
 def test_a_reader_finishes_a_refresh_that_died(database):
@@ -134,11 +134,11 @@ def test_a_new_method_version_rescores(database, monkeypatch):
     add(database)
     submit(database, 30)
     with database.read() as session:
-        old = session.scalars(select(Result.key)).one()
-    monkeypatch.setattr(basis, "METHOD_VERSION", basis.METHOD_VERSION + 1)
+        old = session.scalars(select(StoredResult.key)).one()
+    monkeypatch.setattr(config, "METHOD_VERSION", config.METHOD_VERSION + 1)
     assert scores(database) == [("bert", 0.75)]
     with database.read() as session:
-        assert session.scalars(select(Result.key)).one() != old
+        assert session.scalars(select(StoredResult.key)).one() != old
 
 
 def test_a_file_that_can_no_longer_be_read_holds_up_no_other(database):
@@ -197,7 +197,7 @@ def test_verifying_finds_a_damaged_result(database, damage):
     submit(database, 30)
     forget_readings()
     with database.write() as session:
-        session.execute(update(Result).values(**damage))
+        session.execute(update(StoredResult).values(**damage))
     assert list(recompute_differences(database)) == [
         "task/pets, test: submission 1 has other stored scores than its file gives."
     ]

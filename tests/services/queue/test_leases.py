@@ -7,7 +7,6 @@ import pytest
 from sqlalchemy import update
 
 from leaderboard.errors import QuotaError
-from leaderboard.services.boards.scorer import forget_readings
 from leaderboard.services.queue.leases import (
     claim_job,
     fail_job,
@@ -16,6 +15,7 @@ from leaderboard.services.queue.leases import (
     requeue_expired,
 )
 from leaderboard.services.queue.running import complete_job, complete_jobs, holding, run_job
+from leaderboard.services.scoring.scorer import forget_readings
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.jobs import Job

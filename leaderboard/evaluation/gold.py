@@ -1,0 +1,183 @@
+"""The gold of a dataset's splits: fingerprints, corrections, and the test set that is scored."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from leaderboard.errors import InputError
+from leaderboard.evaluation.design import Design
+from leaderboard.formats.options import ReadingOptions
+from leaderboard.inference.arrays import Floats, Integers
+from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
+from leaderboard.inference.bootstrap import draw_weights
+from leaderboard.metrics.base import BoundMetric, InfluenceMetric
+from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.labels import find_label, natural_order
+from leaderboard.tasks.registry import get_task
+
+
+def digest(*values: object) -> str:
+    """Of arrays, strings, numbers and tuples of them, the same on every machine."""
+    hashed = hashlib.sha256()
+    for piece in _pieces(values):
+        hashed.update(piece)
+    return hashed.hexdigest()
+
+
+def _pieces(value: object) -> Iterator[bytes]:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        if value.dtype.kind in "iu" and value.size:
+            # Whatever type they came in, equal integers get the same, and the smallest.
+            value = value.astype(
+                np.result_type(*map(np.min_scalar_type, (value.min(), value.max())))
+            )
+        yield f"{value.shape}".encode()
+        yield value.tobytes()
+    elif isinstance(value, np.ndarray | tuple | list):
+        yield b"("
+        for member in value:
+            yield from _pieces(member)
+        yield b")"
+    else:
+        yield ascii(value.item() if isinstance(value, np.generic) else value).encode() + b","
+
+
+def block_signatures(statistics: Floats) -> Integers:
+    """A small number per block, equal for two systems where their statistics are."""
+    weights = np.random.PCG64(0).random_raw(statistics.shape[1]) >> np.uint64(40)
+    mixed = np.einsum("bk,k->b", statistics, weights + 1.0).view(np.uint64)
+    signatures: Integers = (mixed ^ (mixed >> np.uint64(32))).astype(np.uint32)
+    return signatures
+
+
+def read_golds(
+    task_name: str, splits: Mapping[str, tuple[GoldFiles, ReadingOptions]]
+) -> dict[str, Gold]:
+    """Read every split, with the labels of all of them as each one's label set."""
+    task = get_task(task_name)
+    golds = {name: task.read_gold(files, options) for name, (files, options) in splits.items()}
+    labels: tuple[str, ...] = ()
+    for gold in golds.values():
+        known = set(labels)
+        labels += tuple(
+            label
+            for label in gold.labels
+            if label not in known and find_label(label, labels) is None
+        )
+    if any(len(gold.labels) < len(labels) for gold in golds.values()):
+        labels = natural_order(labels)  # Otherwise a file's own order of label columns stays.
+    for name, (files, options) in splits.items():
+        if not options.labels and golds[name].labels != labels:
+            golds[name] = task.read_gold(files, replace(options, labels=labels))
+    return golds
+
+
+def fingerprint(gold: Gold) -> str:
+    """Of the content, so that saving a file again, or sorting rows with ids, changes nothing."""
+    if gold.ids is not None:
+        gold = gold.take(np.argsort(gold.ids.hashes))
+    columns = [*gold.folds, *([gold.parts] if gold.parts else [])]
+    return digest(
+        gold.labels,
+        gold.values,
+        [None if ids is None else ids.hashes for ids in (gold.ids, gold.groups)],
+        [(column.names, column.codes) for column in columns],
+    )
+
+
+def check_correction(task_name: str, old: Gold, new: Gold) -> tuple[int, int]:
+    """How many items a correction relabels and drops. It may not add any."""
+    show, origins = get_task(task_name).show_gold, _origins(old, new)
+    relabelled = sum(show(new, item) != show(old, int(origins[item])) for item in range(len(new)))
+    return relabelled, len(old) - len(new)
+
+
+def as_admitted(admitted: Gold, current: Gold) -> tuple[Gold, Integers]:
+    """The current gold laid out as the older one that a file was written for.
+
+    Also returns where each current item stands in it.
+    """
+    origins = _origins(admitted, current)
+    if current.values.dtype == object:
+        values = admitted.values.copy()
+    else:
+        values = np.repeat(current.values[:1], len(admitted), axis=0)
+    values[origins] = current.values
+    return replace(admitted, values=values, labels=current.labels), origins
+
+
+def _origins(old: Gold, new: Gold) -> Integers:
+    if old.ids is None or new.ids is None:
+        if len(old) != len(new):
+            raise InputError(
+                f"{new.name} has {len(new):,} items and the split has {len(old):,}. Without ids in "
+                "both, a correction can only relabel. Keep every line, or add a new split."
+            )
+        return np.arange(len(new))
+    origins = new.ids.positions_in(old.ids)
+    if len(added := np.flatnonzero(origins < 0)):
+        raise InputError(
+            f"{new.name} adds {len(added):,} to the split's items, "
+            f"first {new.ids[int(added[0])]!r}, "
+            "which earlier submissions do not cover. A correction may relabel or drop items; "
+            "for more items, add a new split."
+        )
+    return origins
+
+
+@dataclass(frozen=True, eq=False)
+class TestSet:
+    design: Design
+    metrics: Mapping[str, BoundMetric]
+    gold: Gold
+
+    @property
+    def primary(self) -> BoundMetric:
+        return self.metrics[self.design.primary]
+
+    @property
+    def direction(self) -> int:
+        return 1 if self.primary.higher_is_better else -1
+
+    @cached_property
+    def seed(self) -> int:
+        """Fixed by which items there are, and so by neither their order nor their gold values."""
+        return len(self.gold) if self.gold.ids is None else int(self.gold.ids.hashes.sum())
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        units = self.gold.groups if self.gold.groups is not None else self.gold.ids
+        if units is None:
+            return blocks_by_position(len(self.gold), self.seed)
+        return blocks_by_hash(units.hashes)
+
+    @property
+    def items_are_units(self) -> bool:
+        return self.blocks.units == len(self.gold)
+
+    @cached_property
+    def folds(self) -> tuple[Blocks, ...]:
+        """Each repeat's folds as blocks. Empty under leave-one-out, which is tested by item."""
+        repeats = []
+        for column in self.gold.folds:
+            present, fold_of_item = np.unique(column.codes, return_inverse=True)
+            if not 1 < len(present) < self.blocks.units:
+                return ()
+            repeats.append(Blocks(fold_of_item, len(present), len(present)))
+        return tuple(repeats)
+
+    @cached_property
+    def bootstrap_weights(self) -> Integers:
+        return draw_weights(self.blocks.count, self.design.resamples, self.seed)
+
+    def support(self, metric: BoundMetric) -> int:
+        """How many independent units a perfect or zero score rests on."""
+        if isinstance(metric, InfluenceMetric) and metric.support:
+            return max(min(metric.support(self.gold.values), self.blocks.units), 1)
+        return self.blocks.units
+
+    def take(self, items: Integers) -> "TestSet":
+        return replace(self, gold=self.gold.take(items))

@@ -1,0 +1,270 @@
+"""Creates a benchmark from a plan, or changes one: all of it or nothing."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from leaderboard.errors import ConflictError, InputError
+from leaderboard.services.benchmarks.load import blaming
+from leaderboard.services.benchmarks.plans import Plan
+from leaderboard.services.benchmarks.prepare import (
+    Blobs,
+    PreparedDataset,
+    prepare_dataset,
+    read_stored,
+)
+from leaderboard.services.benchmarks.store import store_plan
+from leaderboard.services.boards.movements import RankChange, rank_changes, read_ranks
+from leaderboard.services.boards.standings import mark_changed, refresh_standings
+from leaderboard.services.core.access import Viewer, require_admin, require_organiser
+from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT
+from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.location import find_split
+from leaderboard.services.core.phases import phases_of
+from leaderboard.services.core.systems import lock_dataset
+from leaderboard.services.core.visibility import open_benchmark
+from leaderboard.services.organisers.frozen import protect_frozen
+from leaderboard.services.scoring.workings import store_rows
+from leaderboard.storage.blobs import pack_blob
+from leaderboard.storage.database import Database
+from leaderboard.storage.models.benchmarks import Benchmark
+from leaderboard.storage.models.results import StoredResult
+from leaderboard.storage.models.submissions import Baseline, Submission, Variant
+
+_ATTEMPTS = 5
+
+
+class StaleError(ConflictError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"Someone changed {name} in the meantime. Look again, then try again.")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    benchmark: str
+    created: bool
+    revision: int  # Of the benchmark before these changes.
+    changes: list[str]
+    notices: list[str]
+    rank_changes: list[RankChange] = field(default_factory=list)
+
+
+class _PreviewOnlyError(Exception):
+    """Undoes a preview's transaction."""
+
+
+def preview_plan(
+    database: Database, viewer: Viewer, plan: Plan, correction: str | None = None
+) -> Outcome:
+    """The very steps of applying it, undone at the end, so that the two cannot disagree."""
+    prepared = _prepare(database, viewer, plan, correction)
+    with suppress(_PreviewOnlyError), database.write() as session:
+        outcome, _ = _store(session, viewer, prepared, reason="")
+        raise _PreviewOnlyError
+    return outcome
+
+
+def apply_plan(
+    database: Database,
+    viewer: Viewer,
+    plan: Plan,
+    correction: str | None = None,
+    reason: str = "",
+    revision: int | None = None,
+) -> Outcome:
+    """`correction` is the reason why changed gold may replace the old.
+
+    `revision` is that of a preview: the plan is refused if the benchmark has changed since.
+    """
+    if revision is None:
+        return apply_afresh(database, viewer, lambda: plan, correction, reason)
+    prepared = _prepare(database, viewer, plan, correction)
+    if prepared.revision != revision:
+        raise StaleError(plan.name)
+    return _commit(database, viewer, prepared, reason)
+
+
+def apply_afresh(
+    database: Database,
+    viewer: Viewer,
+    make_plan: Callable[[], Plan],
+    correction: str | None,
+    reason: str,
+) -> Outcome:
+    """Starts over where another got in first, as when every job of a sweep begins with `add`."""
+
+    def attempt() -> Outcome:
+        plan = make_plan()
+        prepared = _prepare(database, viewer, plan, correction)
+        if plan.revision not in (None, prepared.revision):
+            raise StaleError(plan.name)
+        return _commit(database, viewer, prepared, reason)
+
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(StaleError):
+            return attempt()
+    return attempt()
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    plan: Plan
+    revision: int
+    datasets: list[PreparedDataset]
+    blobs: Blobs
+
+
+def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | None) -> _Prepared:
+    with database.read() as session:
+        benchmark = session.scalar(select(Benchmark).filter_by(name=plan.name))
+        _authorise(session, viewer, benchmark)
+        names = {dataset.name for dataset in plan.datasets}
+        known = benchmark.datasets if benchmark else []
+        stored = {each.name: read_stored(session, each) for each in known if each.name in names}
+    if OVERALL in names:
+        raise InputError(f"The name {OVERALL!r} is kept for the overall board. Rename the dataset.")
+    blobs = {file: pack_blob(file.data) for file in plan.files}
+    datasets = []
+    for dataset in plan.datasets:
+        with blaming(f"dataset {dataset.name}"):
+            old = stored.get(dataset.name, {})
+            datasets.append(prepare_dataset(database, dataset, old, blobs, correction))
+    _check_overall(
+        [each for each in datasets if plan.frame and each.plan.name in plan.frame.overall]
+    )
+    return _Prepared(plan, benchmark.revision if benchmark else 0, datasets, blobs)
+
+
+def _authorise(session: Session, viewer: Viewer, benchmark: Benchmark | None) -> None:
+    if benchmark is None:
+        require_admin(viewer)
+    else:
+        require_organiser(session, viewer, benchmark.id)
+
+
+def _check_overall(datasets: list[PreparedDataset]) -> None:
+    metrics = [each.splits[0].scorer.evaluation().sample.primary for each in datasets]
+    if len({(m.higher_is_better, m.scale.minimum, m.scale.maximum) for m in metrics}) > 1:
+        firsts = ", ".join(f"{each.plan.design.primary} on {each.plan.name}" for each in datasets)
+        raise InputError(
+            f"overall: {firsts} differ in scale or direction, so their mean says nothing. "
+            "Put a metric of the same kind first in each, or leave a dataset out."
+        )
+
+
+def _commit(database: Database, viewer: Viewer, prepared: _Prepared, reason: str) -> Outcome:
+    rescored = [
+        split.rescored_id
+        for dataset in prepared.datasets
+        for split in dataset.splits
+        if split.rescored_id
+    ]
+    before = read_ranks(database, rescored)
+    with database.write() as session:
+        outcome, split_ids = _store(session, viewer, prepared, reason)
+    refresh_standings(database, split_ids)
+    if moves := rank_changes(before, read_ranks(database, rescored)):
+        _record_moves(database, viewer, outcome.benchmark, moves)
+    return replace(outcome, rank_changes=moves)
+
+
+def _record_moves(database: Database, viewer: Viewer, name: str, moves: list[RankChange]) -> None:
+    """An event of its own, as the new ranks are known only once the change has been committed."""
+    with database.write() as session:
+        benchmark_id = session.scalars(select(Benchmark.id).filter_by(name=name)).one()
+        detail = "; ".join(move.describe() for move in moves) + "."
+        record_event(session, viewer, benchmark_id, "rank changes", detail=detail)
+
+
+def _store(
+    session: Session, viewer: Viewer, prepared: _Prepared, reason: str
+) -> tuple[Outcome, list[int]]:
+    """Also returns the splits whose boards are due."""
+    plan = prepared.plan
+    benchmark = _lock_benchmark(session, viewer, plan.name, prepared.revision)
+    created = benchmark.revision == 0
+    changes = store_plan(session, benchmark, plan.frame, prepared.datasets, prepared.blobs)
+    notices = [notice for dataset in prepared.datasets for notice in dataset.notices]
+    splits = [split for dataset in benchmark.datasets for split in dataset.splits]
+    if changes:
+        protect_frozen(open_benchmark(session, viewer, plan.name))
+        benchmark.revision += 1
+        mark_changed(session, splits)
+        _store_results(session, benchmark, prepared.datasets)
+        _record(session, viewer, benchmark, prepared, changes, reason)
+        notices += _entries_outside_phases(session, benchmark) + _gold_handed_out(benchmark)
+    due = [split.id for split in splits if changes or split.ranked_revision != split.revision]
+    return Outcome(plan.name, created, prepared.revision, changes, notices), due
+
+
+def _lock_benchmark(session: Session, viewer: Viewer, name: str, revision: int) -> Benchmark:
+    benchmark = session.scalar(
+        select(Benchmark).filter_by(name=name).with_for_update(key_share=True)
+    )
+    _authorise(session, viewer, benchmark)
+    if benchmark is None:
+        benchmark = Benchmark(name=name, title=name)
+        session.add(benchmark)
+        try:
+            session.flush()
+        except IntegrityError:
+            raise StaleError(name) from None
+    if benchmark.revision != revision:
+        raise StaleError(name)
+    for dataset_id in sorted(dataset.id for dataset in benchmark.datasets):
+        lock_dataset(session, dataset_id)
+    return benchmark
+
+
+def _store_results(session: Session, benchmark: Benchmark, datasets: list[PreparedDataset]) -> None:
+    stored = {dataset.name: dataset for dataset in benchmark.datasets}
+    for dataset in datasets:
+        for split in dataset.splits:
+            split_id = find_split(stored[dataset.plan.name], split.plan.name).id
+            store_rows(session, StoredResult, split_id, split.workings.results)
+
+
+def _record(
+    session: Session,
+    viewer: Viewer,
+    benchmark: Benchmark,
+    prepared: _Prepared,
+    changes: list[str],
+    reason: str,
+) -> None:
+    splits = (split for dataset in prepared.datasets for split in dataset.splits)
+    corrections = [
+        split.version.correction for split in splits if split.change and split.version.correction
+    ]
+    action = "create" if prepared.revision == 0 else "correct gold" if corrections else "change"
+    why = "; ".join(dict.fromkeys(filter(None, [reason, *corrections])))
+    record_event(session, viewer, benchmark.id, action, why, "; ".join(changes) + ".")
+
+
+def _entries_outside_phases(session: Session, benchmark: Benchmark) -> list[str]:
+    entries = select(Submission.id).filter_by(phase_id=None, curve=None).join(Variant)
+    entries = entries.where(Variant.system_id.not_in(select(Baseline.system_id))).limit(1)
+    return [
+        f"{dataset.name}/{split.name} has entries from before it had phases. They are kept, but "
+        "stand on no phase's board."
+        for dataset in benchmark.datasets
+        for split in dataset.splits
+        if phases_of(split) and session.scalar(entries.where(Submission.split_id == split.id))
+    ]
+
+
+def _gold_handed_out(benchmark: Benchmark) -> list[str]:
+    """Training data is meant to be; the gold of any other hidden split most likely is not."""
+    return [
+        f"The download {download.name} is the hidden gold of {dataset.name}/{split.name}, and "
+        f"hands it out to {download.access}. If that is not meant, remove it from the downloads."
+        for dataset in benchmark.datasets
+        for split in dataset.splits
+        if split.gold_access == "organisers" and split.name != TRAINING_SPLIT
+        for download in benchmark.downloads
+        if any(f["blob"] == download.blob and f["role"] != "inputs" for f in split.gold.files)
+    ]

@@ -1,0 +1,263 @@
+"""From a benchmark file to a plan: reads the files it names, and checks that it adds up."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path, PureWindowsPath
+from typing import ClassVar, Protocol
+
+from leaderboard.errors import InputError, suggest
+from leaderboard.evaluation import Design
+from leaderboard.formats.options import ReadingOptions
+from leaderboard.formats.sources import File, read_file
+from leaderboard.formats.text import read_text
+from leaderboard.metrics.names import metric_key
+from leaderboard.metrics.plugins import names_code
+from leaderboard.services.benchmarks import schema
+from leaderboard.services.benchmarks.plans import (
+    BaselinePlan,
+    DatasetPlan,
+    DownloadPlan,
+    Frame,
+    PhasePlan,
+    Plan,
+    RunPlan,
+    SplitPlan,
+    number_runs,
+)
+from leaderboard.services.core.names import clean_name
+from leaderboard.services.core.phases import parse_time, parse_zoned_time
+
+
+class FileSource(Protocol):
+    # Whether the benchmark file may name code, which only someone at the server's shell may.
+    trusted: ClassVar[bool]
+
+    def read(self, path: str) -> File: ...
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+    trusted: ClassVar[bool] = True
+
+    def read(self, path: str) -> File:
+        return File(Path(path).name, read_file(self.path / path).data)
+
+
+@dataclass(frozen=True)
+class Members:
+    """An unpacked upload. It is held in memory, so no path can reach the server's disk."""
+
+    files: Mapping[str, bytes]
+    folder: str = ""  # That of the benchmark file.
+    trusted: ClassVar[bool] = False
+
+    def read(self, path: str) -> File:
+        name = posixpath.normpath(posixpath.join(self.folder, path.replace("\\", "/")))
+        if PureWindowsPath(path).anchor or name.split("/")[0] == "..":
+            raise InputError(f"{path} is outside the zip. Put the file in it, and name it there.")
+        if name not in self.files:
+            raise InputError(f"The zip holds no file {name}. {suggest(name, self.files)}")
+        return File(posixpath.basename(name), self.files[name])
+
+
+_PROSE_SUFFIXES = (".md", ".markdown", ".txt")
+_DESIGN_KEYS = {"task", "alpha", "one_sided", "resamples", "interval"}
+
+
+def load_plan_file(path: str | Path) -> Plan:
+    return load_plan(read_file(path), Folder(Path(path).parent))
+
+
+def load_plan(file: File, source: FileSource) -> Plan:
+    table = schema.parse_benchmark(file)
+    datasets = []
+    for name, dataset in table.datasets.items():
+        with blaming(f"{file.name}, datasets.{name}"):
+            datasets.append(_load_dataset(name, dataset, source))
+    with blaming(file.name):
+        return Plan(table.name, tuple(datasets), _load_frame(table, source))
+
+
+def refuse_code(metrics: Iterable[str]) -> None:
+    """To be called before anything looks a metric up, since that imports it."""
+    for metric in metrics:
+        if names_code(metric):
+            raise InputError(
+                f"The metric {metric!r} names code. Only `leaderboard add` on the server may; "
+                "ask an administrator to install it as a plug-in."
+            )
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Says where in the benchmark a refusal arose."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def _load_dataset(name: str, table: schema.DatasetTable, source: FileSource) -> DatasetPlan:
+    if not source.trusted:
+        refuse_code(table.metrics)
+    settings = table.model_dump(include=_DESIGN_KEYS, exclude_none=True)
+    design = Design(metrics=tuple(table.metrics), **settings)
+    splits = tuple(
+        SplitPlan(
+            name=split_name,
+            gold=source.read(split.gold),
+            inputs=source.read(split.inputs) if split.inputs else None,
+            references=tuple(source.read(path) for path in split.references),
+            options=ReadingOptions.from_keywords(
+                **table.reading_options() | split.reading_options()
+            ),
+            gold_access=split.gold_access,
+            correction=split.correction,
+        )
+        for split_name, split in table.splits.items()
+    )
+    baselines = []
+    for baseline in table.baselines:
+        with blaming(f"baseline {baseline.name!r}"):
+            baselines.append(
+                _load_baseline(baseline, {split.name: split for split in splits}, design, source)
+            )
+    _refuse_repeats("baselines", [baseline.name for baseline in baselines])
+    description = _load_prose(table.description, source)
+    return DatasetPlan(name, table.title or name, design, splits, tuple(baselines), description)
+
+
+def _load_baseline(
+    table: schema.BaselineTable, splits: Mapping[str, SplitPlan], design: Design, source: FileSource
+) -> BaselinePlan:
+    _require_known("split", [*table.predictions, *table.reported], splits)
+    if not any(table.predictions.values()) and not any(table.reported.values()):
+        raise InputError("it has neither predictions nor a reported score. Give one of them.")
+    if both := table.predictions.keys() & table.reported.keys():
+        raise InputError(f"it has both predictions and a score for {min(both)}. Keep one of them.")
+    if table.kind == "target" and (table.predictions or table.standard_errors):
+        raise InputError("a target is a fixed number. Give it under `reported`, and nothing else.")
+    reported, errors = _by_metric_key(table.reported), _by_metric_key(table.standard_errors)
+    for scores in reported.values():
+        _require_known("metric", scores, design.metrics)
+    for split, stated in errors.items():
+        _require_known(f"reported score on {split} for", stated, reported.get(split, {}))
+    runs = [
+        run
+        for split, each in table.predictions.items()
+        for run in _load_runs(splits[split], each, source)
+    ]
+    name = clean_name(table.name, "baseline's name")
+    return BaselinePlan(name, table.kind, tuple(runs), reported, errors, table.source)
+
+
+def _load_runs(
+    split: SplitPlan, tables: list[schema.RunTable], source: FileSource
+) -> Sequence[RunPlan]:
+    if all(table.model_fields_set == {"file"} for table in tables):
+        return number_runs(split, [source.read(table.file) for table in tables])
+    runs = [RunPlan(split.name, source.read(t.file), t.seed, t.fold, t.repeat) for t in tables]
+    if len({(run.seed, run.fold, run.repeat) for run in runs}) < len(runs):
+        raise InputError(
+            f"two files for {split.name} are the same run. Give each its own seed or fold."
+        )
+    return runs
+
+
+def _by_metric_key(numbers: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+    return {
+        split: {metric_key(metric): number for metric, number in scores.items()}
+        for split, scores in numbers.items()
+    }
+
+
+def _load_frame(table: schema.BenchmarkTable, source: FileSource) -> Frame:
+    phases = []
+    for phase in table.phases:
+        with blaming(f"phase {phase.name}"):
+            phases.append(_load_phase(phase, table.datasets))
+    _refuse_repeats("phases", [phase.name for phase in phases])
+    _refuse_overlaps(phases)
+
+    downloads = []
+    for download in table.downloads:
+        _require_known("phase", filter(None, [download.phase]), [phase.name for phase in phases])
+        file = source.read(download.file)
+        title = download.title or file.name
+        downloads.append(DownloadPlan(file, title, download.access, download.phase))
+    _refuse_repeats("downloads", [download.file.name for download in downloads])
+
+    overall = table.overall.datasets if table.overall else []
+    _require_known("dataset", overall, table.datasets)
+    _refuse_repeats("datasets of the overall board", overall)
+    return Frame(
+        title=table.title or table.name,
+        description=_load_prose(table.description, source),
+        terms=_load_prose(table.terms, source),
+        visibility=table.visibility,
+        sign_up=table.sign_up or ("open" if table.visibility == "public" else "invitation"),
+        overall=overall,
+        phases=tuple(phases),
+        downloads=tuple(downloads),
+    )
+
+
+def _load_phase(table: schema.PhaseTable, datasets: dict[str, schema.DatasetTable]) -> PhasePlan:
+    names = table.datasets or list(datasets)
+    _require_known("dataset", names, datasets)
+    for name in names:
+        if table.split not in datasets[name].splits:
+            raise InputError(
+                f"the dataset {name} has no split {table.split!r}. "
+                + suggest(table.split, datasets[name].splits)
+            )
+    opens_at = parse_time(table.opens)
+    closes_at, zone = parse_zoned_time(table.closes or table.opens)
+    if table.closes and closes_at <= opens_at:
+        raise InputError("it closes no later than it opens. Check both times and their zones.")
+    return PhasePlan(
+        name=table.name,
+        split=table.split,
+        datasets=names,
+        opens_at=opens_at,
+        closes_at=closes_at if table.closes else None,
+        zone=zone,
+        total_quota=table.quota.total,
+        daily_quota=table.quota.daily,
+        feedback=table.feedback,
+        counts=table.counts,
+    )
+
+
+def _refuse_overlaps(phases: list[PhasePlan]) -> None:
+    for first, second in combinations(sorted(phases, key=lambda phase: phase.opens_at), 2):
+        share_gold = first.split == second.split and set(first.datasets) & set(second.datasets)
+        if share_gold and (first.closes_at is None or second.opens_at < first.closes_at):
+            raise InputError(
+                f"the phases {first.name} and {second.name} overlap on the split {first.split}. "
+                f"Close {first.name} by the time that {second.name} opens."
+            )
+
+
+def _load_prose(text: str, source: FileSource) -> str:
+    """The name of a Markdown file, or the Markdown itself."""
+    if text.lower().endswith(_PROSE_SUFFIXES) and "\n" not in text and "://" not in text:
+        return read_text(source.read(text)).text
+    return text
+
+
+def _require_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no {what} {name!r}. {suggest(name, known)}")
+
+
+def _refuse_repeats(what: str, names: list[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{count} {what} are named {name!r}. Keep one, or rename the others.")

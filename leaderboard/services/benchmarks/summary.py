@@ -1,0 +1,185 @@
+"""Benchmarks, their datasets and their phases, as one viewer may see them."""
+
+from dataclasses import dataclass, fields, replace
+from datetime import datetime
+
+from sqlalchemy import select
+
+from leaderboard.services.benchmarks.plans import PhasePlan
+from leaderboard.services.core.access import Role, Viewer
+from leaderboard.services.core.address import TRAINING_SPLIT, Address
+from leaderboard.services.core.location import usual_split
+from leaderboard.services.core.phases import State, phases_of, state_of
+from leaderboard.services.core.visibility import Access, Feedback, open_benchmark, open_benchmarks
+from leaderboard.services.scoring.config import ScoringConfig
+from leaderboard.services.scoring.scorer import SplitScorer
+from leaderboard.storage.database import Database
+from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
+from leaderboard.storage.models.results import StoredBoard
+from leaderboard.tasks.registry import get_task
+
+
+@dataclass(frozen=True)
+class BoardInfo:
+    split: str
+    phase: str | None
+    part: str | None
+    feedback: Feedback  # For this viewer.
+
+
+@dataclass(frozen=True)
+class SplitInfo:
+    name: str
+    items: int
+    gold_access: str
+    gold_version: int
+    boards: list[BoardInfo]
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    name: str
+    title: str
+    description: str
+    task: str
+    metrics: list[str]
+    splits: list[SplitInfo]
+    usual_split: str  # The one to show this viewer, where none is named.
+
+
+@dataclass(frozen=True)
+class PhaseInfo(PhasePlan):
+    state: State
+    released_at: datetime | None
+
+
+@dataclass(frozen=True)
+class BenchmarkInfo:
+    name: str
+    title: str
+    description: str
+    terms: str
+    visibility: str
+    sign_up: str
+    overall: list[str]
+    role: Role
+    datasets: list[DatasetInfo]
+    phases: list[PhaseInfo]
+
+
+@dataclass(frozen=True)
+class SplitData:
+    name: str
+    items: int
+    gold_access: str
+    gold_version: int
+    corrections: list[tuple[int, str, datetime]]  # Version, reason and time.
+    # These follow `gold_access`: even a fingerprint would confirm a guess at the gold.
+    fingerprint: str | None = None
+    distribution: dict[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class DataInfo:
+    dataset: DatasetInfo
+    labels: list[str]
+    splits: list[SplitData]
+
+
+def list_benchmarks(database: Database, viewer: Viewer) -> list[BenchmarkInfo]:
+    with database.read() as session:
+        return [_benchmark_info(access) for access in open_benchmarks(session, viewer)]
+
+
+def describe_benchmark(database: Database, viewer: Viewer, name: str) -> BenchmarkInfo:
+    with database.read() as session:
+        return _benchmark_info(open_benchmark(session, viewer, name))
+
+
+def describe_data(database: Database, viewer: Viewer, address: Address) -> DataInfo:
+    with database.read() as session:
+        access = open_benchmark(session, viewer, address.benchmark)
+        dataset = access.dataset(address.dataset)
+        info = _dataset_info(access, dataset)
+        splits = [_split_data(access, split) for split in dataset.splits]
+        bases = {
+            split.name: ScoringConfig.of(split)
+            for split in dataset.splits
+            if access.sees_gold(split)
+        }
+        labels = dict.fromkeys(label for split in dataset.splits for label in split.gold.labels)
+
+    def with_distribution(split: SplitData) -> SplitData:
+        if split.name not in bases:
+            return split
+        gold = SplitScorer(database, bases[split.name]).gold(bases[split.name].gold)
+        return replace(split, distribution=get_task(info.task).distribution(gold))
+
+    return DataInfo(info, list(labels), [with_distribution(split) for split in splits])
+
+
+def _benchmark_info(access: Access) -> BenchmarkInfo:
+    benchmark = access.benchmark
+    return BenchmarkInfo(
+        name=benchmark.name,
+        title=benchmark.title,
+        description=benchmark.description,
+        terms=benchmark.terms,
+        visibility=benchmark.visibility,
+        sign_up=benchmark.sign_up,
+        overall=benchmark.overall,
+        role=access.role,
+        datasets=[_dataset_info(access, dataset) for dataset in benchmark.datasets],
+        phases=[_phase_info(phase, access.at) for phase in benchmark.phases],
+    )
+
+
+def _dataset_info(access: Access, dataset: Dataset) -> DatasetInfo:
+    splits = [
+        SplitInfo(s.name, s.gold.items, s.gold_access, s.gold.number, _boards(access, s))
+        for s in dataset.splits
+    ]
+    task, metrics = dataset.design["task"], dataset.design["metrics"]
+    return DatasetInfo(
+        dataset.name,
+        dataset.title,
+        dataset.description,
+        task,
+        metrics,
+        splits,
+        usual_split(access, dataset),
+    )
+
+
+def _boards(access: Access, split: Split) -> list[BoardInfo]:
+    phases: list[Phase | None] = [*phases_of(split)] or [None]
+    has_standing = select(StoredBoard.id).filter_by(split_id=split.id).limit(1)
+    if split.name == TRAINING_SPLIT and not access.session.scalar(has_standing):
+        return []
+    parts: list[str | None] = [*split.gold.parts] or [None]
+    return [
+        BoardInfo(
+            split.name, phase.name if phase else None, part, access.feedback(split, phase, part)
+        )
+        for phase in phases
+        for part in parts
+    ]
+
+
+def _phase_info(phase: Phase, at: datetime) -> PhaseInfo:
+    planned = {each.name: getattr(phase, each.name) for each in fields(PhasePlan)}
+    return PhaseInfo(**planned, state=state_of(phase, at), released_at=phase.released_at)
+
+
+def _split_data(access: Access, split: Split) -> SplitData:
+    """A correction's reason may name items and their labels, so it follows the gold too."""
+    sees_gold, gold = access.sees_gold(split), split.gold
+    corrections = [
+        (version.number, version.correction if sees_gold else "", version.created_at)
+        for version in split.versions
+        if version.correction
+    ]
+    fingerprint = gold.fingerprint if sees_gold else None
+    return SplitData(
+        split.name, gold.items, split.gold_access, gold.number, corrections, fingerprint
+    )

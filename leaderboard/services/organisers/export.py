@@ -1,0 +1,123 @@
+"""Every file and result of a benchmark in one zip, which needs no program to be read."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, astuple
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from leaderboard.evaluation.schema import BoardData
+from leaderboard.reports.csv import Field, write_csv
+from leaderboard.reports.escaping import for_file_name
+from leaderboard.reports.render import render
+from leaderboard.services.accounts.members import list_people
+from leaderboard.services.benchmarks.summary import BenchmarkInfo, describe_benchmark
+from leaderboard.services.boards.reading import read_board
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.audit import (
+    open_as_organiser,
+    read_log,
+    record_event,
+    require_reason,
+)
+from leaderboard.services.organisers.boards import every_board, name_board
+from leaderboard.services.organisers.frozen import list_frozen, read_frozen
+from leaderboard.services.submissions.listing import download_submission, list_submissions
+from leaderboard.services.submissions.schema import SubmissionData
+from leaderboard.storage.blobs import load_blob
+from leaderboard.storage.database import Database
+
+Members = Iterator[tuple[str, str | bytes]]
+
+_SUBMISSION_FIELDS = (
+    "id", "received", "dataset", "split", "phase", "team", "user", "system", "kind", "seed", "fold",
+    "repeat", "status", "superseded", "withdrawn", "selected", "part",
+)  # fmt: skip
+
+
+def export_benchmark(
+    database: Database, viewer: Viewer, benchmark: str, target: IO[bytes], reason: str
+) -> None:
+    """Write the zip to `target`, one file in memory at a time. It holds the hidden gold."""
+    with database.write() as session:
+        access = open_as_organiser(session, viewer, benchmark)
+        require_reason(reason)
+        detail = "Exported every file and result, the hidden gold among them."
+        record_event(session, viewer, access.benchmark.id, "export", reason, detail)
+    info = describe_benchmark(database, viewer, benchmark)
+    with ZipFile(target, "w", ZIP_DEFLATED) as archive:
+        for part in (_description, _organisers_files, _submissions, _boards, _records):
+            for path, content in part(database, viewer, info):
+                archive.writestr(f"{benchmark}/{path}", content)
+
+
+def _description(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
+    described = {key: value for key, value in asdict(info).items() if key != "role"}
+    yield "benchmark.json", _as_json(described)
+
+
+def _organisers_files(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
+    with database.read() as session:
+        benchmark = open_as_organiser(session, viewer, info.name).benchmark
+        for number, download in enumerate(benchmark.downloads, 1):
+            name = for_file_name(download.name)
+            yield f"downloads/{number}-{name}", load_blob(session, download.blob)
+        for dataset in benchmark.datasets:
+            for split in dataset.splits:
+                for version in split.versions:
+                    folder = f"gold/{dataset.name}/{split.name}/version-{version.number}"
+                    yield f"{folder}/options.json", _as_json(version.options)
+                    for number, file in enumerate(version.files, 1):
+                        name = f"{number}-{file['role']}-{for_file_name(file['name'])}"
+                        yield f"{folder}/{name}", load_blob(session, file["blob"])
+
+
+def _submissions(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
+    oldest_first = list_submissions(database, viewer, Address(info.name), limit=None).submissions
+    oldest_first.reverse()
+    metrics = list(dict.fromkeys(metric for dataset in info.datasets for metric in dataset.metrics))
+    records = [_record(submission, metrics) for submission in oldest_first]
+    yield "submissions.csv", write_csv([[*_SUBMISSION_FIELDS, "file", *metrics], *records])
+    yield "submissions.json", _as_json(oldest_first)
+    for submission in oldest_first:
+        yield _path_of(submission), download_submission(database, viewer, submission["id"]).data
+
+
+def _record(submission: SubmissionData, metrics: list[str]) -> list[Field]:
+    fields = [submission[key] for key in _SUBMISSION_FIELDS]  # type: ignore[literal-required]
+    scores = submission["scores"] or {}
+    return [*fields, _path_of(submission), *(scores.get(metric) for metric in metrics)]
+
+
+def _path_of(submission: SubmissionData) -> str:
+    name = f"{submission['id']}-{for_file_name(submission['file_name'])}"
+    return f"submissions/{submission['dataset']}/{submission['split']}/{name}"
+
+
+def _boards(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
+    for address in every_board(info):
+        yield from _in_two_formats(
+            f"boards/{name_board(address)}", read_board(database, viewer, address)
+        )
+    for name in list_frozen(database, viewer, info.name):
+        frozen = read_frozen(database, viewer, info.name, name)
+        yield from _in_two_formats(f"frozen/{name}", frozen.board)
+
+
+def _in_two_formats(stem: str, board: BoardData) -> Members:
+    for format in ("json", "csv"):
+        yield f"{stem}.{format}", render(board, format)
+
+
+def _records(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
+    members = list_people(database, viewer, info.name).members
+    people = [(each.name, each.team, each.email, each.status) for each in members]
+    yield "people.csv", write_csv([("name", "team", "email", "status"), *people])
+    log = read_log(database, viewer, info.name).events
+    events = [(event.at.isoformat(), *astuple(event)[1:]) for event in reversed(log)]
+    yield "audit.csv", write_csv([("at", "actor", "action", "reason", "detail"), *events])
+
+
+def _as_json(data: object) -> str:
+    return json.dumps(data, indent=2, default=lambda moment: moment.isoformat()) + "\n"

@@ -1,0 +1,122 @@
+"""Copies of boards under permanent addresses, for a paper to cite."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, cast
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from leaderboard.errors import ConflictError, NotFoundError
+from leaderboard.evaluation.schema import BoardData
+from leaderboard.services.benchmarks.schema import check_name
+from leaderboard.services.boards.reading import read_board
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.audit import open_as_organiser, record_event, require_reason
+from leaderboard.services.core.location import locate_board
+from leaderboard.services.core.visibility import Access, open_benchmark
+from leaderboard.services.organisers.boards import name_board
+from leaderboard.storage.database import Database
+from leaderboard.storage.models.organisers import FrozenBoard
+from leaderboard.storage.models.submissions import Submission
+
+
+@dataclass(frozen=True)
+class Frozen:
+    name: str
+    at: datetime
+    board: BoardData
+
+
+def freeze_board(
+    database: Database, viewer: Viewer, address: Address, name: str, reason: str
+) -> str:
+    """Returns what was done, in a sentence."""
+    with database.read() as session:
+        benchmark_id = open_as_organiser(session, viewer, address.benchmark).benchmark.id
+        # Asked before the board is read, so that no file can slip between the two.
+        waiting = _boards_with_waiting_files(session)
+    require_reason(reason)
+    check_name(name)
+    # Others will read the copy, so it leaves out what only those who see the gold may know.
+    board = read_board(database, viewer, address, gold=False)
+    with database.write() as session:
+        access = open_as_organiser(session, viewer, address.benchmark)
+        _require_complete(access, board, waiting)
+        session.refresh(access.benchmark, with_for_update={"key_share": True})
+        if session.scalar(select(FrozenBoard.id).filter_by(benchmark_id=benchmark_id, name=name)):
+            raise ConflictError(f"A board is frozen as {name!r} for good. Choose another name.")
+        session.add(FrozenBoard(benchmark_id=benchmark_id, name=name, board=board))
+        done = f"Froze the board {name_board(_address(address.benchmark, board))} as {name}."
+        record_event(session, viewer, benchmark_id, "freeze", reason, done)
+        return done
+
+
+def read_frozen(database: Database, viewer: Viewer, benchmark: str, name: str) -> Frozen:
+    with database.read() as session:
+        access = open_benchmark(session, viewer, benchmark)
+        ours = access.benchmark.id
+        stored = session.scalar(select(FrozenBoard).filter_by(benchmark_id=ours, name=name))
+        if stored is None:
+            raise NotFoundError(f"{benchmark} has no frozen board {name!r}. Check the address.")
+        _require_originals(access, stored)
+        return Frozen(stored.name, stored.created_at, cast(BoardData, stored.board))
+
+
+def list_frozen(database: Database, viewer: Viewer, benchmark: str) -> dict[str, datetime]:
+    """Their names, and when each was frozen."""
+    with database.read() as session:
+        ours = open_benchmark(session, viewer, benchmark).benchmark.id
+        query = select(FrozenBoard.name, FrozenBoard.created_at).filter_by(benchmark_id=ours)
+        return dict(session.execute(query.order_by(FrozenBoard.id)).all())
+
+
+def protect_frozen(access: Access) -> None:
+    """Refuse an organiser's change that has taken the original from under a frozen board."""
+    ours = select(FrozenBoard).filter_by(benchmark_id=access.benchmark.id)
+    for stored in access.session.scalars(ours).all():
+        try:
+            _require_originals(access, stored)
+        except NotFoundError:
+            originals = " and ".join(map(name_board, _originals(stored.board)))
+            raise ConflictError(
+                f"The frozen board {stored.name} is permanent and rests on {originals}, "
+                "which this change would remove. Put it back."
+            ) from None
+
+
+def _boards_with_waiting_files(session: Session) -> set[tuple[int, int | None]]:
+    """Each as its split and phase."""
+    places = select(Submission.split_id, Submission.phase_id).filter_by(withdrawn_at=None)
+    waiting = places.where(Submission.status.in_(("queued", "running")))
+    return {(split_id, phase_id) for split_id, phase_id in session.execute(waiting)}
+
+
+def _require_complete(
+    access: Access, board: BoardData, waiting: set[tuple[int, int | None]]
+) -> None:
+    """A file that came in just before the deadline must not be left out for good."""
+    for address in _originals(board):
+        place = locate_board(access, address, ("board",))
+        if (place.split.id, place.phase.id if place.phase else None) in waiting:
+            raise ConflictError(
+                f"Files accepted for {name_board(address)} are not scored yet, and the copy "
+                "would lack them for good. Freeze it once `leaderboard serve` or `leaderboard "
+                "worker` has scored them."
+            )
+
+
+def _require_originals(access: Access, stored: FrozenBoard) -> None:
+    """A copy is sealed for as long as any board is that it was made from."""
+    for address in _originals(stored.board):
+        locate_board(access, address, ("board",))
+
+
+def _originals(board: Mapping[str, Any]) -> list[Address]:
+    return [_address(board["benchmark"], place) for place in board.get("averaged", [board])]
+
+
+def _address(benchmark: str, place: Mapping[str, Any]) -> Address:
+    return Address(benchmark, place["dataset"], place["split"], place["phase"], place["part"])

@@ -1,0 +1,150 @@
+"""A benchmark file and its data as one zip: previewed first, and applied once it is confirmed."""
+
+import posixpath
+import unicodedata
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import uuid4
+from zipfile import ZipInfo
+
+from sqlalchemy import delete
+
+from leaderboard.errors import ConflictError, InputError
+from leaderboard.formats.archives import open_zip
+from leaderboard.formats.problems import listed
+from leaderboard.formats.sources import File
+from leaderboard.services.benchmarks.apply import Outcome, apply_plan, preview_plan
+from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.benchmarks.plans import Plan
+from leaderboard.services.core.access import Viewer, require_admin
+from leaderboard.services.core.audit import open_as_organiser, require_reason
+from leaderboard.storage.database import Database
+from leaderboard.storage.models.base import now
+from leaderboard.storage.models.organisers import Draft
+
+USUAL_NAME = "benchmark.toml"
+_DRAFT_LIFE = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Preview:
+    draft: str
+    outcome: Outcome
+
+
+def require_uploader(database: Database, viewer: Viewer, benchmark: str | None) -> None:
+    """An organiser may change their own benchmark; only an administrator may upload any."""
+    if benchmark is None:
+        require_admin(viewer)
+    else:
+        with database.read() as session:
+            open_as_organiser(session, viewer, benchmark)
+
+
+def preview_upload(
+    database: Database,
+    viewer: Viewer,
+    archive: File,
+    *,
+    benchmark: str | None = None,
+    reason: str = "",
+    is_correction: bool = False,
+) -> Preview:
+    """Check the whole zip, say what it would change, and keep it for `confirm_upload`."""
+    require_uploader(database, viewer, benchmark)
+    plan = _load_zip(archive)
+    if benchmark is not None and plan.name != benchmark:
+        raise InputError(
+            f"{archive.name} describes the benchmark {plan.name!r}, not {benchmark!r}. "
+            "Check the `name` in its benchmark file."
+        )
+    if is_correction:
+        require_reason(reason)
+    outcome = preview_plan(database, viewer, plan, reason if is_correction else None)
+    if outcome.changes and not outcome.created:
+        require_reason(reason)
+    draft = Draft(
+        key=uuid4().hex,
+        user_id=viewer.user_id,
+        file_name=archive.name,
+        data=archive.data,
+        reason=reason,
+        is_correction=is_correction,
+        revision=outcome.revision,
+    )
+    with database.write() as session:
+        # One draft a person, so that previews cannot fill the disk.
+        is_stale = (Draft.user_id == viewer.user_id) | (Draft.created_at < now() - _DRAFT_LIFE)
+        session.execute(delete(Draft).where(is_stale))
+        session.add(draft)
+    return Preview(draft.key, outcome)
+
+
+def confirm_upload(database: Database, viewer: Viewer, key: str) -> Outcome:
+    with database.read() as session:
+        draft = session.get(Draft, key) if key.isalnum() else None
+        if draft is None or draft.user_id != viewer.user_id:
+            raise ConflictError("This preview was applied or replaced. Upload the zip again.")
+        archive = File(draft.file_name, draft.data)
+        reason, revision = draft.reason, draft.revision
+        correction = reason if draft.is_correction else None
+    outcome = apply_plan(database, viewer, _load_zip(archive), correction, reason, revision)
+    with database.write() as session:
+        session.execute(delete(Draft).filter_by(key=key))
+    return outcome
+
+
+def _load_zip(archive: File) -> Plan:
+    files = _unzip(archive)
+    folder, name = posixpath.split(_find_benchmark_file(archive.name, list(files)))
+    members = Members(files, folder)
+    return load_plan(members.read(name), members)
+
+
+def _unzip(archive: File) -> dict[str, bytes]:
+    """Into memory only: a member's name is a key and a symbolic link is its text, never a path."""
+    if not archive.data.startswith(b"PK"):
+        raise InputError(
+            f"{archive.name} is no zip. Zip the benchmark file together with its data."
+        )
+    files = {}
+    with open_zip(archive) as opened:
+        for member in opened.infolist():
+            if member.is_dir():
+                continue
+            name = _name_of(member)
+            if name in files:
+                raise InputError(f"{archive.name} holds {name} twice. Pack it afresh.")
+            with opened.open(member) as stream:
+                # The stated sizes are within the limit. A member that lies about its own fails.
+                files[name] = stream.read(member.file_size)
+    return files
+
+
+def _name_of(member: ZipInfo) -> str:
+    name = member.filename.replace("\\", "/")
+    # Many tools write UTF-8 without saying so, and then zipfile reads it as code page 437.
+    with suppress(UnicodeError):
+        name = name.encode("cp437").decode()
+    # macOS stores accents apart from their letters, while an editor writes them composed.
+    return posixpath.normpath(unicodedata.normalize("NFC", name))
+
+
+def _find_benchmark_file(archive_name: str, names: list[str]) -> str:
+    shown = [name for name in names if not posixpath.basename(name).startswith(".")]
+    candidates = [name for name in shown if name.lower().endswith(".toml")]
+    if not candidates:
+        raise InputError(
+            f"{archive_name} holds no .toml file. Zip the folder with the benchmark file and its "
+            "data; `leaderboard init` writes one to start from."
+        )
+    candidates = [
+        name for name in candidates if posixpath.basename(name) == USUAL_NAME
+    ] or candidates
+    if len(candidates) > 1:
+        raise InputError(
+            f"{archive_name} holds several benchmark files ({listed(candidates)}). "
+            f"Name exactly one of them {USUAL_NAME}."
+        )
+    return candidates[0]

@@ -1,0 +1,1 @@
+"""Stored files to stored results, each keyed by all that went into it."""

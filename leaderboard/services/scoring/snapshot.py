@@ -1,0 +1,160 @@
+"""One consistent reading of everything that a split's boards are made from."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import or_, select
+from sqlalchemy.orm import Session
+
+from leaderboard.evaluation.schema import Kind
+from leaderboard.services.core.address import TRAINING_SPLIT
+from leaderboard.services.core.phases import phases_of
+from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
+from leaderboard.storage.models.benchmarks import Split
+from leaderboard.storage.models.people import Team
+from leaderboard.storage.models.submissions import Baseline, Selection, Submission, System, Variant
+
+
+@dataclass(frozen=True)
+class RowInfo:
+    """What is known of a row before it has scores."""
+
+    id: int
+    system_id: int
+    name: str
+    params: dict[str, Any]
+    team_id: int | None
+    team: str | None
+    kind: Kind
+    source: str | None
+    reported: dict[str, float]
+    standard_errors: dict[str, float]
+    unofficial: bool
+    hidden: bool
+
+
+@dataclass(frozen=True)
+class ScoredFile:
+    """A scored submission."""
+
+    id: int
+    row_id: int
+    phase_id: int | None
+    received_at: datetime
+    seed: int | None
+    file: RunFile
+    tags: list[str]
+    declared: bool
+    withdrawn: bool
+    hidden: bool
+    curve: str | None
+
+
+@dataclass(frozen=True)
+class SplitSnapshot:
+    split_id: int
+    revision: int
+    basis: ScoringConfig
+    counts: Mapping[int | None, str]  # By phase: one for each board. None stands for no phase.
+    entrants: Mapping[int, RowInfo]
+    filed: list[ScoredFile]  # In order of receipt.
+    selected: set[tuple[int, int]]  # Phase and row.
+
+
+def read_ledger(session: Session, split: Split, also: int | None = None) -> SplitSnapshot:
+    """`also` is a submission to take as scored already."""
+    filed = read_filed(session, split, also=also)
+    counts: dict[int | None, str] = {phase.id: phase.counts for phase in phases_of(split)}
+    entrants = _read_entrants(session, split)
+    has_rows = any(not each.curve for each in filed) or any(e.reported for e in entrants.values())
+    if not counts and (has_rows or split.name != TRAINING_SPLIT):
+        counts = {None: "all"}
+    selections = select(Selection.phase_id, Selection.variant_id).filter_by(
+        dataset_id=split.dataset_id
+    )
+    return SplitSnapshot(
+        split_id=split.id,
+        revision=split.revision,
+        basis=ScoringConfig.of(split),
+        counts=counts,
+        entrants=entrants,
+        filed=filed,
+        selected={(phase, row) for phase, row in session.execute(selections)},
+    )
+
+
+def run_file_of(submission: Submission) -> RunFile:
+    return _run_file(submission, StoredGold.of(submission.gold_version))
+
+
+def _run_file(row: Any, admitted: StoredGold) -> RunFile:
+    return RunFile(row.file_name, row.blob, admitted, row.layout, row.fold, row.repeat)
+
+
+# These two read plain rows: for a thousand systems, ORM objects take several times as long.
+def read_filed(
+    session: Session, split: Split, *, also: int | None = None, rows: Collection[int] | None = None
+) -> list[ScoredFile]:
+    golds = {version.id: StoredGold.of(version) for version in split.versions}
+    query = (
+        select(Submission.__table__)
+        .where(Submission.split_id == split.id)
+        .where(or_(Submission.status == "scored", Submission.id == also))
+        .order_by(Submission.received_at, Submission.id)
+    )
+    if rows is not None:
+        query = query.where(Submission.variant_id.in_(rows))
+    return [
+        ScoredFile(
+            id=row.id,
+            row_id=row.variant_id,
+            phase_id=row.phase_id,
+            received_at=row.received_at,
+            seed=row.seed,
+            file=_run_file(row, golds[row.gold_version_id]),
+            tags=row.tags,
+            declared=row.declared,
+            withdrawn=row.withdrawn_at is not None,
+            hidden=row.hidden,
+            curve=row.curve,
+        )
+        for row in session.execute(query)
+    ]
+
+
+def _read_entrants(session: Session, split: Split) -> dict[int, RowInfo]:
+    rows = session.execute(
+        select(Variant.id, Variant.system_id, Variant.params, Team.name.label("team"))
+        .add_columns(System.name, System.team_id, System.unofficial, System.hidden)
+        .add_columns(Baseline.kind, Baseline.source, Baseline.reported, Baseline.standard_errors)
+        .select_from(Variant)
+        .join(System)
+        .outerjoin(Team)
+        .outerjoin(Baseline)
+        .where(System.dataset_id == split.dataset_id)
+        .order_by(Variant.id)
+    )
+
+    def on_split(numbers: dict[str, dict[str, float]] | None, params: object) -> dict[str, float]:
+        """A stated number is that of the plain system, not of its variants."""
+        return numbers.get(split.name, {}) if numbers and not params else {}
+
+    return {
+        row.id: RowInfo(
+            id=row.id,
+            system_id=row.system_id,
+            name=row.name,
+            params=row.params,
+            team_id=row.team_id,
+            team=row.team,
+            kind=row.kind or "entry",
+            source=row.source,
+            reported=on_split(row.reported, row.params),
+            standard_errors=on_split(row.standard_errors, row.params),
+            unofficial=row.unofficial,
+            hidden=row.hidden,
+        )
+        for row in rows
+    }

@@ -1,0 +1,1 @@
+"""Making splits and folds from a labelled table, and reporting on them."""

@@ -1,0 +1,173 @@
+"""One labelled table to seeded splits and folds, with strata in proportion and groups whole."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from leaderboard.errors import InputError
+from leaderboard.formats.ids import Ids
+from leaderboard.formats.problems import counted
+from leaderboard.formats.strings import Strings
+from leaderboard.inference.arrays import Floats, Integers
+from leaderboard.reading.gold import Categories, Gold
+
+
+def draw_lots(names: Strings, occasion: str) -> Floats:
+    """A number in [0, 1) per name.
+
+    Hashes stand in for a generator, so that a split depends neither on the order of the rows nor
+    on NumPy's release.
+    """
+    hashes = Strings.of(f"{occasion}/{name}" for name in names).hashes
+    return np.asarray((hashes >> np.uint64(11)) / 2.0**53)
+
+
+def deal_items(strata: Integers, lots: Floats, shares: Floats) -> Integers:
+    """Each item's part. Through stratum after stratum, parts take turns by their shares."""
+    sizes = _apportion(len(strata), shares)
+    turns = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    takers = np.repeat(np.arange(len(sizes)), sizes)[np.argsort(turns, kind="stable")]
+    parts = np.empty(len(strata), np.intp)
+    parts[np.lexsort((lots, strata))] = takers
+    return parts
+
+
+def _apportion(total: int, shares: Floats) -> Integers:
+    """Whole sizes by largest remainders, none of them 0."""
+    sizes: Integers = np.maximum(np.floor(total * shares + 1e-9), 1).astype(np.intp)
+    while missing := total - sizes.sum():
+        shortfall = total * shares - sizes
+        part = (
+            shortfall.argmax() if missing > 0 else np.where(sizes > 1, shortfall, np.inf).argmin()
+        )
+        sizes[part] += np.sign(missing)
+    return sizes
+
+
+def deal_groups(strata: Integers, groups: Integers, lots: Floats, shares: Floats) -> Integers:
+    """Each item's part, given one lot per group. A group goes where it upsets the balance least."""
+    stratum_sizes, group_sizes = np.bincount(strata), np.bincount(groups)
+    members = np.split(strata[np.argsort(groups, kind="stable")], np.cumsum(group_sizes)[:-1])
+    filled = np.zeros((len(shares), len(stratum_sizes)))
+    empty = np.ones(len(shares), dtype=bool)
+    parts = np.empty(len(group_sizes), np.intp)
+    # Small groups tend to come last, where they can even things out. Sorting by size alone would
+    # give every seed the same split.
+    for left, group in zip(range(len(parts), 0, -1), np.argsort(-group_sizes * lots), strict=True):
+        held, counts = np.unique(members[group], return_counts=True)
+        # The rise in the chi-square distance between the parts' contents and their shares.
+        cost = ((2 * filled[:, held] + counts) * counts / stratum_sizes[held]).sum(axis=1) / shares
+        if left == empty.sum():
+            cost[~empty] = np.inf
+        parts[group] = part = cost.argmin()
+        filled[part, held] += counts
+        empty[part] = False
+    return parts[groups]
+
+
+_NUMERIC_STRATA = 10
+
+
+@dataclass(frozen=True)
+class SplitRecipe:
+    """`validation` and `test` are shares. The rest is for training, or is cut into `folds`."""
+
+    validation: float = 0.0
+    test: float = 0.0
+    folds: int | Literal["loo"] | None = None
+    repeats: int = 1
+    seed: int = 0
+    stratify: bool = True
+
+    def __post_init__(self) -> None:
+        if not (min(self.validation, self.test) >= 0 and self.validation + self.test < 1):
+            raise InputError(
+                "The validation and test shares must leave some items over. Write 20% as 0.2."
+            )
+        if self.folds is None and len(self.shares) == 1:
+            raise InputError("There is nothing to split off. Give --test, --validation or --folds.")
+        if self.repeats > 1 and not isinstance(self.folds, int):
+            raise InputError(
+                "--repeats goes with a number of --folds; leave-one-out has no other order."
+            )
+
+    @property
+    def shares(self) -> dict[str, float]:
+        rest = "train" if self.folds is None else "cross-validation"
+        shares = {
+            rest: 1 - self.validation - self.test,
+            "validation": self.validation,
+            "test": self.test,
+        }
+        return {name: share for name, share in shares.items() if share}
+
+
+@dataclass(frozen=True)
+class Part:
+    rows: Integers  # Of the table that was split, in its order.
+    gold: Gold  # With the new folds.
+
+
+def split_gold(gold: Gold, plan: SplitRecipe) -> dict[str, Part]:
+    """Items without ids are known by their row numbers, from 1."""
+    if gold.ids is None:
+        gold = replace(gold, ids=Ids.of(str(row) for row in range(1, len(gold) + 1)))
+    places = _deal(gold, np.array(list(plan.shares.values())), plan, "splits")
+    parts = {}
+    for place, name in enumerate(plan.shares):
+        rows = np.flatnonzero(places == place)
+        own = gold.take(rows)
+        parts[name] = Part(rows, replace(own, folds=_folds(own, plan) if place == 0 else ()))
+    return parts
+
+
+def _folds(gold: Gold, plan: SplitRecipe) -> tuple[Categories, ...]:
+    if plan.folds is None:
+        return ()
+    if plan.folds == "loo":
+        count, repeats = len(_units(gold)[1]), [_units(gold)[0]]
+        _check_enough(gold, count, 2, "folds")
+    else:
+        count = plan.folds
+        _check_enough(gold, len(_units(gold)[1]), count, "folds")
+        shares = np.full(count, 1 / count)
+        repeats = [_deal(gold, shares, plan, f"folds {repeat}") for repeat in range(plan.repeats)]
+    names = tuple(str(fold) for fold in range(1, count + 1))
+    return tuple(Categories(codes, names) for codes in repeats)
+
+
+def _units(gold: Gold) -> tuple[Integers, Ids]:
+    """What is dealt out whole: each item's unit, and the units' names."""
+    assert gold.ids is not None
+    if gold.groups is None:
+        return np.arange(len(gold)), gold.ids
+    codes, names = gold.groups.factorise()
+    return codes, Ids.of(names)
+
+
+def _deal(gold: Gold, shares: Floats, plan: SplitRecipe, occasion: str) -> Integers:
+    codes, units = _units(gold)
+    _check_enough(gold, len(units), len(shares), "splits")
+    strata = _strata(gold) if plan.stratify else np.zeros(len(gold), np.intp)
+    lots = draw_lots(units, f"{plan.seed}/{occasion}")
+    if gold.groups is None:
+        return deal_items(strata, lots, shares)
+    return deal_groups(strata, codes, lots, shares)
+
+
+def _strata(gold: Gold) -> Integers:
+    """Labels or sets of labels; for numbers, their deciles."""
+    values = gold.values
+    if not gold.labels:
+        edges = np.quantile(values, np.linspace(0, 1, _NUMERIC_STRATA + 1)[1:-1])
+        # A value that fills several deciles, such as a frequent 0, is a stratum of its own.
+        values = np.searchsorted(edges, values, "left") + np.searchsorted(edges, values, "right")
+    _, strata = np.unique(values, axis=0 if values.ndim > 1 else None, return_inverse=True)
+    return strata.ravel()
+
+
+def _check_enough(gold: Gold, units: int, needed: int, what: str) -> None:
+    if units < needed:
+        there = counted(units, "item" if gold.groups is None else "group")
+        raise InputError(f"{gold.name}: {there} cannot fill {needed} {what}. Ask for fewer.")

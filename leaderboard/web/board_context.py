@@ -1,0 +1,109 @@
+"""Which board a page is about, and the addresses that lead on from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from flask import current_app, request, url_for
+
+from leaderboard.errors import NotFoundError, suggest
+from leaderboard.evaluation.schema import BoardData
+from leaderboard.services.benchmarks.summary import (
+    BenchmarkInfo,
+    BoardInfo,
+    DatasetInfo,
+    describe_benchmark,
+)
+from leaderboard.services.boards.outline import Outline, outline_board
+from leaderboard.services.core.address import OVERALL, Address
+from leaderboard.web.context import current_database, current_viewer
+
+Link = tuple[str, str]
+
+_COORDINATES = ("split", "phase", "part")
+# What a reader chose on the board's own page. Changing one keeps the others.
+_CHOICES = ("sort", "q", "show", "tag")
+
+
+@dataclass(frozen=True)
+class BoardContext:
+    benchmark: BenchmarkInfo
+    dataset: DatasetInfo | None  # None on the overall board.
+    address: Address
+
+    @property
+    def title(self) -> str:
+        if self.dataset is None:
+            return f"{self.benchmark.title}: overall"
+        alone = len(self.benchmark.datasets) == 1
+        return self.benchmark.title if alone else self.dataset.title or self.dataset.name
+
+    @property
+    def boards(self) -> list[BoardInfo]:
+        if self.dataset is not None:
+            return [board for split in self.dataset.splits for board in split.boards]
+        first = next(
+            each for each in self.benchmark.datasets if each.name in self.benchmark.overall
+        )
+        return replace(self, dataset=first).boards
+
+    @cached_property
+    def outline(self) -> Outline:
+        return outline_board(current_database(), current_viewer(), self.address)
+
+    def at(self, board: BoardData) -> "BoardContext":
+        """Here, with what the address left out filled in from the board that it led to."""
+        split, phase, part = board.get("split"), board.get("phase"), board.get("part")
+        return replace(self, address=replace(self.address, split=split, phase=phase, part=part))
+
+    def to(self, endpoint: str, **values: Any) -> str:
+        """Another page about the same board."""
+        here = {key: getattr(self.address, key) for key in ("benchmark", "dataset", *_COORDINATES)}
+        return url_for(endpoint, **here | values)
+
+    def board(self, **changes: Any) -> str:
+        kept = {key: request.args.get(key) or None for key in _CHOICES}
+        return self.to("boards.board", **kept | changes)
+
+    def row(self, row_id: int) -> str | None:
+        return self.to("systems.report", row_id=row_id) if self.dataset else None
+
+    def pair(self, a: int, b: int) -> str | None:
+        """A static site has no pages for pairs: there are too many."""
+        if self.dataset is None or current_app.config.get("PUBLISHING"):
+            return None
+        return self.to("systems.compare", a=a, b=b)
+
+    def switches(self, endpoint: str) -> Iterator[tuple[str, str | None, list[Link]]]:
+        """For each of split, phase and part that applies: the current one, and links to all."""
+        boards = self.boards
+        fixed: dict[str, str | None] = dict.fromkeys(_COORDINATES)
+        for key in _COORDINATES:
+            current = getattr(self.address, key)
+            names = list(dict.fromkeys(filter(None, (getattr(board, key) for board in boards))))
+            if names:
+                yield (
+                    key,
+                    current,
+                    [(name, self.to(endpoint, **fixed | {key: name})) for name in names],
+                )
+            fixed[key] = current
+            boards = [board for board in boards if current in (None, getattr(board, key))]
+
+
+def find_whereabouts(benchmark: str, dataset: str) -> BoardContext:
+    """From the path and the query of this request. Without a split, the likeliest one."""
+    info = describe_benchmark(current_database(), current_viewer(), benchmark)
+    address = Address(benchmark, dataset, *(request.args.get(key) or None for key in _COORDINATES))
+    if dataset == OVERALL and info.overall:
+        return BoardContext(info, None, address)
+    datasets = {each.name: each for each in info.datasets}
+    if dataset not in datasets:
+        raise NotFoundError(f"{benchmark} has no dataset {dataset!r}. {suggest(dataset, datasets)}")
+    if address.split is None:
+        splits = {phase.name: phase.split for phase in info.phases}
+        address = replace(
+            address, split=splits.get(address.phase or "", datasets[dataset].usual_split)
+        )
+    return BoardContext(info, datasets[dataset], address)

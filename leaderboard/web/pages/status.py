@@ -1,0 +1,35 @@
+"""The site's health for a monitor, and a benchmark's queue for its organisers."""
+
+from dataclasses import asdict
+
+from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from leaderboard.services.maintenance.health import check_health
+from leaderboard.services.organisers.status import read_queue, retry_job
+from leaderboard.web.context import current_database, current_viewer
+from leaderboard.web.refreshing import refreshing
+
+blueprint = Blueprint("status", __name__)
+
+
+@blueprint.get("/healthz")
+def health() -> ResponseReturnValue:
+    found = check_health(current_database())
+    # A stalled queue is no reason for a load balancer to drop a process that can take uploads.
+    return jsonify(asdict(found)), 200 if found.database == "ok" else 503
+
+
+@blueprint.get("/b/<benchmark>/-/queue")
+def queue(benchmark: str) -> ResponseReturnValue:
+    page = request.args.get("page", 1, type=int)
+    found = read_queue(current_database(), current_viewer(), benchmark, page)
+    html = render_template("status/queue.html", benchmark=benchmark, queue=found)
+    return refreshing(html, while_=bool(found.counts["queued"] or found.counts["running"]))
+
+
+@blueprint.post("/b/<benchmark>/-/queue/<int:job_id>/retry")
+def retry(benchmark: str, job_id: int) -> ResponseReturnValue:
+    retry_job(current_database(), current_viewer(), benchmark, job_id)
+    flash(f"Job {job_id} is queued again.", "success")
+    return redirect(url_for(".queue", benchmark=benchmark), 303)

@@ -1,0 +1,190 @@
+"""A participant's pages: sending a file, and what became of each."""
+
+import math
+from datetime import datetime
+
+from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from leaderboard.errors import ForbiddenError, NotFoundError
+from leaderboard.services.benchmarks.summary import BenchmarkInfo, DatasetInfo, describe_benchmark
+from leaderboard.services.boards.reading import open_board
+from leaderboard.services.core.access import require_user
+from leaderboard.services.core.address import TRAINING_SPLIT, Address
+from leaderboard.services.core.audit import require_reason
+from leaderboard.services.organisers.desk import read_desk
+from leaderboard.services.submissions import choosing, listing
+from leaderboard.services.submissions.admission import admit_submission, check_submission
+from leaderboard.services.submissions.quotas import list_allowances
+from leaderboard.services.submissions.upload import KINDS, Upload, parse_params
+from leaderboard.web.board_context import find_whereabouts
+from leaderboard.web.context import current_database, current_viewer, external_url, received_at
+from leaderboard.web.pages.forms import field, form_page
+from leaderboard.web.pages.transfers import attachment, page_number, sent_file, whole_number
+from leaderboard.web.refreshing import refreshing
+
+blueprint = Blueprint("submissions", __name__)
+blueprint.add_app_template_filter(datetime.fromisoformat, "as_time")
+
+Target = tuple[str, str | None]  # A split, and its phase.
+
+PAGE_SIZE = 50
+_PENDING = ("queued", "running")
+
+
+@blueprint.route("/b/<benchmark>/<dataset>/submit", methods=["GET", "POST"])
+def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
+    database, viewer = current_database(), current_viewer()
+    here = find_whereabouts(benchmark, dataset)
+    require_user(viewer)
+    if here.dataset is None:
+        raise NotFoundError("The overall board takes no files. Submit to each of its datasets.")
+    is_organiser = here.benchmark.role.is_organiser
+    allowances = [
+        each for each in list_allowances(database, viewer, benchmark) if each.dataset == dataset
+    ]
+    targets = [(each.split, each.phase) for each in allowances]
+    if is_organiser:
+        targets += _every_target(here.benchmark, here.dataset)
+    context = {
+        "here": here,
+        "site": external_url("benchmarks.index").rstrip("/"),
+        "allowances": allowances,
+        "targets": _as_choices(targets),
+        "desk": read_desk(database, viewer, benchmark) if is_organiser else None,
+        "kinds": [kind for kind in KINDS if kind not in ("entry", "target")],
+    }
+
+    def act() -> ResponseReturnValue:
+        address, upload = Address(benchmark, dataset), _upload()
+        if "check" in request.form:
+            checked = check_submission(database, viewer, address, upload)
+            return render_template(
+                "submissions/submit.html", checked=checked, sent=upload, **context
+            )
+        if upload.team:
+            require_reason(upload.reason)
+        receipt = admit_submission(database, viewer, address, upload, received_at())
+        if receipt.retry:
+            flash("This very file was submitted before. It cost no quota.", "success")
+        return _to_submission(receipt.id)
+
+    return form_page("submissions/submit.html", act, **context)
+
+
+@blueprint.get("/b/<benchmark>/-/submissions")
+def mine(benchmark: str) -> Response:
+    """A team's own; for organisers, everyone's."""
+    database, viewer = current_database(), current_viewer()
+    info = describe_benchmark(database, viewer, benchmark)
+    require_user(viewer)
+    if not info.role.is_member:
+        raise ForbiddenError(f"You are not a member of {benchmark}. Join it on its page first.")
+    number = page_number()
+    found = listing.list_submissions(
+        database,
+        viewer,
+        Address(benchmark),
+        mine=not info.role.is_organiser,
+        offset=(number - 1) * PAGE_SIZE,
+        limit=PAGE_SIZE,
+    )
+    pending = any(each["status"] in _PENDING for each in found.submissions)
+    page = render_template(
+        "submissions/submissions.html",
+        benchmark=info,
+        allowances=list_allowances(database, viewer, benchmark),
+        submissions=found.submissions,
+        number=number,
+        pages=math.ceil(found.total / PAGE_SIZE),
+        pending=pending,
+    )
+    return refreshing(page, while_=pending)
+
+
+@blueprint.get("/submissions/<int:submission_id>")
+def submission(submission_id: int) -> Response:
+    database, viewer = current_database(), current_viewer()
+    found = listing.get_submission(database, viewer, submission_id)
+    address = Address(
+        found["benchmark"], found["dataset"], found["split"], found["phase"], found["part"]
+    )
+    board = open_board(database, viewer, address, own=True).board if found["row"] else None
+    pending = found["status"] in _PENDING
+    page = render_template(
+        "submissions/submission.html",
+        benchmark=describe_benchmark(database, viewer, found["benchmark"]),
+        submission=found,
+        board=board,
+        allowances=list_allowances(database, viewer, address.benchmark),
+        pending=pending,
+    )
+    return refreshing(page, while_=pending)
+
+
+@blueprint.get("/submissions/<int:submission_id>/file")
+def file(submission_id: int) -> Response:
+    return attachment(
+        listing.download_submission(current_database(), current_viewer(), submission_id)
+    )
+
+
+@blueprint.post("/submissions/<int:submission_id>/withdraw")
+def withdraw(submission_id: int) -> ResponseReturnValue:
+    choosing.withdraw_submission(
+        current_database(), current_viewer(), submission_id, field("reason")
+    )
+    flash("The submission is withdrawn.", "success")
+    return _to_submission(submission_id)
+
+
+@blueprint.post("/submissions/<int:submission_id>/select")
+def select(submission_id: int) -> ResponseReturnValue:
+    choosing.select_submission(current_database(), current_viewer(), submission_id, field("reason"))
+    flash("This system now stands for its team.", "success")
+    return _to_submission(submission_id)
+
+
+def _to_submission(submission_id: int) -> ResponseReturnValue:
+    return redirect(url_for(".submission", submission_id=submission_id), 303)
+
+
+def _every_target(benchmark: BenchmarkInfo, dataset: DatasetInfo) -> list[Target]:
+    phases = [phase for phase in benchmark.phases if dataset.name in phase.datasets]
+    in_phases: list[Target] = [(phase.split, phase.name) for phase in phases]
+    others = [split.name for split in dataset.splits if split.name not in dict(in_phases)]
+    return in_phases + [(split, None) for split in others]
+
+
+def _as_choices(targets: list[Target]) -> list[tuple[str, str]]:
+    """Each once, and the training split last, since it is seldom the one meant."""
+    ordered = sorted(dict.fromkeys(targets), key=lambda target: target[0] == TRAINING_SPLIT)
+    return [
+        (f"{split}/{phase}", f"{split}, in the phase {phase}") if phase else (split, split)
+        for split, phase in ordered
+    ]
+
+
+def _upload() -> Upload:
+    split, _, phase = field("target").partition("/")
+    layout = {name: field(name).strip() or None for name in ("id_column", "prediction_column")}
+    skip_lines = whole_number("skip_lines", "lines to skip")
+    return Upload(
+        sent_file("file"),
+        field("system"),
+        split=split or None,
+        phase=phase or None,
+        team=field("team") or None,
+        kind=field("kind") or None,
+        seed=whole_number("seed", "seed"),
+        fold=field("fold").strip() or None,
+        repeat=whole_number("repeat", "repeat"),
+        params=parse_params(line for line in field("params").splitlines() if line.strip()),
+        tags=tuple(tag for tag in field("tags").split(",") if tag.strip()),
+        note=field("note").strip() or None,
+        link=field("link").strip() or None,
+        layout={
+            key: value for key, value in (*layout.items(), ("skip_lines", skip_lines)) if value
+        },
+        reason=field("reason"),
+    )
