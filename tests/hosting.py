@@ -9,11 +9,11 @@ import pytest
 
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import apply_plan
-from leaderboard.services.benchmarks.load import Members, load_plan
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.benchmarks.load import Archive, load_plan
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN, Viewer
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.evaluator import submit_and_score
+from leaderboard.services.submissions.admission import submit_and_score
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.database import Database
 from tests.people import member_of, organiser_of
@@ -94,7 +94,7 @@ def zipped(files):
 
 
 def apply_files(database, files):
-    source = Members(files)
+    source = Archive(files)
     apply_plan(database, LOCAL_ADMIN, load_plan(source.read("benchmark.toml"), source))
 
 

@@ -1,9 +1,9 @@
 """People, and benchmarks that have nothing but people, for the tests of accounts and teams."""
 
-from leaderboard.services.accounts.members import enrol_user
 from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import LOCAL_ADMIN, role_in
+from leaderboard.services.organisers.people import enrol_user
 from leaderboard.storage.models.benchmarks import Benchmark
 
 PASSWORD = "correct horse"

@@ -22,7 +22,7 @@ _reason_option = click.option("--reason", required=True, help="Why. It is kept i
 @click.option("--reason", default="", help="Why. It is kept in the audit log.")
 def release(benchmark: str, phase: str, reason: str) -> None:
     """Unseal a phase's results. This cannot be undone."""
-    from leaderboard.services.organisers.schedule import release_phase
+    from leaderboard.services.organisers.actions import release_phase
 
     with open_database() as database:
         _say(release_phase(database, LOCAL_ADMIN, benchmark, phase, reason))
@@ -44,7 +44,7 @@ def extend(
     benchmark: str, phase: str, team: str, closes: str | None, extra_files: int | None, reason: str
 ) -> None:
     """Extend one team's deadline or quota."""
-    from leaderboard.services.organisers.schedule import extend_phase
+    from leaderboard.services.organisers.actions import extend_phase
 
     with open_database() as database:
         _say(
@@ -63,7 +63,7 @@ def extend(
 @_reason_option
 def unofficial(dataset: str, system: str, team: str | None, undo: bool, reason: str) -> None:
     """Keep an entry on the board, but without a rank."""
-    from leaderboard.services.organisers.entries import mark_entry
+    from leaderboard.services.organisers.actions import mark_entry
 
     address = Address.parse(dataset)
     with open_database() as database:
@@ -115,7 +115,7 @@ def add_metric(dataset: str, metric: str, reason: str) -> None:
 @_reason_option
 def freeze(dataset: str, name: str, reason: str, **place: str | None) -> None:
     """Keep a copy of a board under a permanent address that ends in NAME."""
-    from leaderboard.services.organisers.frozen import freeze_board
+    from leaderboard.services.boards.frozen import freeze_board
 
     address = Address.parse(dataset, **place)
     with open_database() as database:

@@ -23,7 +23,7 @@ def add(name: str, admin: bool, benchmark: str | None, team: str | None, organis
     If the account exists, --admin and --join give it those roles and leave its password alone.
     """
     from leaderboard.reports.escaping import for_terminal
-    from leaderboard.services.accounts.provisioning import provide_user
+    from leaderboard.services.organisers.people import provide_user
 
     if benchmark is None and (team is not None or organiser):
         raise click.UsageError("--team and --organiser need --join BENCHMARK.")
@@ -47,7 +47,7 @@ def add(name: str, admin: bool, benchmark: str | None, team: str | None, organis
 @click.argument("name")
 def reset(name: str) -> None:
     """Print a new random password, and revoke the account's log-ins and API tokens."""
-    from leaderboard.services.accounts.resets import reset_to_random_password
+    from leaderboard.services.accounts.logins import reset_to_random_password
 
     with open_database() as database:
         click.echo(f"Password: {reset_to_random_password(database, LOCAL_ADMIN, name)}")
@@ -57,7 +57,7 @@ def reset(name: str) -> None:
 @click.argument("name")
 def token(name: str) -> None:
     """Print a new API token for the user NAME, and nothing else."""
-    from leaderboard.services.accounts.tokens import create_token
+    from leaderboard.services.accounts.credentials import create_token
     from leaderboard.services.accounts.users import find_user
 
     with open_database() as database:

@@ -1,11 +1,10 @@
 """A site whose database this process can open, which makes it an administrator."""
 
 from leaderboard.evaluation.schema import BoardData
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.admission import check_submission
-from leaderboard.services.submissions.evaluator import submit_and_score
+from leaderboard.services.submissions.admission import check_submission, submit_and_score
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.settings import Settings

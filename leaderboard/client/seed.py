@@ -9,14 +9,14 @@ from leaderboard.bundled import SEED
 from leaderboard.client.patterns import find_files, stem_of
 from leaderboard.errors import NotFoundError
 from leaderboard.formats.sources import read_file
-from leaderboard.services.accounts.members import enrol_user
-from leaderboard.services.accounts.resets import reset_to_random_password
+from leaderboard.services.accounts.logins import reset_to_random_password
 from leaderboard.services.accounts.users import create_user, find_user
 from leaderboard.services.benchmarks.apply import apply_plan
 from leaderboard.services.benchmarks.load import load_plan_file
 from leaderboard.services.core.access import LOCAL_ADMIN, Viewer
 from leaderboard.services.core.address import Address
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.organisers.people import enrol_user
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.database import Database

@@ -15,8 +15,13 @@ from urllib.parse import urlsplit
 from leaderboard.errors import InputError, UnavailableError
 from leaderboard.jobs.process import JobProcess
 from leaderboard.jobs.worker import in_background, repeat
-from leaderboard.services.queue.leases import claim_job, has_waiting_job, requeue_expired
-from leaderboard.services.queue.sending import mark_sent, survey_waiting
+from leaderboard.services.queue.jobs import (
+    claim_job,
+    has_waiting_job,
+    mark_sent,
+    requeue_expired,
+    survey_waiting,
+)
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 

@@ -31,7 +31,7 @@ def main() -> None:
     from leaderboard.errors import UnavailableError
     from leaderboard.logs import configure_logging, occasion
     from leaderboard.services.queue.jobs import Claim, load_handlers
-    from leaderboard.services.queue.running import run_job
+    from leaderboard.services.queue.runner import run_job
     from leaderboard.settings import Settings
     from leaderboard.storage.database import Database
 

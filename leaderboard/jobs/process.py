@@ -14,9 +14,8 @@ from queue import Empty, SimpleQueue
 import psutil
 
 from leaderboard.errors import UnavailableError
-from leaderboard.services.queue.jobs import Claim
-from leaderboard.services.queue.leases import fail_job, release_job, report_death
-from leaderboard.services.queue.running import holding, out_of_memory
+from leaderboard.services.queue.jobs import Claim, fail_job, release_job, report_death
+from leaderboard.services.queue.runner import holding, out_of_memory
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 

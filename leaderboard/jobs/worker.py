@@ -7,8 +7,12 @@ from contextlib import closing, contextmanager
 
 from leaderboard.errors import UnavailableError
 from leaderboard.jobs.process import JobProcess
-from leaderboard.services.queue.jobs import load_handlers
-from leaderboard.services.queue.leases import claim_job, has_waiting_job, requeue_expired
+from leaderboard.services.queue.jobs import (
+    claim_job,
+    has_waiting_job,
+    load_handlers,
+    requeue_expired,
+)
 from leaderboard.storage.database import Database
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from leaderboard.services.benchmarks.summary import (
     DatasetInfo,
     describe_benchmark,
 )
-from leaderboard.services.boards.outline import Outline, outline_board
+from leaderboard.services.boards.queries import Outline, outline_board
 from leaderboard.services.core.address import OVERALL, Address
 from leaderboard.web.context import current_database, current_viewer
 

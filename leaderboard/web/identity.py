@@ -5,7 +5,7 @@ from flask.sessions import SecureCookieSessionInterface
 
 from leaderboard.errors import UnauthenticatedError
 from leaderboard.services.accounts import logins
-from leaderboard.services.accounts.tokens import authenticate_token
+from leaderboard.services.accounts.credentials import authenticate_token
 from leaderboard.services.core.access import ANONYMOUS, Viewer
 from leaderboard.web.context import current_database, current_viewer, is_api_request
 from leaderboard.web.proxy import is_https

@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from leaderboard.cli import main
 from leaderboard.errors import NotFoundError, UnauthenticatedError
+from leaderboard.services.accounts.credentials import authenticate_token
 from leaderboard.services.accounts.logins import find_login, log_in
-from leaderboard.services.accounts.tokens import authenticate_token
 from leaderboard.services.accounts.users import find_user
 from tests.people import bare_benchmark, role_of
 

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import leaderboard
 from leaderboard.cli import main
-from leaderboard.services.accounts.tokens import create_token
+from leaderboard.services.accounts.credentials import create_token
 from tests.outside import real_set, require
 from tests.services.making import GOLD, ITEMS, add, answers, join, label, phase, set_phase
 

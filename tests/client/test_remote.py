@@ -16,11 +16,11 @@ from leaderboard.client import remote
 from leaderboard.client import remote as transport
 from leaderboard.client.remote import RemoteSite
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts.tokens import create_token
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.accounts.credentials import create_token
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.address import Address
-from leaderboard.services.queue.running import complete_jobs
-from leaderboard.services.submissions.listing import get_submission, list_submissions
+from leaderboard.services.queue.runner import complete_jobs
+from leaderboard.services.submissions.queries import get_submission, list_submissions
 from leaderboard.services.submissions.upload import Upload
 from tests.browser import serving
 from tests.people import member_of

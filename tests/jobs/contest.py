@@ -7,19 +7,19 @@ import httpx
 from sqlalchemy import func, select
 
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts.members import enrol_user
-from leaderboard.services.accounts.tokens import create_token
+from leaderboard.services.accounts.credentials import create_token
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.benchmarks.apply import apply_plan
 from leaderboard.services.benchmarks.load import load_plan_file
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.organisers.people import enrol_user
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
-from leaderboard.services.submissions.listing import get_submission
+from leaderboard.services.submissions.queries import get_submission
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.storage.models.jobs import Job
+from leaderboard.storage.models.site import Job
 from tests.processes import PATIENCE_SECONDS, wait_until
 
 ADDRESS = Address("cup", "words")

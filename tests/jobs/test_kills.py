@@ -14,7 +14,7 @@ import pytest
 from sqlalchemy import select, text
 
 from leaderboard.services.maintenance.verify import find_faults
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import Submission

@@ -11,7 +11,7 @@ import pytest
 
 from leaderboard.errors import UnavailableError
 from leaderboard.jobs.process import JobProcess
-from leaderboard.services.queue.leases import claim_job
+from leaderboard.services.queue.jobs import claim_job
 from leaderboard.storage.database import Database
 
 

@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import func, select
 
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts.members import enrol_user
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.benchmarks.apply import apply_plan
-from leaderboard.services.benchmarks.load import Members, load_plan
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.benchmarks.load import Archive, load_plan
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.evaluator import submit_and_score
+from leaderboard.services.organisers.people import enrol_user
+from leaderboard.services.submissions.admission import submit_and_score
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.models.benchmarks import Phase
 
@@ -74,7 +74,7 @@ def baseline(name="svm", **keys):
 def plan_of(text, **files):
     """`gold=b"..."` is gold.csv."""
     members = {f"{name}.csv": data for name, data in ({"gold": GOLD} | files).items()}
-    return load_plan(File("benchmark.toml", text.encode()), Members(members))
+    return load_plan(File("benchmark.toml", text.encode()), Archive(members))
 
 
 def plan(rest="", top="", dataset="", split="", **files):

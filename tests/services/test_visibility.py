@@ -2,14 +2,13 @@ import pytest
 
 from leaderboard.errors import ForbiddenError, InputError, NotFoundError, UnauthenticatedError
 from leaderboard.services.accounts.users import create_user
+from leaderboard.services.analyses.history import read_progress
+from leaderboard.services.analyses.reports import read_pair, read_report
 from leaderboard.services.benchmarks.summary import describe_data, list_benchmarks
-from leaderboard.services.boards.history import read_progress
-from leaderboard.services.boards.reading import read_significance
-from leaderboard.services.boards.reports import read_pair, read_report
-from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
+from leaderboard.services.boards.queries import read_significance
+from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.visibility import SealedError
-from leaderboard.services.submissions.listing import (
+from leaderboard.services.submissions.queries import (
     download_submission,
     get_submission,
     list_submissions,

@@ -14,23 +14,23 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts.members import enrol_user
-from leaderboard.services.accounts.tokens import create_token
+from leaderboard.services.accounts.credentials import create_token
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.benchmarks.apply import apply_plan
 from leaderboard.services.benchmarks.edit import correct_gold
 from leaderboard.services.benchmarks.load import load_plan_file
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.boards.frozen import freeze_board
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
-from leaderboard.services.organisers.frozen import freeze_board
-from leaderboard.services.organisers.schedule import extend_phase, release_phase
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.maintenance.backups import kept_tables
+from leaderboard.services.organisers.actions import extend_phase, release_phase
+from leaderboard.services.organisers.people import enrol_user
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
-from leaderboard.services.submissions.choosing import select_submission
+from leaderboard.services.submissions.edit import select_submission
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.settings import Settings
-from leaderboard.storage.copying import kept_tables
 from leaderboard.storage.database import Database
 from leaderboard.storage.upgrades import known_formats
 from tests.outside import ROOT

@@ -12,9 +12,8 @@ from leaderboard.errors import InputError, NotFoundError, UnavailableError
 from leaderboard.settings import Settings
 from leaderboard.storage.blobs import DamagedBlobError, load_blob, pack_blob, store_blob
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.jobs import Job
 from leaderboard.storage.models.people import Team
-from leaderboard.storage.models.site import Blob
+from leaderboard.storage.models.site import Blob, Job
 from tests.servers import outage
 
 

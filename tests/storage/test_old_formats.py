@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
+from leaderboard.services.accounts.credentials import authenticate_token
 from leaderboard.services.accounts.logins import find_login, log_in
-from leaderboard.services.accounts.tokens import authenticate_token
 from leaderboard.services.maintenance.backups import restore_backup
 from leaderboard.services.maintenance.verify import find_faults
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from leaderboard.storage.upgrades import known_formats

@@ -5,9 +5,9 @@ import re
 import pytest
 from flask.testing import FlaskClient
 
-from leaderboard.services.accounts import passwords
+from leaderboard.services.accounts import credentials
+from leaderboard.services.accounts.credentials import create_token
 from leaderboard.services.accounts.logins import start_login
-from leaderboard.services.accounts.tokens import create_token
 from leaderboard.web.app import create_app
 from tests.browser import serving
 
@@ -50,7 +50,7 @@ def with_token(app, viewer):
 @pytest.fixture
 def quick_hashes(monkeypatch):
     """Real scrypt at a low cost, for tests that try many passwords."""
-    monkeypatch.setattr(passwords, "HASH_METHOD", "scrypt:256:8:1")
+    monkeypatch.setattr(credentials, "HASH_METHOD", "scrypt:256:8:1")
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@
 
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import apply_plan
-from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.benchmarks.load import Archive, load_plan
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.evaluator import submit_and_score
+from leaderboard.services.submissions.admission import submit_and_score
 from leaderboard.services.submissions.upload import Upload
 
 ITEMS = 200
@@ -46,7 +46,7 @@ def answers(split, wrong=()):
 def add_words(database, name="task", *, phases=False, visibility="public", about="About."):
     files = {"dev.csv": answers("dev"), "test.csv": answers("test"), "about.md": about.encode()}
     toml = TOML.format(name=name, visibility=visibility) + (PHASES if phases else "")
-    apply_plan(database, LOCAL_ADMIN, load_plan(File("b.toml", toml.encode()), Members(files)))
+    apply_plan(database, LOCAL_ADMIN, load_plan(File("b.toml", toml.encode()), Archive(files)))
 
 
 def enter(database, system, wrong, split="test", *, viewer=LOCAL_ADMIN, benchmark="task"):

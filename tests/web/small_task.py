@@ -2,7 +2,7 @@
 
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import apply_plan
-from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.benchmarks.load import Archive, load_plan
 from leaderboard.services.core.access import LOCAL_ADMIN
 
 TOML = """
@@ -37,7 +37,7 @@ def answers(wrong=0):
 
 
 def add_task(database, counts="all"):
-    files = Members({"gold.csv": answers(), "guide.txt": b"Read me."})
+    files = Archive({"gold.csv": answers(), "guide.txt": b"Read me."})
     toml = File("task.toml", TOML.replace("COUNTS", counts).encode())
     apply_plan(database, LOCAL_ADMIN, load_plan(toml, files))
     return "task"

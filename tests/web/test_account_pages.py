@@ -2,10 +2,10 @@
 
 import pytest
 
-from leaderboard.services.accounts.members import enrol_user
-from leaderboard.services.accounts.tokens import authenticate_token
+from leaderboard.services.accounts.credentials import authenticate_token
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.organisers.people import enrol_user
 from tests.browser import assert_well_made
 from tests.people import PASSWORD, bare_benchmark, member_of, organiser_of, role_of
 

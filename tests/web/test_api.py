@@ -5,10 +5,10 @@ import re
 import pytest
 
 from leaderboard.errors import ConflictError
-from leaderboard.services.accounts import own_team
+from leaderboard.services.accounts import membership
 from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.web.api import schemas
 from tests.outside import ROOT
 from tests.people import member_of
@@ -196,12 +196,12 @@ def test_a_team_selects_and_withdraws(database, api_for):
 def test_a_team_that_has_submitted_keeps_its_members_and_may_change_its_name(database, ada, api):
     send(api)
     complete_jobs(database)
-    other_team = own_team.read_team(database, member_of(database, "task", "bo"), "task")
+    other_team = membership.read_team(database, member_of(database, "task", "bo"), "task")
     with pytest.raises(ConflictError, match="has submitted"):
         join_benchmark(database, ada, invitation=other_team.invitation)
     with pytest.raises(ConflictError, match="has submitted"):
-        own_team.leave_team(database, ada, "task")
-    own_team.rename_team(database, ada, "task", "Night Owls")
+        membership.leave_team(database, ada, "task")
+    membership.rename_team(database, ada, "task", "Night Owls")
     assert entries(api) == [("Night Owls", "svm")]
 
 

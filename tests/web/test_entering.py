@@ -6,8 +6,8 @@ import zipfile
 import pytest
 
 from leaderboard.services.core.audit import read_log
-from leaderboard.services.organisers.desk import read_desk
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.organisers.actions import read_desk
+from leaderboard.services.queue.runner import complete_jobs
 from tests.hosting import apply_files, cup_files, labels
 
 SUBMIT = "/b/cup/reviews/submit"

@@ -4,14 +4,14 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from leaderboard.services.accounts.members import enrol_user
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import LOCAL_ADMIN
-from leaderboard.services.queue.leases import claim_job, fail_job
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.organisers.people import enrol_user
+from leaderboard.services.queue.jobs import claim_job, fail_job
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.storage.models.base import now
-from leaderboard.storage.models.jobs import Job
-from leaderboard.storage.models.organisers import AuditEvent
+from leaderboard.storage.models.benchmarks import AuditEvent
+from leaderboard.storage.models.site import Job
 from tests.browser import assert_well_made, serving
 from tests.jobs.contest import Contest
 

@@ -94,7 +94,7 @@ def twins(tmp_path_factory):
     """A site, its twin for participants, and its twin for outsiders."""
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
         patch.setattr(base, "datetime", StoppedClock)
-        patch.setattr("leaderboard.services.accounts.passwords.HASH_METHOD", "scrypt:256:8:1")
+        patch.setattr("leaderboard.services.accounts.credentials.HASH_METHOD", "scrypt:256:8:1")
         yield [
             Site(stack, tmp_path_factory.mktemp("twin"), hidden=hidden, inside=inside)
             for hidden, inside in [(0, 0), (1, 0), (1, 1)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from leaderboard.errors import UnavailableError
-from leaderboard.services.accounts.tokens import create_token
+from leaderboard.services.accounts.credentials import create_token
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import ANONYMOUS
 from tests.people import PASSWORD, bare_benchmark, member_of

@@ -16,18 +16,19 @@ from datetime import UTC, datetime
 from sqlalchemy import func, select
 
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts import members, own_team, resets, tokens
+from leaderboard.services.accounts import credentials, logins, membership
 from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.benchmarks.apply import apply_plan
-from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.benchmarks.load import Archive, load_plan
+from leaderboard.services.boards.frozen import freeze_board
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.services.core.address import Address
-from leaderboard.services.organisers.frozen import freeze_board
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.organisers import people as members
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.storage.models.jobs import Job
+from leaderboard.storage.models.site import Job
 from leaderboard.storage.models.submissions import Submission, Variant
 
 TODAY = datetime(2030, 6, 1, tzinfo=UTC)
@@ -136,7 +137,7 @@ def build_site(database, *, hidden, inside):
     files = _gold_files(hidden, inside)
     cup = CUP.replace("REPORTED", str(0.5 + hidden / 4))
     for toml in (cup, CLUB.replace("TITLE", f"Club {inside}"), FAIR):
-        plan = load_plan(File("benchmark.toml", toml.encode()), Members(files))
+        plan = load_plan(File("benchmark.toml", toml.encode()), Archive(files))
         apply_plan(database, LOCAL_ADMIN, plan)
     people = _people(database)
     names = _submit_all(database, people, hidden, inside)
@@ -144,16 +145,16 @@ def build_site(database, *, hidden, inside):
     for name, split, phase in [("seen", "practice", "open"), ("unseen", "test", "sealed")]:
         freeze_board(database, LOCAL_ADMIN, Address("cup", "topics", split, phase), name, "paper")
     ada = people["participant"]
-    tokens.create_token(database, ada)
+    credentials.create_token(database, ada)
     return Twin(
         people,
         {
             **names,
             **_numbers(database, names),
             "user": ada.user_id,
-            "token": tokens.list_tokens(database, ada)[0].id,
-            "invitation": own_team.read_team(database, ada, "cup").invitation,
-            "reset": resets.hand_over_reset_link(database, people["admin"], ada.user_id)[1],
+            "token": credentials.list_tokens(database, ada)[0].id,
+            "invitation": membership.read_team(database, ada, "cup").invitation,
+            "reset": logins.hand_over_reset_link(database, people["admin"], ada.user_id)[1],
         },
     )
 
@@ -231,7 +232,7 @@ def _people(database):
         members.enrol_user(database, LOCAL_ADMIN, benchmark, role, organiser=organises)
     for role in ("pending", "removed"):
         # These two once belonged, or hope to belong, to the participant's team.
-        link = own_team.read_team(database, people["participant"], "cup").invitation
+        link = membership.read_team(database, people["participant"], "cup").invitation
         join_benchmark(database, people[role], invitation=link, accepts_terms=True)
     members.change_member(database, LOCAL_ADMIN, "cup", people["removed"].user_id, "remove", "")
     return {

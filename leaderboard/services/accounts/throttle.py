@@ -14,7 +14,7 @@ from leaderboard.storage.models.people import Attempt
 
 
 @dataclass(frozen=True)
-class Limit:
+class RateLimit:
     """At most `most` attempts with this `key` in any `minutes`."""
 
     key: str
@@ -22,7 +22,7 @@ class Limit:
     minutes: int
 
 
-def count_attempt(database: Database, what: str, *limits: Limit) -> list[int]:
+def count_attempt(database: Database, what: str, *limits: RateLimit) -> list[int]:
     """Record an attempt, or refuse it. Returns what `forgive_attempt` takes."""
     attempts = [
         Attempt(key=digest_of(limit.key), expires_at=now() + timedelta(minutes=limit.minutes))
@@ -52,7 +52,9 @@ def forgive_attempt(database: Database, ids: list[int]) -> None:
         session.execute(delete(Attempt).where(Attempt.id.in_(ids)))
 
 
-def _require_room(database: Database, what: str, limits: tuple[Limit, ...], recorded: int) -> None:
+def _require_room(
+    database: Database, what: str, limits: tuple[RateLimit, ...], recorded: int
+) -> None:
     with database.read() as session:
         for limit in limits:
             count, first_expiry = session.execute(

@@ -8,9 +8,8 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, ForbiddenError, NotFoundError
-from leaderboard.services.accounts.credentials import viewer_for
-from leaderboard.services.accounts.passwords import hash_password
-from leaderboard.services.accounts.throttle import Limit, count_attempt
+from leaderboard.services.accounts.credentials import hash_password, viewer_for
+from leaderboard.services.accounts.throttle import RateLimit, count_attempt
 from leaderboard.services.core.access import (
     ANONYMOUS,
     LOCAL_ADMIN,
@@ -74,7 +73,7 @@ def add_user(
 def sign_up(database: Database, name: str, password: str, email: str, address: str) -> Viewer:
     """Make an account for a visitor. By itself it gives access to nothing."""
     # Generous, because a whole class may sign up from behind one address.
-    count_attempt(database, "sign-ups from your network", Limit(f"sign-up {address}", 200, 60))
+    count_attempt(database, "sign-ups from your network", RateLimit(f"sign-up {address}", 200, 60))
     return create_user(database, name, password, email=email)
 
 

@@ -6,9 +6,9 @@ from leaderboard.errors import InputError
 from leaderboard.evaluation.lab_shapes import Ablation, Contrast, TwoRows
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reports.excerpt import choose, row_label
+from leaderboard.services.analyses.reports import read_pair
 from leaderboard.services.analyses.rows import find_row, is_testable, trained_rows
-from leaderboard.services.boards.reading import open_board, read_board
-from leaderboard.services.boards.reports import read_pair
+from leaderboard.services.boards.queries import open_board, read_board
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database

@@ -10,10 +10,9 @@ from leaderboard.evaluation.mean_ranks import overview_of_ranks, rank_within_dat
 from leaderboard.evaluation.schema import Row
 from leaderboard.reports.excerpt import row_label
 from leaderboard.services.analyses.rows import is_testable, trained_rows
-from leaderboard.services.boards.reading import OpenBoard, open_board
-from leaderboard.services.core.access import Viewer
+from leaderboard.services.boards.queries import OpenBoard, open_board
+from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.visibility import open_benchmark
 from leaderboard.storage.database import Database
 
 _USUAL_SPLIT = "test"

@@ -10,9 +10,8 @@ from leaderboard.evaluation.lab_shapes import Curve, CurvePoint, Curves
 from leaderboard.formats.problems import counted
 from leaderboard.metrics.names import metric_key
 from leaderboard.services.analyses.runs import RunFilter, list_runs
-from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.visibility import open_benchmark
 from leaderboard.services.scoring.config import ScoringConfig, design_of
 from leaderboard.services.scoring.scorer import SplitScorer
 from leaderboard.services.submissions.schema import SubmissionData

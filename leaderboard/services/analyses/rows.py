@@ -3,7 +3,7 @@
 from leaderboard.errors import InputError
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reports.excerpt import choose, row_label
-from leaderboard.services.boards.reading import OpenBoard
+from leaderboard.services.boards.queries import OpenBoard
 
 
 def find_row(board: BoardData, name: str | int) -> Row:

@@ -7,7 +7,7 @@ from typing import Any
 
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.listing import list_submissions
+from leaderboard.services.submissions.queries import list_submissions
 from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.database import Database
 

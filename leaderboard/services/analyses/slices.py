@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from leaderboard.evaluation.lab_shapes import SlicedRow, Slices
 from leaderboard.reports.excerpt import choose
 from leaderboard.services.analyses.rows import trained_rows
-from leaderboard.services.boards.reading import OpenBoard, open_board
+from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database

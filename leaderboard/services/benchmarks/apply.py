@@ -18,22 +18,30 @@ from leaderboard.services.benchmarks.prepare import (
     read_stored,
 )
 from leaderboard.services.benchmarks.store import store_plan
-from leaderboard.services.boards.movements import RankChange, rank_changes, read_ranks
-from leaderboard.services.boards.standings import mark_changed, refresh_standings
-from leaderboard.services.core.access import Viewer, require_admin, require_organiser
+from leaderboard.services.boards.frozen import protect_frozen
+from leaderboard.services.boards.store import (
+    RankChange,
+    mark_changed,
+    rank_changes,
+    read_ranks,
+    refresh_boards,
+)
+from leaderboard.services.core.access import (
+    Viewer,
+    open_benchmark,
+    require_admin,
+    require_organiser,
+)
 from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.location import find_split
 from leaderboard.services.core.phases import phases_of
 from leaderboard.services.core.systems import lock_dataset
-from leaderboard.services.core.visibility import open_benchmark
-from leaderboard.services.organisers.frozen import protect_frozen
-from leaderboard.services.scoring.workings import store_rows
+from leaderboard.services.scoring.scorer import store_rows
 from leaderboard.storage.blobs import pack_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Benchmark
-from leaderboard.storage.models.results import StoredResult
-from leaderboard.storage.models.submissions import Baseline, Submission, Variant
+from leaderboard.storage.models.submissions import Baseline, StoredResult, Submission, Variant
 
 _ATTEMPTS = 5
 
@@ -166,7 +174,7 @@ def _commit(database: Database, viewer: Viewer, prepared: _Prepared, reason: str
     before = read_ranks(database, rescored)
     with database.write() as session:
         outcome, split_ids = _store(session, viewer, prepared, reason)
-    refresh_standings(database, split_ids)
+    refresh_boards(database, split_ids)
     if moves := rank_changes(before, read_ranks(database, rescored)):
         _record_moves(database, viewer, outcome.benchmark, moves)
     return replace(outcome, rank_changes=moves)

@@ -13,11 +13,10 @@ from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import Outcome, apply_afresh
 from leaderboard.services.benchmarks.load import refuse_code
 from leaderboard.services.benchmarks.plans import DatasetPlan, Plan, SplitPlan
-from leaderboard.services.benchmarks.schema import check_name
-from leaderboard.services.core.access import Viewer, require_organiser
+from leaderboard.services.core.access import Viewer, open_benchmark, require_organiser
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.location import likely_splits, only_split
-from leaderboard.services.core.visibility import open_benchmark
+from leaderboard.services.core.names import check_name
 from leaderboard.services.scoring.config import design_of, options_from
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database

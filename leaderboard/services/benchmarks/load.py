@@ -49,7 +49,7 @@ class Folder:
 
 
 @dataclass(frozen=True)
-class Members:
+class Archive:
     """An unpacked upload. It is held in memory, so no path can reach the server's disk."""
 
     files: Mapping[str, bytes]

@@ -16,9 +16,8 @@ from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan
 from leaderboard.services.core.address import TRAINING_SPLIT
 from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold, as_json
-from leaderboard.services.scoring.scorer import SplitScorer, gold_files, remember_gold
-from leaderboard.services.scoring.snapshot import SplitSnapshot, read_ledger
-from leaderboard.services.scoring.workings import Workings
+from leaderboard.services.scoring.scorer import SplitScorer, Workings, gold_files, remember_gold
+from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.splitting.report import describe_splits
 from leaderboard.storage.blobs import PackedBlob
 from leaderboard.storage.database import Database
@@ -64,7 +63,7 @@ class PreparedDataset:
 
 def read_stored(session: Session, dataset: Dataset) -> dict[str, StoredSplit]:
     return {
-        s.name: StoredSplit(s.gold, read_ledger(session, s), {v.correction for v in s.versions})
+        s.name: StoredSplit(s.gold, read_snapshot(session, s), {v.correction for v in s.versions})
         for s in dataset.splits
     }
 

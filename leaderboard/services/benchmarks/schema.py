@@ -1,6 +1,5 @@
 """The keys of a benchmark file, and what each may hold."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from datetime import date
@@ -20,19 +19,8 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.formats.problems import Problems
 from leaderboard.formats.sources import File
 from leaderboard.formats.text import read_text
+from leaderboard.services.core.names import check_name
 from leaderboard.services.core.phases import parse_zoned_time
-
-_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-
-
-def check_name(name: str) -> str:
-    """These names stand in addresses and file names, so they are kept plain."""
-    if not _NAME.fullmatch(name):
-        raise InputError(
-            f"{name!r} cannot be a name. Use up to 64 letters, digits, dots, dashes and "
-            "underscores, starting with a letter or digit."
-        )
-    return name
 
 
 def _as_list(value: object) -> object:

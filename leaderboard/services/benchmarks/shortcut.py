@@ -11,9 +11,8 @@ from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.table import position_of
 from leaderboard.reading.gold import GoldFiles
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan, number_runs
-from leaderboard.services.benchmarks.schema import check_name
 from leaderboard.services.core.address import TRAINING_SPLIT
-from leaderboard.services.core.names import clean_name
+from leaderboard.services.core.names import check_name, clean_name
 from leaderboard.tasks.registry import get_task
 
 _FILE_KINDS = {"baselines": "standard", "sota": "state-of-the-art", "upper_bound": "upper-bound"}

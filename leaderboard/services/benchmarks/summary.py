@@ -1,4 +1,4 @@
-"""Benchmarks, their datasets and their phases, as one viewer may see them."""
+"""Benchmarks, with their datasets, phases and boards, as one viewer may see them."""
 
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
@@ -6,16 +6,22 @@ from datetime import datetime
 from sqlalchemy import select
 
 from leaderboard.services.benchmarks.plans import PhasePlan
-from leaderboard.services.core.access import Role, Viewer
-from leaderboard.services.core.address import TRAINING_SPLIT, Address
+from leaderboard.services.core.access import (
+    Access,
+    Feedback,
+    Role,
+    Viewer,
+    open_benchmark,
+    open_benchmarks,
+)
+from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT, Address
 from leaderboard.services.core.location import usual_split
 from leaderboard.services.core.phases import State, phases_of, state_of
-from leaderboard.services.core.visibility import Access, Feedback, open_benchmark, open_benchmarks
 from leaderboard.services.scoring.config import ScoringConfig
 from leaderboard.services.scoring.scorer import SplitScorer
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
-from leaderboard.storage.models.results import StoredBoard
+from leaderboard.storage.models.submissions import StoredBoard
 from leaderboard.tasks.registry import get_task
 
 
@@ -183,3 +189,19 @@ def _split_data(access: Access, split: Split) -> SplitData:
     return SplitData(
         split.name, gold.items, split.gold_access, gold.number, corrections, fingerprint
     )
+
+
+def every_board(benchmark: BenchmarkInfo) -> list[Address]:
+    addresses = [
+        Address(benchmark.name, dataset.name, board.split, board.phase, board.part)
+        for dataset in benchmark.datasets
+        for split in dataset.splits
+        for board in split.boards
+    ]
+    places = {(each.split, each.phase, each.part): None for each in addresses}
+    return addresses + [
+        Address(benchmark.name, OVERALL, *place)
+        for place in places
+        if benchmark.overall
+        and all(Address(benchmark.name, name, *place) in addresses for name in benchmark.overall)
+    ]

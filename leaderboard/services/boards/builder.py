@@ -10,10 +10,10 @@ from typing import Any, cast
 
 from leaderboard.evaluation import Candidate, RunStats, ScoredRow
 from leaderboard.evaluation.schema import BoardData, Row
-from leaderboard.services.scoring.config import Run, digest
-from leaderboard.services.scoring.scorer import SplitScorer
+from leaderboard.services.core.cache import digest
+from leaderboard.services.scoring.config import Run
+from leaderboard.services.scoring.scorer import SplitScorer, Workings, in_batches
 from leaderboard.services.scoring.snapshot import RowInfo, ScoredFile, SplitSnapshot
-from leaderboard.services.scoring.workings import Workings, in_batches
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from leaderboard.evaluation import Candidate, ScoredRow, disclose, overall_board
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reading.gold import Gold
 from leaderboard.services.boards.builder import UNOFFICIAL
+from leaderboard.services.core.access import Access, SealedError
 from leaderboard.services.core.address import OVERALL, Address
-from leaderboard.services.core.cache import Recent
+from leaderboard.services.core.cache import Recent, digest
 from leaderboard.services.core.location import (
     Place,
     find_split,
@@ -20,11 +21,9 @@ from leaderboard.services.core.location import (
     usual_split,
 )
 from leaderboard.services.core.phases import phases_of
-from leaderboard.services.core.visibility import Access, SealedError
-from leaderboard.services.scoring.config import digest
 
 if TYPE_CHECKING:
-    from leaderboard.services.boards.reading import OpenBoard
+    from leaderboard.services.boards.queries import OpenBoard
 
 _BOARDS: Recent[BoardData] = Recent(4)
 

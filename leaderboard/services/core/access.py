@@ -1,12 +1,22 @@
-"""Who is asking, and what they are to a benchmark: organiser, member or outsider."""
+"""Who is asking, and the one policy on what they may see. Every service asks it first.
 
-from dataclasses import dataclass
+Any statistic of a split leaks its labels, so what is sealed is sealed whole: no score, interval,
+verdict, order or marker.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
-from leaderboard.errors import ForbiddenError, UnauthenticatedError
+from leaderboard.errors import ForbiddenError, NotFoundError, UnauthenticatedError, suggest
+from leaderboard.services.core.phases import phases_of, unreleased_up_to, write_time
+from leaderboard.storage.models.base import now
+from leaderboard.storage.models.benchmarks import Benchmark, Dataset, Download, Phase, Split
 from leaderboard.storage.models.people import Membership
+from leaderboard.storage.models.submissions import StoredBoard, Submission, System
 
 
 @dataclass(frozen=True)
@@ -73,3 +83,149 @@ def require_admin(viewer: Viewer) -> None:
     if not viewer.is_admin:
         require_user(viewer)
         raise ForbiddenError("Only an administrator of this site may do that.")
+
+
+Feedback = Literal["none", "own", "board"]
+_STRICTEST_FIRST: tuple[Feedback, ...] = ("none", "own", "board")
+
+
+class SealedError(ForbiddenError):
+    code = "sealed"
+
+
+@dataclass(frozen=True)
+class Access:
+    """One viewer's standing in one benchmark, for the length of a transaction."""
+
+    session: Session
+    viewer: Viewer
+    benchmark: Benchmark
+    role: Role
+    at: datetime = field(default_factory=now)
+    _rows_on_board: dict[tuple[int, int | None], set[int]] = field(default_factory=dict)
+
+    def dataset(self, name: str | None) -> Dataset:
+        datasets = {dataset.name: dataset for dataset in self.benchmark.datasets}
+        if name is None:
+            return self.benchmark.datasets[0]
+        if name not in datasets:
+            raise NotFoundError(
+                f"{self.benchmark.name} has no dataset {name!r}. {suggest(name, datasets)}"
+            )
+        return datasets[name]
+
+    def phase(self, name: str) -> Phase:
+        phases = {phase.name: phase for phase in self.benchmark.phases}
+        if name not in phases:
+            raise NotFoundError(
+                f"{self.benchmark.name} has no phase {name!r}. {suggest(name, phases)}"
+            )
+        return phases[name]
+
+    def owns(self, system: System) -> bool:
+        return system.team_id is not None and system.team_id == self.role.team_id
+
+    def answers_for(self, system: System) -> bool:
+        """Whether the viewer may see the system's files and act in its name."""
+        return self.role.is_organiser or self.owns(system)
+
+    def sees_gold(self, split: Split) -> bool:
+        return self._is_among(split.gold_access)
+
+    def sees_download(self, download: Download) -> bool:
+        opened = download.phase is None or self.phase(download.phase).opens_at <= self.at
+        return self.role.is_organiser or (opened and self._is_among(download.access))
+
+    def feedback(self, split: Split, phase: Phase | None, part: str | None = None) -> Feedback:
+        """How much the viewer may see of one board."""
+        if self.role.is_organiser or not self.benchmark.phases:
+            return "board"
+        if phase is None:
+            # Perhaps a test split whose phase is yet to be declared: open only if its gold is.
+            return "board" if self.sees_gold(split) and not phases_of(split) else "none"
+        unreleased = unreleased_up_to(split, phase)
+        if self.at < phase.opens_at or (part == "private" and unreleased):
+            return "none"
+        levels = [cast(Feedback, sealing.feedback) for sealing in unreleased]
+        level: Feedback = min(levels, key=_STRICTEST_FIRST.index, default="board")
+        return "none" if level == "own" and not self.role.is_member else level
+
+    def sees_score(self, submission: Submission, part: str | None = None) -> bool:
+        split, system = submission.split, submission.variant.system
+        if self.role.is_organiser:
+            return True
+        if self.owns(system) and self.feedback(split, submission.phase, part) != "none":
+            return True
+        if system.hidden or submission.hidden or submission.withdrawn_at:
+            return False
+        # A baseline stands on the boards of all phases.
+        phases: list[Phase | None] = [*phases_of(split)] if system.baseline else []
+        return any(
+            self.feedback(split, phase, part) == "board" and self._counts(submission, phase)
+            for phase in phases or [submission.phase]
+        )
+
+    def sees_submission(self, submission: Submission) -> bool:
+        """Whether the viewer may know that it exists, and what was said about it."""
+        return self.answers_for(submission.variant.system) or self.sees_score(submission)
+
+    def sealed(self, split: Split, phase: Phase | None, part: str | None) -> SealedError:
+        """The refusal for a board whose feedback is too strict."""
+        if phase is None:
+            return SealedError(f"Only organisers see the results on the split {split.name}.")
+        if self.at < phase.opens_at:
+            opens = write_time(phase.opens_at, phase.zone)
+            return SealedError(f"This board is sealed: the phase {phase.name} opens at {opens}.")
+        awaited = [
+            each.name
+            for each in unreleased_up_to(split, phase)
+            if part == "private" or each.feedback != "board"
+        ]
+        return SealedError(
+            f"This board is sealed until the organisers release the phase {' and '.join(awaited)}."
+        )
+
+    def _is_among(self, audience: str) -> bool:
+        if audience == "everyone":
+            return True
+        return self.role.is_member if audience == "members" else self.role.is_organiser
+
+    def _counts(self, submission: Submission, phase: Phase | None) -> bool:
+        """Where one row stands for a team, its other rows are its own business."""
+        if phase is None or phase.counts == "all":
+            return True
+        board = (submission.split_id, phase.id)
+        if board not in self._rows_on_board:
+            stored = select(StoredBoard.row_ids).filter_by(split_id=board[0], phase_id=board[1])
+            self._rows_on_board[board] = set(self.session.scalar(stored.limit(1)) or ())
+        return submission.curve is None and submission.variant_id in self._rows_on_board[board]
+
+
+def open_benchmark(session: Session, viewer: Viewer, name: str) -> Access:
+    benchmark = session.scalar(select(Benchmark).filter_by(name=name))
+    if benchmark is None:
+        known = [access.benchmark.name for access in open_benchmarks(session, viewer)]
+        raise NotFoundError(f"There is no benchmark {name!r}. {suggest(name, known)}")
+    if access := find_access(session, viewer, benchmark):
+        return access
+    if viewer.user_id is None:
+        raise UnauthenticatedError(f"{name} is for its members only. Log in, or send an API token.")
+    raise ForbiddenError(f"{name} is for its members only. Ask an organiser how to join.")
+
+
+def open_benchmarks(session: Session, viewer: Viewer) -> list[Access]:
+    benchmarks = session.scalars(select(Benchmark).order_by(Benchmark.id)).all()
+    return [access for each in benchmarks if (access := find_access(session, viewer, each))]
+
+
+def find_access(session: Session, viewer: Viewer, benchmark: Benchmark) -> Access | None:
+    role = role_in(session, viewer, benchmark.id)
+    if benchmark.visibility != "public" and not role.is_member:
+        return None
+    return Access(session, viewer, benchmark, role)
+
+
+def open_as_organiser(session: Session, viewer: Viewer, benchmark: str) -> Access:
+    access = open_benchmark(session, viewer, benchmark)
+    require_organiser(session, viewer, access.benchmark.id)
+    return access

@@ -29,3 +29,8 @@ class Address:
         if not benchmark or "/" in dataset:
             raise InputError(f"{text!r} names no dataset. Write benchmark or benchmark/dataset.")
         return cls(benchmark, dataset or None, split, phase, part)
+
+
+def name_board(address: Address) -> str:
+    """`sentiment/test/evaluation/private`. None of these names can hold a slash."""
+    return "/".join(filter(None, (address.dataset, address.split, address.phase, address.part)))

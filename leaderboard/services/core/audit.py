@@ -8,10 +8,9 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import InputError
 from leaderboard.reports.escaping import on_one_line
-from leaderboard.services.core.access import Viewer, require_organiser
-from leaderboard.services.core.visibility import Access, open_benchmark
+from leaderboard.services.core.access import Viewer, open_as_organiser
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.organisers import AuditEvent
+from leaderboard.storage.models.benchmarks import AuditEvent
 
 _LONGEST_REASON = 4000
 
@@ -56,12 +55,6 @@ def record_event(
 def require_reason(reason: str) -> None:
     if not reason.strip():
         raise InputError("Give a reason. It is kept in the benchmark's audit log.")
-
-
-def open_as_organiser(session: Session, viewer: Viewer, benchmark: str) -> Access:
-    access = open_benchmark(session, viewer, benchmark)
-    require_organiser(session, viewer, access.benchmark.id)
-    return access
 
 
 def read_log(

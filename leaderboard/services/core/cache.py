@@ -1,5 +1,7 @@
 """A small cache for what is slow to make. Keys must describe content, so that none goes stale."""
 
+import hashlib
+import json
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from threading import Lock
@@ -30,3 +32,8 @@ class Recent(Generic[Value]):
     def clear(self) -> None:
         with self._lock:
             self._slots.clear()
+
+
+def digest(*parts: object) -> str:
+    """Of values that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from leaderboard.errors import InputError, NotFoundError, suggest
+from leaderboard.services.core.access import Access, Feedback
 from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.services.core.phases import open_phases, phases_of, unreleased_up_to
-from leaderboard.services.core.visibility import Access, Feedback
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
 
 

@@ -6,6 +6,7 @@ import unicodedata
 from leaderboard.errors import InputError
 
 MAX_NAME_LENGTH = 64
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 _MAX_EMAIL_LENGTH = 254  # RFC 5321
 # One plain address. No space, comma or bracket, so it cannot become a second recipient or header.
 _EMAIL = re.compile(r"(?!.*=\?)[\w!#$%&'*+/=?^`{|}~.-]+@[a-z0-9-]+(\.[a-z0-9-]+)*", re.ASCII)
@@ -43,3 +44,13 @@ def clean_email(text: str | None) -> str | None:
 
 def _is_visible(character: str) -> bool:
     return unicodedata.category(character) not in {"Cc", "Cf", "Cs"}
+
+
+def check_name(name: str) -> str:
+    """These names stand in addresses and file names, so they are kept plain."""
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"{name!r} cannot be a name. Use up to 64 letters, digits, dots, dashes and "
+            "underscores, starting with a letter or digit."
+        )
+    return name

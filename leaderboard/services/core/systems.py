@@ -1,13 +1,13 @@
 """Finding or making the system and the row that a file belongs to."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from leaderboard.services.scoring.config import digest
-from leaderboard.services.submissions.upload import canonical_params
+from leaderboard.services.core.cache import digest
 from leaderboard.storage.models.benchmarks import Dataset
 from leaderboard.storage.models.submissions import System, Variant
 
@@ -47,3 +47,13 @@ def ensure_variant(session: Session, system: System, params: Mapping[str, Any]) 
         session.add(variant)
         session.flush()
     return variant
+
+
+def canonical_params(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Sorted, and with 1.0 as 1, so that one setting makes one row however it was written."""
+
+    def number(text: str) -> float:
+        value = float(text)
+        return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+    return dict(sorted(json.loads(json.dumps(dict(params)), parse_float=number).items()))

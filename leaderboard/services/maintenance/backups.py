@@ -9,11 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sqlalchemy import Connection, LargeBinary, Table, func, literal, select
+
 from leaderboard.errors import ConflictError, InputError, UnavailableError
 from leaderboard.settings import Settings
-from leaderboard.storage.copying import copy_rows, has_rows
 from leaderboard.storage.database import Database
 from leaderboard.storage.engines import explaining_faults, sqlite_path, url_of
+from leaderboard.storage.models.base import Base
+from leaderboard.storage.models.site import Secret
 from leaderboard.storage.upgrades import copy_sqlite
 
 # Stands in bytes 68-71 of an SQLite file, and tells a backup from a live database.
@@ -105,3 +108,42 @@ def _file_faults(what: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise UnavailableError(f"{what}: {error.strerror}. Check the path and the disk.") from error
+
+
+_BATCH = 500
+
+
+def kept_tables() -> list[Table]:
+    """Parents before children. The secret key stays behind, so that a backup cannot sign."""
+    return [table for table in Base.metadata.sorted_tables if table.name != Secret.__tablename__]
+
+
+def has_rows(connection: Connection) -> bool:
+    firsts = (select(literal(1)).select_from(table).limit(1) for table in kept_tables())
+    return any(connection.scalar(first) for first in firsts)
+
+
+def copy_rows(source: Connection, target: Connection) -> dict[str, int]:
+    """Returns the number of rows by table."""
+    return {table.name: _copy_table(table, source, target) for table in kept_tables()}
+
+
+def _copy_table(table: Table, source: Connection, target: Connection) -> int:
+    # One row of bytes may be hundreds of megabytes, so those go one at a time.
+    bulky = any(isinstance(column.type, LargeBinary) for column in table.columns)
+    every_row = select(table).order_by(*table.primary_key)
+    rows = source.execute(every_row.execution_options(yield_per=1 if bulky else _BATCH))
+    count = 0
+    for batch in rows.mappings().partitions():
+        target.execute(table.insert(), [dict(row) for row in batch])
+        count += len(batch)
+    if count and target.dialect.name == "postgresql":
+        _continue_numbering(table, target)
+    return count
+
+
+def _continue_numbering(table: Table, target: Connection) -> None:
+    """PostgreSQL's counter has not seen the copied ids, and would hand them out again."""
+    if (column := table.autoincrement_column) is not None:
+        sequence = func.pg_get_serial_sequence(table.name, column.name)
+        target.execute(select(func.setval(sequence, func.max(column))))

@@ -8,15 +8,14 @@ from sqlalchemy.orm import undefer
 
 from leaderboard.errors import LeaderboardError
 from leaderboard.evaluation import RunStats
-from leaderboard.services.boards.standings import draft_boards
-from leaderboard.services.scoring.scorer import forget_readings
-from leaderboard.services.scoring.snapshot import read_ledger
-from leaderboard.services.scoring.workings import Workings
+from leaderboard.services.boards.store import draft_boards
+from leaderboard.services.scoring.scorer import Workings, clear_caches
+from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.blobs import DamagedBlobError, load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.results import StoredBoard, StoredResult, StoredRow
 from leaderboard.storage.models.site import Blob
+from leaderboard.storage.models.submissions import StoredBoard, StoredResult, StoredRow
 
 # Another machine may sum in another order, and ranking keeps its vectors in single precision.
 _SCORE_TOLERANCE = 1e-9
@@ -25,7 +24,7 @@ _BOARD_TOLERANCE = 1e-5
 
 def recompute_differences(database: Database) -> Iterator[str]:
     """Writes nothing."""
-    forget_readings()
+    clear_caches()
     with database.read() as session:
         splits = session.scalars(select(Split).order_by(Split.id)).all()
         names = {s.id: f"{s.dataset.benchmark.name}/{s.dataset.name}, {s.name}" for s in splits}
@@ -39,7 +38,7 @@ def recompute_differences(database: Database) -> Iterator[str]:
 def _differences(database: Database, split_id: int) -> Iterator[str]:
     with database.read() as session:
         split = session.get_one(Split, split_id)
-        ledger = read_ledger(session, split)
+        ledger = read_snapshot(session, split)
         is_ranked = (split.ranked_revision, split.ranked_basis) == (
             split.revision,
             ledger.basis.key,

@@ -10,20 +10,14 @@ from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.csv import Field, write_csv
 from leaderboard.reports.escaping import for_file_name
 from leaderboard.reports.render import render
-from leaderboard.services.accounts.members import list_people
-from leaderboard.services.benchmarks.summary import BenchmarkInfo, describe_benchmark
-from leaderboard.services.boards.reading import read_board
-from leaderboard.services.core.access import Viewer
-from leaderboard.services.core.address import Address
-from leaderboard.services.core.audit import (
-    open_as_organiser,
-    read_log,
-    record_event,
-    require_reason,
-)
-from leaderboard.services.organisers.boards import every_board, name_board
-from leaderboard.services.organisers.frozen import list_frozen, read_frozen
-from leaderboard.services.submissions.listing import download_submission, list_submissions
+from leaderboard.services.benchmarks.summary import BenchmarkInfo, describe_benchmark, every_board
+from leaderboard.services.boards.frozen import list_frozen, read_frozen
+from leaderboard.services.boards.queries import read_board
+from leaderboard.services.core.access import Viewer, open_as_organiser
+from leaderboard.services.core.address import Address, name_board
+from leaderboard.services.core.audit import read_log, record_event, require_reason
+from leaderboard.services.organisers.people import list_people
+from leaderboard.services.submissions.queries import download_submission, list_submissions
 from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database

@@ -15,13 +15,13 @@ from leaderboard.formats.archives import open_zip
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import Outcome, apply_plan, preview_plan
-from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.benchmarks.load import Archive, load_plan
 from leaderboard.services.benchmarks.plans import Plan
-from leaderboard.services.core.access import Viewer, require_admin
-from leaderboard.services.core.audit import open_as_organiser, require_reason
+from leaderboard.services.core.access import Viewer, open_as_organiser, require_admin
+from leaderboard.services.core.audit import require_reason
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
-from leaderboard.storage.models.organisers import Draft
+from leaderboard.storage.models.benchmarks import Draft
 
 USUAL_NAME = "benchmark.toml"
 _DRAFT_LIFE = timedelta(days=1)
@@ -98,7 +98,7 @@ def confirm_upload(database: Database, viewer: Viewer, key: str) -> Outcome:
 def _load_zip(archive: File) -> Plan:
     files = _unzip(archive)
     folder, name = posixpath.split(_find_benchmark_file(archive.name, list(files)))
-    members = Members(files, folder)
+    members = Archive(files, folder)
     return load_plan(members.read(name), members)
 
 

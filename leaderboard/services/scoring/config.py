@@ -1,6 +1,5 @@
 """All that a score depends on, as values that outlive their transaction and have a digest."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -10,14 +9,10 @@ from typing import Any
 from leaderboard.evaluation import METHOD_VERSION, Design
 from leaderboard.formats.options import LAYOUT_OPTIONS, ReadingOptions
 from leaderboard.services.core.address import TRAINING_SPLIT
+from leaderboard.services.core.cache import digest
 from leaderboard.storage.models.benchmarks import Dataset, GoldVersion, Split
 
 _KEPT_OPTIONS = (*LAYOUT_OPTIONS, "by_line")
-
-
-def digest(*parts: object) -> str:
-    """Of values that JSON can hold."""
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 def options_from(stored: Mapping[str, Any]) -> ReadingOptions:

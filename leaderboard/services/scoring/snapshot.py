@@ -63,11 +63,11 @@ class SplitSnapshot:
     selected: set[tuple[int, int]]  # Phase and row.
 
 
-def read_ledger(session: Session, split: Split, also: int | None = None) -> SplitSnapshot:
+def read_snapshot(session: Session, split: Split, also: int | None = None) -> SplitSnapshot:
     """`also` is a submission to take as scored already."""
-    filed = read_filed(session, split, also=also)
+    filed = read_scored_files(session, split, also=also)
     counts: dict[int | None, str] = {phase.id: phase.counts for phase in phases_of(split)}
-    entrants = _read_entrants(session, split)
+    entrants = _read_rows(session, split)
     has_rows = any(not each.curve for each in filed) or any(e.reported for e in entrants.values())
     if not counts and (has_rows or split.name != TRAINING_SPLIT):
         counts = {None: "all"}
@@ -94,7 +94,7 @@ def _run_file(row: Any, admitted: StoredGold) -> RunFile:
 
 
 # These two read plain rows: for a thousand systems, ORM objects take several times as long.
-def read_filed(
+def read_scored_files(
     session: Session, split: Split, *, also: int | None = None, rows: Collection[int] | None = None
 ) -> list[ScoredFile]:
     golds = {version.id: StoredGold.of(version) for version in split.versions}
@@ -124,7 +124,7 @@ def read_filed(
     ]
 
 
-def _read_entrants(session: Session, split: Split) -> dict[int, RowInfo]:
+def _read_rows(session: Session, split: Split) -> dict[int, RowInfo]:
     rows = session.execute(
         select(Variant.id, Variant.system_id, Variant.params, Team.name.label("team"))
         .add_columns(System.name, System.team_id, System.unofficial, System.hidden)

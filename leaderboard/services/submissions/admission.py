@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from leaderboard.services.boards.standings import mark_changed, refresh_standings
-from leaderboard.services.core.access import Viewer
+from leaderboard.services.boards.store import mark_changed, rank_split, refresh_boards
+from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.systems import (
@@ -16,25 +17,26 @@ from leaderboard.services.core.systems import (
     find_variant,
     lock_dataset,
 )
-from leaderboard.services.core.visibility import Access, open_benchmark
-from leaderboard.services.queue.jobs import enqueue
+from leaderboard.services.queue.jobs import Claim, Handler, enqueue, finishing
+from leaderboard.services.queue.runner import complete_job
 from leaderboard.services.scoring.config import RunFile, ScoringConfig
+from leaderboard.services.scoring.scorer import Reader, Reading
 from leaderboard.services.submissions.eligibility import (
     ClosedError,
-    Entry,
-    find_entry,
+    Destination,
+    find_destination,
     find_open_phase,
+    require_quota,
 )
-from leaderboard.services.submissions.fitting import Reader, Reading
-from leaderboard.services.submissions.quotas import require_quota
-from leaderboard.services.submissions.schema import CheckData
+from leaderboard.services.submissions.queries import get_submission
+from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.blobs import pack_blob, store_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
-from leaderboard.storage.models.jobs import Job
 from leaderboard.storage.models.people import Team
+from leaderboard.storage.models.site import Job
 from leaderboard.storage.models.submissions import Baseline, Submission, System, Variant
 
 SCORE_JOB = "score"
@@ -51,7 +53,7 @@ class Receipt:
 @dataclass(frozen=True)
 class _Ruling:
     access: Access
-    entry: Entry
+    entry: Destination
     phase: Phase | None
     file: RunFile
     earlier: Submission | None  # What this upload is a retry of.
@@ -63,7 +65,7 @@ def check_submission(
     """Refuses all that admission would, except a spent quota. Stores nothing."""
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
-        entry = find_entry(access, address, upload, access.at)
+        entry = find_destination(access, address, upload, access.at)
         phase = find_open_phase(access, entry, upload.phase or address.phase, access.at)
         reader = Reader.of(database, entry.split)
         file = _run_file(entry.split, upload, pack_blob(upload.file.data).sha256)
@@ -112,7 +114,7 @@ def admit_submission(
             submission = _submission(upload, read_as, received_at=at, notices=notices)
             submission.gold_version_id = reading.gold_version_id
             receipt = _file_away(ruling, system, submission, upload)
-    refresh_standings(database, changed)
+    refresh_boards(database, changed)
     return receipt
 
 
@@ -120,7 +122,7 @@ def _rule(
     session: Session, viewer: Viewer, address: Address, upload: Upload, blob: str, at: datetime
 ) -> _Ruling:
     access = open_benchmark(session, viewer, address.benchmark)
-    entry = find_entry(access, address, upload, at)
+    entry = find_destination(access, address, upload, at)
     file = _run_file(entry.split, upload, blob)
     try:
         phase = find_open_phase(access, entry, upload.phase or address.phase, at)
@@ -141,7 +143,7 @@ def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:
 
 
 def _find_earlier(
-    session: Session, entry: Entry, upload: Upload, file: RunFile, phase: Phase | None
+    session: Session, entry: Destination, upload: Upload, file: RunFile, phase: Phase | None
 ) -> Submission | None:
     """The run's latest file, if this is the same one again. Without a phase, in any phase."""
     variant = find_variant(session, entry.system, upload.params) if entry.system else None
@@ -240,3 +242,33 @@ def _file_away(ruling: _Ruling, system: System, submission: Submission, upload: 
 def _receipt_again(session: Session, earlier: Submission) -> Receipt:
     job_id = session.scalar(select(Job.id).filter_by(kind=SCORE_JOB, subject_id=earlier.id))
     return Receipt(earlier.id, earlier.status, job_id, retry=True)
+
+
+def submit_and_score(
+    database: Database,
+    viewer: Viewer,
+    address: Address,
+    upload: Upload,
+    received_at: datetime | None = None,
+) -> SubmissionData:
+    """Admit a file and run its job in this process."""
+    receipt = admit_submission(database, viewer, address, upload, received_at)
+    if receipt.job_id is not None:
+        complete_job(database, receipt.job_id)
+    return {**get_submission(database, viewer, receipt.id), "retry": receipt.retry}
+
+
+def _score(database: Database, claim: Claim) -> None:
+    with database.read() as session:
+        split_id = session.get_one(Submission, claim.subject_id).split_id
+    rank_split(database, split_id, partial(finishing, database, claim), scoring=claim.subject_id)
+
+
+def _follow(session: Session, job: Job) -> None:
+    """A failed submission no longer counts against its team's quota."""
+    error = job.reason if job.status == "failed" else None
+    following = update(Submission).filter_by(id=job.subject_id)
+    session.execute(following.values(status=job.status, error=error))
+
+
+SCORE = Handler(run=_score, follow=_follow)

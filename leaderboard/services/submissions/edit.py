@@ -1,22 +1,83 @@
-"""Renaming a system, and hiding systems or runs from boards. Nothing is ever deleted."""
+"""Withdrawing and selecting files, and renaming and hiding systems. Nothing is ever deleted."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, ForbiddenError, InputError, NotFoundError, suggest
-from leaderboard.services.boards.standings import mark_changed, refresh_standings
-from leaderboard.services.core.access import Role, Viewer, require_user
+from leaderboard.services.boards.store import mark_changed, refresh_boards
+from leaderboard.services.core.access import Access, Role, Viewer, open_benchmark, require_user
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.names import clean_name
+from leaderboard.services.core.phases import find_extension, is_open
+from leaderboard.services.core.systems import lock_dataset
 from leaderboard.services.core.teams import find_team
-from leaderboard.services.core.visibility import Access, open_benchmark
-from leaderboard.services.submissions.listing import open_submission
+from leaderboard.services.submissions.eligibility import ClosedError
+from leaderboard.services.submissions.queries import open_submission
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset
-from leaderboard.storage.models.submissions import System
+from leaderboard.storage.models.submissions import Selection, Submission, System
+
+
+def withdraw_submission(
+    database: Database, viewer: Viewer, submission_id: int, reason: str = ""
+) -> None:
+    """The file is kept and still counts against the quota. One that it superseded stands again."""
+    with database.write() as session:
+        access, submission = _open_for_change(session, viewer, submission_id)
+        if submission.withdrawn_at is None:
+            submission.withdrawn_at = access.at
+            _record_choice(access, submission, "withdraw", reason)
+        changed = mark_changed(session, [submission.split])
+    refresh_boards(database, changed)
+
+
+def select_submission(
+    database: Database, viewer: Viewer, submission_id: int, reason: str = ""
+) -> None:
+    """Let the submission's row, with all its runs, stand for its team."""
+    with database.write() as session:
+        access, submission = _open_for_change(session, viewer, submission_id)
+        phase, system = submission.phase, submission.variant.system
+        if phase is None or phase.counts != "selected" or system.team_id is None:
+            raise ConflictError("Teams do not select here: the phase decides which system counts.")
+        if submission.withdrawn_at or submission.status == "failed" or submission.curve:
+            raise ConflictError(f"Submission {submission.id} makes no row. Select another one.")
+        selection = Selection(
+            phase_id=phase.id,
+            dataset_id=system.dataset_id,
+            team_id=system.team_id,
+            variant_id=submission.variant_id,
+        )
+        session.merge(selection)
+        _record_choice(access, submission, "select", reason)
+        changed = mark_changed(session, [submission.split])
+    refresh_boards(database, changed)
+
+
+def _open_for_change(
+    session: Session, viewer: Viewer, submission_id: int
+) -> tuple[Access, Submission]:
+    """After the deadline only organisers may, or a team could choose with hindsight."""
+    access, submission = open_submission(session, viewer, submission_id)
+    phase, system = submission.phase, submission.variant.system
+    lock_dataset(session, system.dataset_id)
+    if access.role.is_organiser:
+        return access, submission
+    require_user(viewer)
+    if not access.owns(system) or system.baseline:
+        raise ForbiddenError("Only its team and the organisers may change an entry.")
+    if phase and not is_open(phase, access.at, find_extension(session, phase, system.team_id)):
+        raise ClosedError(f"The phase {phase.name} has closed. Ask an organiser to do this.")
+    return access, submission
+
+
+def _record_choice(access: Access, submission: Submission, action: str, reason: str) -> None:
+    detail = f"Submission {submission.id}: {submission.variant.system.name}."
+    record_event(access.session, access.viewer, access.benchmark.id, action, reason, detail)
 
 
 def may_tidy(role: Role, has_phases: bool) -> bool:
@@ -98,7 +159,7 @@ def _tidying(
         # Marking first locks the splits, so that two renames cannot both find a name free.
         split_ids = mark_changed(session, dataset.splits)
         yield access, dataset
-    refresh_standings(database, split_ids)
+    refresh_boards(database, split_ids)
 
 
 def _find_system(access: Access, dataset: Dataset, name: str, team: str | None) -> System:

@@ -1,14 +1,18 @@
-"""Whether this sender may submit at this time, and for which team, split and phase."""
+"""Whether this sender may submit at this time: for which team, split and phase, and how often."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from leaderboard.errors import ForbiddenError, InputError
-from leaderboard.services.core.access import require_user
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from leaderboard.errors import ForbiddenError, InputError, QuotaError
+from leaderboard.services.core.access import Access, Viewer, open_benchmark, require_user
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.location import find_phase, likely_splits, only_split
 from leaderboard.services.core.names import clean_name
 from leaderboard.services.core.phases import (
+    day_around,
     deadline_of,
     find_extension,
     open_phases,
@@ -17,10 +21,11 @@ from leaderboard.services.core.phases import (
 )
 from leaderboard.services.core.systems import find_system
 from leaderboard.services.core.teams import find_team
-from leaderboard.services.core.visibility import Access
+from leaderboard.services.submissions.schema import QuotaData
 from leaderboard.services.submissions.upload import Upload
+from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
-from leaderboard.storage.models.submissions import System
+from leaderboard.storage.models.submissions import Submission, System, Variant
 
 
 class ClosedError(ForbiddenError):
@@ -28,7 +33,7 @@ class ClosedError(ForbiddenError):
 
 
 @dataclass(frozen=True)
-class Entry:
+class Destination:
     """Where a file would go."""
 
     split: Split
@@ -38,7 +43,7 @@ class Entry:
     kind: str
 
 
-def find_entry(access: Access, address: Address, upload: Upload, at: datetime) -> Entry:
+def find_destination(access: Access, address: Address, upload: Upload, at: datetime) -> Destination:
     _require_membership(access)
     dataset, name = access.dataset(address.dataset), clean_name(upload.system, "system's name")
     team_id = _team_of(access, dataset, name, upload)
@@ -60,10 +65,12 @@ def find_entry(access: Access, address: Address, upload: Upload, at: datetime) -
         phases = [phase for split in splits for phase in phases_of(split)]
         if phases and not any(open_phases(access.session, s, team_id, at) for s in splits):
             raise _closed(access, phases, team_id, at)
-    return Entry(only_split(splits), team_id, name, system, kind)
+    return Destination(only_split(splits), team_id, name, system, kind)
 
 
-def find_open_phase(access: Access, entry: Entry, named: str | None, at: datetime) -> Phase | None:
+def find_open_phase(
+    access: Access, entry: Destination, named: str | None, at: datetime
+) -> Phase | None:
     """None for a baseline, which stands outside phases, and for a split that has none."""
     split, is_organiser = entry.split, access.role.is_organiser
     phases = [find_phase(access, split, named)] if named else phases_of(split)
@@ -127,3 +134,92 @@ def _closed(access: Access, phases: list[Phase], team_id: int | None, at: dateti
     elif not upcoming:
         facts.append("Only an organiser can extend your deadline.")
     return ClosedError(" ".join(facts))
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """None stands for no limit."""
+
+    dataset: str
+    split: str
+    phase: str | None = None
+    closes_at: datetime | None = None
+    used: int = 0
+    total_left: int | None = None
+    daily_left: int | None = None
+    resets_at: datetime | None = None
+
+
+def list_allowances(database: Database, viewer: Viewer, benchmark: str) -> list[Allowance]:
+    """Where the viewer may submit now, and how often."""
+    with database.read() as session:
+        access = open_benchmark(session, viewer, benchmark)
+        if not access.role.is_member:
+            return []
+        team_id, allowances = access.role.team_id, []
+        for split in (split for dataset in access.benchmark.datasets for split in dataset.splits):
+            phases = open_phases(session, split, team_id, access.at)
+            allowances += [allowance_of(session, split, p, team_id, access.at) for p in phases]
+            if not access.benchmark.phases:
+                allowances.append(Allowance(split.dataset.name, split.name))
+        return allowances
+
+
+def allowance_of(
+    session: Session, split: Split, phase: Phase, team_id: int | None, at: datetime
+) -> Allowance:
+    extension = find_extension(session, phase, team_id)
+    extra = extension.extra_quota if extension else 0
+    midnight, next_midnight = day_around(at, phase.zone)
+    is_today = (Submission.received_at >= midnight) & (Submission.received_at < next_midnight)
+    used, today = session.execute(
+        select(func.count(), func.count().filter(is_today))
+        .select_from(Submission)
+        .join(Variant)
+        .join(System)
+        .where(Submission.split_id == split.id, Submission.phase_id == phase.id)
+        .where(System.team_id == team_id, Submission.status != "failed")
+    ).one()
+
+    def left(quota: int | None, spent: int) -> int | None:
+        return None if quota is None else max(quota + extra - spent, 0)
+
+    return Allowance(
+        dataset=split.dataset.name,
+        split=split.name,
+        phase=phase.name,
+        closes_at=deadline_of(phase, extension),
+        used=used,
+        total_left=left(phase.total_quota, used),
+        daily_left=left(phase.daily_quota, today),
+        resets_at=None if phase.daily_quota is None else next_midnight,
+    )
+
+
+def describe_quota(access: Access, submission: Submission) -> QuotaData | None:
+    """What is left to the viewer where they sent this file, if they may send more there."""
+    session, team_id = access.session, access.role.team_id
+    split, phase = submission.split, submission.phase
+    is_bound = access.owns(submission.variant.system) and not access.role.is_organiser
+    if not (is_bound and phase and phase in open_phases(session, split, team_id, access.at)):
+        return None
+    left = allowance_of(session, split, phase, team_id, access.at)
+    resets_at = left.resets_at.isoformat() if left.resets_at else None
+    return QuotaData(total_left=left.total_left, daily_left=left.daily_left, resets_at=resets_at)
+
+
+def require_quota(
+    session: Session, split: Split, phase: Phase, team_id: int | None, at: datetime
+) -> None:
+    allowance = allowance_of(session, split, phase, team_id, at)
+    where = f"for {allowance.dataset} in the phase {phase.name}"
+    if allowance.total_left == 0:
+        raise QuotaError(
+            f"Your team has used its whole quota {where} ({allowance.used} submitted). "
+            "Only an organiser can extend it."
+        )
+    if allowance.daily_left == 0 and allowance.resets_at:
+        raise QuotaError(
+            f"Your team has used today's quota {where}. "
+            f"It resets at {write_time(allowance.resets_at, phase.zone)}."
+        )

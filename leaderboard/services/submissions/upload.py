@@ -121,16 +121,6 @@ def parse_value(text: str) -> Any:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def canonical_params(params: Mapping[str, Any]) -> dict[str, Any]:
-    """Sorted, and with 1.0 as 1, so that one setting makes one row however it was written."""
-
-    def number(text: str) -> float:
-        value = float(text)
-        return int(value) if value.is_integer() and abs(value) < 2**53 else value
-
-    return dict(sorted(json.loads(json.dumps(dict(params)), parse_float=number).items()))
-
-
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 

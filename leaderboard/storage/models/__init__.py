@@ -1,11 +1,3 @@
 """The tables. Importing this package registers every one of them on `Base.metadata`."""
 
-from leaderboard.storage.models import (  # noqa: F401
-    benchmarks,
-    jobs,
-    organisers,
-    people,
-    results,
-    site,
-    submissions,
-)
+from leaderboard.storage.models import benchmarks, people, site, submissions  # noqa: F401

@@ -3,12 +3,11 @@
 from apiflask import APIBlueprint
 from flask import Response, jsonify
 
-from leaderboard.services.accounts.membership import join_benchmark
-from leaderboard.services.accounts.own_team import list_participations
+from leaderboard.services.accounts.membership import join_benchmark, list_participations
 from leaderboard.services.benchmarks.summary import describe_benchmark, list_benchmarks
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.quotas import list_allowances
+from leaderboard.services.submissions.eligibility import list_allowances
 from leaderboard.web.api import schemas
 from leaderboard.web.api.paging import next_page, page_of
 from leaderboard.web.context import current_database, current_viewer

@@ -3,8 +3,8 @@
 from apiflask import APIBlueprint, FileSchema
 from flask import Response
 
-from leaderboard.services.organisers.downloads import list_downloads, read_download
-from leaderboard.services.submissions.listing import download_submission
+from leaderboard.services.benchmarks.downloads import list_downloads, read_download
+from leaderboard.services.submissions.queries import download_submission
 from leaderboard.web.api import schemas
 from leaderboard.web.api.paging import page_of
 from leaderboard.web.context import current_database, current_viewer

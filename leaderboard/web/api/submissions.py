@@ -7,7 +7,7 @@ from leaderboard.errors import InputError
 from leaderboard.formats.options import LAYOUT_OPTIONS
 from leaderboard.formats.sources import File
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions import choosing, listing
+from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.web.api import schemas
@@ -49,7 +49,7 @@ def check(benchmark: str, dataset: str, form: schemas.UploadForm) -> Response:
 @blueprint.output(schemas.SubmissionPage)
 def get_submissions(benchmark: str, dataset: str, query: schemas.SubmissionsQuery) -> Response:
     """The submissions that the caller may see, newest first"""
-    found = listing.list_submissions(
+    found = queries.list_submissions(
         current_database(),
         current_viewer(),
         Address(benchmark, dataset, query.split, query.phase),
@@ -71,7 +71,7 @@ def get_submission(submission_id: int) -> Response:
 @blueprint.output(schemas.Submission)
 def withdraw(submission_id: int) -> Response:
     """Take a submission off the board. Its quota is not refunded"""
-    choosing.withdraw_submission(current_database(), current_viewer(), submission_id)
+    edit.withdraw_submission(current_database(), current_viewer(), submission_id)
     return _submission(submission_id)
 
 
@@ -79,12 +79,12 @@ def withdraw(submission_id: int) -> Response:
 @blueprint.output(schemas.Submission)
 def select(submission_id: int) -> Response:
     """Let this submission's row stand for the team"""
-    choosing.select_submission(current_database(), current_viewer(), submission_id)
+    edit.select_submission(current_database(), current_viewer(), submission_id)
     return _submission(submission_id)
 
 
 def _submission(submission_id: int) -> Response:
-    return jsonify(listing.get_submission(current_database(), current_viewer(), submission_id))
+    return jsonify(queries.get_submission(current_database(), current_viewer(), submission_id))
 
 
 def _upload(form: schemas.UploadForm) -> Upload:

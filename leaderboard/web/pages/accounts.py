@@ -3,8 +3,8 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leaderboard.services.accounts import logins, own_team, tokens, users
-from leaderboard.services.accounts.passwords import MIN_PASSWORD_LENGTH
+from leaderboard.services.accounts import credentials, logins, membership, users
+from leaderboard.services.accounts.credentials import MIN_PASSWORD_LENGTH
 from leaderboard.web.context import (
     current_database,
     current_path,
@@ -94,7 +94,7 @@ def change_email() -> ResponseReturnValue:
 @blueprint.post("/account/tokens")
 def create_token() -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
-        token = tokens.create_token(current_database(), current_viewer(), field("label"))
+        token = credentials.create_token(current_database(), current_viewer(), field("label"))
         url = external_url("accounts.account").removesuffix("/account")
         return render_template("accounts/token.html", token=token, url=url), 201, NEVER_STORED
 
@@ -103,7 +103,7 @@ def create_token() -> ResponseReturnValue:
 
 @blueprint.post("/account/tokens/<int:token_id>/revoke")
 def revoke_token(token_id: int) -> ResponseReturnValue:
-    tokens.revoke_token(current_database(), current_viewer(), token_id)
+    credentials.revoke_token(current_database(), current_viewer(), token_id)
     return _back_to_account("The token is revoked.")
 
 
@@ -111,8 +111,8 @@ def _overview() -> dict[str, object]:
     database, viewer = current_database(), current_viewer()
     return {
         "account": users.read_account(database, viewer),
-        "participations": own_team.list_participations(database, viewer),
-        "tokens": tokens.list_tokens(database, viewer),
+        "participations": membership.list_participations(database, viewer),
+        "tokens": credentials.list_tokens(database, viewer),
     }
 
 

@@ -23,9 +23,9 @@ from leaderboard.services.analyses.curves import read_curves
 from leaderboard.services.analyses.runs import RunFilter, list_runs
 from leaderboard.services.analyses.slices import read_slices
 from leaderboard.services.benchmarks.summary import describe_benchmark
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.boards.queries import read_board
+from leaderboard.services.core.access import SealedError
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.visibility import SealedError
 from leaderboard.services.submissions.edit import hide_runs, hide_system, may_tidy, rename_system
 from leaderboard.services.submissions.upload import parse_params
 from leaderboard.web.board_context import find_whereabouts

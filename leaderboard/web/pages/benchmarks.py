@@ -12,10 +12,10 @@ from leaderboard.services.benchmarks.summary import (
     describe_benchmark,
     list_benchmarks,
 )
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.boards.queries import read_board
+from leaderboard.services.core.access import SealedError
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.phases import find_zone, write_time
-from leaderboard.services.core.visibility import SealedError
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.markdown import first_paragraph, render_markdown
 

@@ -14,11 +14,11 @@ from leaderboard.reports.charts.strips import bar_chart
 from leaderboard.reports.escaping import for_file_name
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.render import EXTENSIONS, render
+from leaderboard.services.analyses.history import read_progress
 from leaderboard.services.benchmarks.summary import describe_data
-from leaderboard.services.boards.history import read_progress
-from leaderboard.services.boards.reading import read_board, read_significance
-from leaderboard.services.core.visibility import SealedError
-from leaderboard.services.submissions.listing import list_submissions
+from leaderboard.services.boards.queries import read_board, read_significance
+from leaderboard.services.core.access import SealedError
+from leaderboard.services.submissions.queries import list_submissions
 from leaderboard.web.board_context import BoardContext, find_whereabouts
 from leaderboard.web.context import current_database, current_viewer
 

@@ -2,9 +2,9 @@
 
 from flask import Blueprint, Response, render_template
 
+from leaderboard.services.benchmarks.downloads import list_downloads, read_download
 from leaderboard.services.benchmarks.summary import describe_benchmark
-from leaderboard.services.organisers.downloads import list_downloads, read_download
-from leaderboard.services.organisers.frozen import list_frozen
+from leaderboard.services.boards.frozen import list_frozen
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.transfers import attachment
 

@@ -5,7 +5,7 @@ from flask import Blueprint, Response, render_template, request
 from leaderboard.formats.sources import File
 from leaderboard.reports.render import EXTENSIONS, render
 from leaderboard.services.benchmarks.summary import describe_benchmark
-from leaderboard.services.organisers.frozen import read_frozen
+from leaderboard.services.boards.frozen import read_frozen
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.transfers import attachment
 

@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from leaderboard.services.accounts import members
+from leaderboard.services.organisers import people as members
 from leaderboard.web.context import current_database, current_viewer, external_url
 from leaderboard.web.pages.forms import field, form_page
 

@@ -11,15 +11,13 @@ from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import InputError
 from leaderboard.services.benchmarks import edit
-from leaderboard.services.benchmarks.summary import describe_benchmark
-from leaderboard.services.core.address import Address
+from leaderboard.services.benchmarks.summary import describe_benchmark, every_board
+from leaderboard.services.boards.frozen import freeze_board, list_frozen
+from leaderboard.services.core.address import Address, name_board
 from leaderboard.services.core.audit import read_log, require_reason
-from leaderboard.services.organisers import schedule
-from leaderboard.services.organisers.boards import every_board, name_board
-from leaderboard.services.organisers.desk import read_desk
-from leaderboard.services.organisers.entries import mark_entry
+from leaderboard.services.organisers import actions
+from leaderboard.services.organisers.actions import mark_entry, read_desk
 from leaderboard.services.organisers.export import export_benchmark
-from leaderboard.services.organisers.frozen import freeze_board, list_frozen
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.forms import field, form_page
 from leaderboard.web.pages.transfers import page_number, sent_file, whole_number
@@ -51,7 +49,7 @@ def desk(benchmark: str) -> str:
 def release(benchmark: str) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         require_reason(field("reason"))
-        done = schedule.release_phase(
+        done = actions.release_phase(
             current_database(), current_viewer(), benchmark, field("phase"), field("reason")
         )
         return _to_desk(benchmark, done)
@@ -62,7 +60,7 @@ def release(benchmark: str) -> ResponseReturnValue:
 @blueprint.route("/extend", methods=_FORM)
 def extend(benchmark: str) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
-        done = schedule.extend_phase(
+        done = actions.extend_phase(
             current_database(),
             current_viewer(),
             benchmark,

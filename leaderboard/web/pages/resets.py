@@ -5,7 +5,7 @@ from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import InputError
-from leaderboard.services.accounts import resets
+from leaderboard.services.accounts import logins
 from leaderboard.services.accounts.mail import Mailer
 from leaderboard.web.context import current_database, current_viewer, external_url, visitor_address
 from leaderboard.web.identity import remember_login
@@ -29,7 +29,7 @@ def ask() -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         if mailer is None:
             raise InputError("This site sends no mail. Ask an organiser for a reset link.")
-        resets.mail_reset_links(database, mailer, field("who"), visitor_address(), _link_to)
+        logins.mail_reset_links(database, mailer, field("who"), visitor_address(), _link_to)
         flash("If that account has a mail address, a link is on its way to it.", "success")
         return redirect(url_for("accounts.log_in"), 303)
 
@@ -41,16 +41,16 @@ def reset(secret: str) -> ResponseReturnValue:
     database = current_database()
 
     def act() -> ResponseReturnValue:
-        remember_login(resets.reset_password(database, secret, field("password"), field("email")))
+        remember_login(logins.reset_password(database, secret, field("password"), field("email")))
         flash("Your password is set. Other log-ins and all API tokens are revoked.", "success")
         return redirect(url_for("accounts.account"), 303)
 
-    return form_page("accounts/reset.html", act, account=resets.read_reset_link(database, secret))
+    return form_page("accounts/reset.html", act, account=logins.read_reset_link(database, secret))
 
 
 @blueprint.post("/users/<int:user_id>/reset")
 def hand_over(user_id: int) -> ResponseReturnValue:
-    account, secret = resets.hand_over_reset_link(current_database(), current_viewer(), user_id)
+    account, secret = logins.hand_over_reset_link(current_database(), current_viewer(), user_id)
     page = render_template("accounts/reset_link.html", account=account, link=_link_to(secret))
     return page, 201, NEVER_STORED
 

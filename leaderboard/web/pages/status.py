@@ -5,8 +5,7 @@ from dataclasses import asdict
 from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leaderboard.services.maintenance.health import check_health
-from leaderboard.services.organisers.status import read_queue, retry_job
+from leaderboard.services.queue.status import check_health, read_queue, retry_job
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.refreshing import refreshing
 

@@ -8,14 +8,14 @@ from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import ForbiddenError, NotFoundError
 from leaderboard.services.benchmarks.summary import BenchmarkInfo, DatasetInfo, describe_benchmark
-from leaderboard.services.boards.reading import open_board
+from leaderboard.services.boards.queries import open_board
 from leaderboard.services.core.access import require_user
 from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.services.core.audit import require_reason
-from leaderboard.services.organisers.desk import read_desk
-from leaderboard.services.submissions import choosing, listing
+from leaderboard.services.organisers.actions import read_desk
+from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
-from leaderboard.services.submissions.quotas import list_allowances
+from leaderboard.services.submissions.eligibility import list_allowances
 from leaderboard.services.submissions.upload import KINDS, Upload, parse_params
 from leaderboard.web.board_context import find_whereabouts
 from leaderboard.web.context import current_database, current_viewer, external_url, received_at
@@ -81,7 +81,7 @@ def mine(benchmark: str) -> Response:
     if not info.role.is_member:
         raise ForbiddenError(f"You are not a member of {benchmark}. Join it on its page first.")
     number = page_number()
-    found = listing.list_submissions(
+    found = queries.list_submissions(
         database,
         viewer,
         Address(benchmark),
@@ -105,7 +105,7 @@ def mine(benchmark: str) -> Response:
 @blueprint.get("/submissions/<int:submission_id>")
 def submission(submission_id: int) -> Response:
     database, viewer = current_database(), current_viewer()
-    found = listing.get_submission(database, viewer, submission_id)
+    found = queries.get_submission(database, viewer, submission_id)
     address = Address(
         found["benchmark"], found["dataset"], found["split"], found["phase"], found["part"]
     )
@@ -125,22 +125,20 @@ def submission(submission_id: int) -> Response:
 @blueprint.get("/submissions/<int:submission_id>/file")
 def file(submission_id: int) -> Response:
     return attachment(
-        listing.download_submission(current_database(), current_viewer(), submission_id)
+        queries.download_submission(current_database(), current_viewer(), submission_id)
     )
 
 
 @blueprint.post("/submissions/<int:submission_id>/withdraw")
 def withdraw(submission_id: int) -> ResponseReturnValue:
-    choosing.withdraw_submission(
-        current_database(), current_viewer(), submission_id, field("reason")
-    )
+    edit.withdraw_submission(current_database(), current_viewer(), submission_id, field("reason"))
     flash("The submission is withdrawn.", "success")
     return _to_submission(submission_id)
 
 
 @blueprint.post("/submissions/<int:submission_id>/select")
 def select(submission_id: int) -> ResponseReturnValue:
-    choosing.select_submission(current_database(), current_viewer(), submission_id, field("reason"))
+    edit.select_submission(current_database(), current_viewer(), submission_id, field("reason"))
     flash("This system now stands for its team.", "success")
     return _to_submission(submission_id)
 

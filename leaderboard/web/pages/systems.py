@@ -6,9 +6,9 @@ from leaderboard.errors import InputError
 from leaderboard.evaluation.second_opinions import CAVEAT
 from leaderboard.reports.charts.breakdowns import breakdown_charts
 from leaderboard.reports.charts.scores import slice_charts
-from leaderboard.services.boards.reading import read_board
-from leaderboard.services.boards.reports import read_pair, read_report
-from leaderboard.services.core.visibility import SealedError
+from leaderboard.services.analyses.reports import read_pair, read_report
+from leaderboard.services.boards.queries import read_board
+from leaderboard.services.core.access import SealedError
 from leaderboard.web.board_context import find_whereabouts
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.boards import sealed

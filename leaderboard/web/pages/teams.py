@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from leaderboard.services.accounts import membership, own_team
+from leaderboard.services.accounts import membership
 from leaderboard.web.context import current_database, current_viewer, external_url
 from leaderboard.web.pages.forms import field, form_page
 
@@ -25,23 +25,23 @@ def team(benchmark: str) -> ResponseReturnValue:
     database, viewer = current_database(), current_viewer()
 
     def rename() -> ResponseReturnValue:
-        own_team.rename_team(database, viewer, benchmark, field("team"))
+        membership.rename_team(database, viewer, benchmark, field("team"))
         return _to_team(benchmark, "The team's name is saved.")
 
-    mine = own_team.read_team(database, viewer, benchmark)
+    mine = membership.read_team(database, viewer, benchmark)
     link = external_url("teams.invitation", secret=mine.invitation)
     return form_page("accounts/team.html", rename, benchmark=benchmark, team=mine, link=link)
 
 
 @blueprint.post("/b/<benchmark>/-/team/invitation")
 def renew_invitation(benchmark: str) -> ResponseReturnValue:
-    own_team.renew_team_invitation(current_database(), current_viewer(), benchmark)
+    membership.renew_team_invitation(current_database(), current_viewer(), benchmark)
     return _to_team(benchmark, "The team has a new link. The old one no longer works.")
 
 
 @blueprint.post("/b/<benchmark>/-/team/leave")
 def leave(benchmark: str) -> ResponseReturnValue:
-    own_team.leave_team(current_database(), current_viewer(), benchmark)
+    membership.leave_team(current_database(), current_viewer(), benchmark)
     return _to_team(benchmark, "You now take part alone.")
 
 

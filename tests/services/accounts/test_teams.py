@@ -10,22 +10,23 @@ from leaderboard.errors import (
     NotFoundError,
     UnauthenticatedError,
 )
-from leaderboard.services.accounts import members, own_team
+from leaderboard.services.accounts import membership
 from leaderboard.services.accounts.membership import join_benchmark, read_offer
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import ANONYMOUS, Role
-from leaderboard.storage.models.organisers import AuditEvent
+from leaderboard.services.organisers import people
+from leaderboard.storage.models.benchmarks import AuditEvent
 from leaderboard.storage.models.people import Team
 from tests.people import bare_benchmark, member_of, organiser_of, role_of
 
 
 def team_link(database, viewer):
-    return own_team.read_team(database, viewer, "task").invitation
+    return membership.read_team(database, viewer, "task").invitation
 
 
 def benchmark_link(database, organiser):
-    members.renew_benchmark_invitation(database, organiser, "task")
-    return members.list_people(database, organiser, "task").invitation
+    people.renew_benchmark_invitation(database, organiser, "task")
+    return people.list_people(database, organiser, "task").invitation
 
 
 def team_names(database):
@@ -54,7 +55,7 @@ def test_joining_needs_an_account_and_the_terms(database):
         with pytest.raises(InputError, match="terms"):
             join_benchmark(database, ada, **way)
     assert join_benchmark(database, ada, benchmark="task", accepts_terms=True).is_member
-    assert members.read_member(database, olga, "task", ada.user_id).terms_accepted_at is not None
+    assert people.read_member(database, olga, "task", ada.user_id).terms_accepted_at is not None
 
 
 def test_with_approval_only_an_organiser_lets_someone_in(database):
@@ -62,10 +63,10 @@ def test_with_approval_only_an_organiser_lets_someone_in(database):
     ada, bo = member_of(database, "task", "ada"), create_user(database, "bo")
     assert role_of(database, ada, "task") == Role(is_pending=True)
     with pytest.raises(ForbiddenError):
-        members.change_member(database, ada, "task", ada.user_id, "admit", "")
+        people.change_member(database, ada, "task", ada.user_id, "admit", "")
     with pytest.raises(ForbiddenError):
         team_link(database, ada)
-    members.change_member(database, olga, "task", ada.user_id, "admit", "known to us")
+    people.change_member(database, olga, "task", ada.user_id, "admit", "known to us")
     assert join_benchmark(database, bo, invitation=team_link(database, ada)).is_pending
     assert (
         join_benchmark(database, bo, invitation=benchmark_link(database, olga)).team_name == "ada"
@@ -110,7 +111,7 @@ def test_whoever_leaves_cannot_come_back_by_the_old_link(database):
     ada, bo = member_of(database, bare_benchmark(database), "ada"), create_user(database, "bo")
     link = team_link(database, ada)
     join_benchmark(database, bo, invitation=link)
-    own_team.leave_team(database, bo, "task")
+    membership.leave_team(database, bo, "task")
     assert role_of(database, bo, "task").team_name == "bo"
     with pytest.raises(NotFoundError):
         join_benchmark(database, bo, invitation=link)
@@ -119,12 +120,12 @@ def test_whoever_leaves_cannot_come_back_by_the_old_link(database):
 def test_someone_removed_stays_out_until_admitted_to_their_old_team(database):
     olga = organiser_of(database, bare_benchmark(database))
     ada = member_of(database, "task", "ada", team="Owls")
-    members.change_member(database, olga, "task", ada.user_id, "remove", "two accounts")
+    people.change_member(database, olga, "task", ada.user_id, "remove", "two accounts")
     assert role_of(database, ada, "task") == Role()
     for way in ({"benchmark": "task"}, {"invitation": benchmark_link(database, olga)}):
         with pytest.raises(ForbiddenError, match="removed"):
             join_benchmark(database, ada, **way)
-    members.change_member(database, olga, "task", ada.user_id, "admit", "")
+    people.change_member(database, olga, "task", ada.user_id, "admit", "")
     assert role_of(database, ada, "task").team_name == "Owls"
 
 
@@ -133,10 +134,10 @@ def test_organisers_are_appointed_per_benchmark_and_not_by_themselves(database):
     ada = member_of(database, "task", "ada")
     join_benchmark(database, ada, benchmark=bare_benchmark(database, "other"))
     with pytest.raises(ForbiddenError):
-        members.change_member(database, olga, "other", ada.user_id, "appoint", "")
+        people.change_member(database, olga, "other", ada.user_id, "appoint", "")
     with pytest.raises(ForbiddenError, match="your own"):
-        members.change_member(database, olga, "task", olga.user_id, "dismiss", "")
-    members.change_member(database, olga, "task", ada.user_id, "appoint", "")
+        people.change_member(database, olga, "task", olga.user_id, "dismiss", "")
+    people.change_member(database, olga, "task", ada.user_id, "appoint", "")
     assert [role_of(database, ada, name).is_organiser for name in ("task", "other")] == [
         True,
         False,

@@ -13,7 +13,7 @@ from leaderboard.errors import (
     QuotaError,
     UnauthenticatedError,
 )
-from leaderboard.services.accounts import logins, tokens, users
+from leaderboard.services.accounts import credentials, logins, users
 from leaderboard.services.core.access import ANONYMOUS
 from leaderboard.services.core.names import clean_email, clean_name
 from leaderboard.storage.models.base import now
@@ -75,7 +75,7 @@ def test_a_short_password_is_refused(database):
 
 
 def test_no_secret_is_stored_as_it_is(database, ada):
-    secrets = [PASSWORD, tokens.create_token(database, ada), logins.start_login(database, ada)]
+    secrets = [PASSWORD, credentials.create_token(database, ada), logins.start_login(database, ada)]
     with database.read() as session:
         stored = repr([session.execute(select(*m.__table__.c)).all() for m in (User, Credential)])
     assert "scrypt" in stored
@@ -132,12 +132,12 @@ def test_right_passwords_are_not_counted(database, ada):
 
 
 def test_a_new_password_logs_other_browsers_out_and_keeps_tokens(database, ada):
-    other, token = logins.start_login(database, ada), tokens.create_token(database, ada)
+    other, token = logins.start_login(database, ada), credentials.create_token(database, ada)
     with pytest.raises(InputError, match="current password"):
         logins.change_password(database, ada, "guess", "battery staple", HERE)
     this = logins.change_password(database, ada, PASSWORD, "battery staple", HERE)
     assert [logins.find_login(database, each) for each in (this, other)] == [ada, ANONYMOUS]
-    assert tokens.authenticate_token(database, token) == ada
+    assert credentials.authenticate_token(database, token) == ada
     assert outcome(logins.log_in, database, "ada", PASSWORD, HERE) == "invalid_input"
     assert outcome(logins.log_in, database, "ada", "battery staple", HERE) == "done"
 
@@ -150,27 +150,27 @@ def test_a_new_mail_address_needs_the_password(database, ada):
 
 
 def test_only_its_owner_revokes_a_token(database, ada):
-    secret = tokens.create_token(database, ada, "laptop")
-    [token] = tokens.list_tokens(database, ada)
+    secret = credentials.create_token(database, ada, "laptop")
+    [token] = credentials.list_tokens(database, ada)
     with pytest.raises(NotFoundError):
-        tokens.revoke_token(database, users.create_user(database, "bo"), token.id)
-    assert tokens.authenticate_token(database, secret) == ada
-    tokens.revoke_token(database, ada, token.id)
+        credentials.revoke_token(database, users.create_user(database, "bo"), token.id)
+    assert credentials.authenticate_token(database, secret) == ada
+    credentials.revoke_token(database, ada, token.id)
     with pytest.raises(UnauthenticatedError, match="revoked"):
-        tokens.authenticate_token(database, secret)
+        credentials.authenticate_token(database, secret)
 
 
 def test_one_kind_of_secret_does_not_serve_as_another(database, ada):
-    assert logins.find_login(database, tokens.create_token(database, ada)) == ANONYMOUS
+    assert logins.find_login(database, credentials.create_token(database, ada)) == ANONYMOUS
     with pytest.raises(UnauthenticatedError):
-        tokens.authenticate_token(database, logins.start_login(database, ada))
+        credentials.authenticate_token(database, logins.start_login(database, ada))
 
 
 def test_only_another_administrator_changes_that_role(database, ada):
     root = users.create_user(database, "root", is_admin=True)
-    token = tokens.create_token(database, ada)
+    token = credentials.create_token(database, ada)
     for viewer in (ada, root):
         with pytest.raises(ForbiddenError):
             users.set_admin(database, viewer, viewer.user_id, not viewer.is_admin)
     users.set_admin(database, root, ada.user_id, True)
-    assert tokens.authenticate_token(database, token).is_admin
+    assert credentials.authenticate_token(database, token).is_admin

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts.members import enrol_user
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.benchmarks.apply import apply_plan
-from leaderboard.services.benchmarks.load import Members, load_plan
-from leaderboard.services.boards.reading import read_board
+from leaderboard.services.benchmarks.load import Archive, load_plan
+from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.evaluator import submit_and_score
+from leaderboard.services.organisers.people import enrol_user
+from leaderboard.services.submissions.admission import submit_and_score
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.database import Database
 
@@ -44,7 +44,7 @@ class Project:
     @classmethod
     def described(cls, database, *tables):
         text = 'name = "lab"\n' + "".join(tables or [dataset("d1")])
-        plan = load_plan(File("analyses.toml", text.encode()), Members({"gold.csv": GOLD.encode()}))
+        plan = load_plan(File("analyses.toml", text.encode()), Archive({"gold.csv": GOLD.encode()}))
         apply_plan(database, LOCAL_ADMIN, plan)
         return cls(database)
 

@@ -11,9 +11,8 @@ from leaderboard.services.analyses.across import read_across
 from leaderboard.services.analyses.curves import read_curves
 from leaderboard.services.analyses.runs import RunFilter
 from leaderboard.services.analyses.slices import read_slices
-from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
+from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.visibility import SealedError
 from tests.services.analyses.project import SEALED_PHASE, TEST, Project, dataset
 
 LAB = Address("lab")

@@ -11,9 +11,8 @@ from leaderboard.services.benchmarks.edit import add_metric, correct_gold
 from leaderboard.services.benchmarks.load import load_plan_file
 from leaderboard.services.benchmarks.summary import describe_benchmark
 from leaderboard.services.core.access import LOCAL_ADMIN
-from leaderboard.services.scoring.scorer import forget_readings
-from leaderboard.storage.models.benchmarks import Benchmark, Download, GoldVersion
-from leaderboard.storage.models.organisers import AuditEvent
+from leaderboard.services.scoring.scorer import clear_caches
+from leaderboard.storage.models.benchmarks import AuditEvent, Benchmark, Download, GoldVersion
 from leaderboard.storage.models.site import Blob
 from leaderboard.storage.models.submissions import Submission
 from tests.services.making import (
@@ -261,7 +260,7 @@ def test_a_plug_ins_new_version_waits_for_a_rescore(database, monkeypatch, tmp_p
     def install(version, statistics):
         metric = Metric(name="mine", statistics=statistics, version=version)
         monkeypatch.setattr(sys.modules[__name__], "METRIC", metric, raising=False)
-        forget_readings()  # As a restart would.
+        clear_caches()  # As a restart would.
 
     key = f"{__name__}:METRIC"
     file = tmp_path / "benchmark.toml"

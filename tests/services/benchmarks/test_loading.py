@@ -6,7 +6,7 @@ import pytest
 from leaderboard.errors import InputError
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks import schema
-from leaderboard.services.benchmarks.load import Members, load_plan
+from leaderboard.services.benchmarks.load import Archive, load_plan
 from leaderboard.services.core.phases import day_around, parse_time
 from tests.outside import ROOT
 from tests.services.making import GOLD, baseline, phase, plan, plan_of
@@ -69,11 +69,11 @@ def test_a_faulty_file_is_refused_with_place_and_remedy(keys, words):
 )
 def test_an_upload_names_nothing_outside_itself(path):
     with pytest.raises(InputError, match="outside the zip"):
-        Members({"gold.csv": GOLD}).read(path)
+        Archive({"gold.csv": GOLD}).read(path)
 
 
 def test_paths_are_relative_to_the_benchmark_file():
-    source = Members({"data/gold.csv": GOLD}, folder="task")
+    source = Archive({"data/gold.csv": GOLD}, folder="task")
     assert source.read("../data/./gold.csv") == File("gold.csv", GOLD)
 
 
@@ -96,7 +96,7 @@ def test_a_split_overrides_its_datasets_reading_options():
 def test_prose_is_a_file_or_the_text_itself():
     text = 'name = "x"\ndescription = "about.md"\nterms = "Be kind."\n'
     text += 'datasets.d.splits.test.gold = "g"'
-    source = Members({"about.md": "\ufeff# Héllo".encode(), "g": GOLD})
+    source = Archive({"about.md": "\ufeff# Héllo".encode(), "g": GOLD})
     frame = load_plan(File("b.toml", b"\xef\xbb\xbf" + text.encode()), source).frame
     assert (frame.description, frame.terms, frame.sign_up) == ("# Héllo", "Be kind.", "open")
     assert plan(top='visibility = "members"').frame.sign_up == "invitation"

@@ -8,20 +8,19 @@ from sqlalchemy import select, update
 
 from leaderboard.evaluation import Evaluation
 from leaderboard.evaluation.board import place
-from leaderboard.services.boards.history import read_progress
-from leaderboard.services.boards.reading import read_significance
-from leaderboard.services.boards.standings import mark_changed, rank_split, refresh_standings
+from leaderboard.services.analyses.history import read_progress
+from leaderboard.services.boards.queries import read_significance
+from leaderboard.services.boards.store import mark_changed, rank_split, refresh_boards
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.maintenance.verify import recompute_differences
-from leaderboard.services.queue.leases import claim_job, release_job
-from leaderboard.services.queue.running import complete_jobs, run_job
+from leaderboard.services.queue.jobs import claim_job, release_job
+from leaderboard.services.queue.runner import complete_jobs, run_job
 from leaderboard.services.scoring import config
-from leaderboard.services.scoring.scorer import forget_readings
+from leaderboard.services.scoring.scorer import clear_caches
 from leaderboard.services.submissions.admission import admit_submission
-from leaderboard.services.submissions.listing import get_submission
+from leaderboard.services.submissions.queries import get_submission
 from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.results import StoredResult, StoredRow
-from leaderboard.storage.models.submissions import Submission, System
+from leaderboard.storage.models.submissions import StoredResult, StoredRow, Submission, System
 from tests.services.making import (
     ITEMS,
     TASK,
@@ -159,7 +158,7 @@ def test_an_unofficial_entry_has_no_rank_and_takes_no_teams_place(database):
     with database.write() as session:
         session.execute(update(System).filter_by(name="leaky").values(unofficial=True))
         changed = mark_changed(session, session.scalars(select(Split)))
-    refresh_standings(database, changed)
+    refresh_boards(database, changed)
     assert [row_named(board(database), name)["rank"] for name in ("fair", "leaky")] == [1, None]
 
 
@@ -195,7 +194,7 @@ def test_progress_and_the_significance_map(database):
 def test_verifying_finds_a_damaged_result(database, damage):
     add(database)
     submit(database, 30)
-    forget_readings()
+    clear_caches()
     with database.write() as session:
         session.execute(update(StoredResult).values(**damage))
     assert list(recompute_differences(database)) == [

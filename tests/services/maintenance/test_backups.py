@@ -12,10 +12,9 @@ from sqlalchemy import select
 from leaderboard.cli import main
 from leaderboard.errors import ConflictError, InputError, UnavailableError
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.maintenance.backups import restore_backup, write_backup
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.maintenance.backups import kept_tables, restore_backup, write_backup
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.settings import Settings
-from leaderboard.storage.copying import kept_tables
 from leaderboard.storage.database import Database
 from tests.jobs.contest import Contest
 from tests.storage.sample_site import build_site, count_rows, read_boards

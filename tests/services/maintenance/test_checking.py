@@ -5,10 +5,9 @@ from click.testing import CliRunner
 from sqlalchemy import select, update
 
 from leaderboard.cli import main
-from leaderboard.services.queue.running import complete_jobs
-from leaderboard.storage.models.results import StoredResult, StoredRow
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.storage.models.site import Blob
-from leaderboard.storage.models.submissions import Submission
+from leaderboard.storage.models.submissions import StoredResult, StoredRow, Submission
 from tests.jobs.contest import Contest, predictions
 
 

@@ -9,16 +9,18 @@ import pytest
 from leaderboard.errors import ConflictError, ForbiddenError, InputError, QuotaError
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.edit import correct_gold
-from leaderboard.services.boards.reading import read_board
-from leaderboard.services.core.access import ANONYMOUS
+from leaderboard.services.boards.frozen import freeze_board, read_frozen
+from leaderboard.services.boards.queries import read_board
+from leaderboard.services.core.access import ANONYMOUS, SealedError
 from leaderboard.services.core.audit import read_log
-from leaderboard.services.core.visibility import SealedError
-from leaderboard.services.organisers.desk import read_desk
-from leaderboard.services.organisers.entries import mark_entry
+from leaderboard.services.organisers.actions import (
+    extend_phase,
+    mark_entry,
+    read_desk,
+    release_phase,
+)
 from leaderboard.services.organisers.export import export_benchmark
-from leaderboard.services.organisers.frozen import freeze_board, read_frozen
-from leaderboard.services.organisers.schedule import extend_phase, release_phase
-from leaderboard.services.queue.running import complete_jobs
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.upload import Upload
 from tests.hosting import EVALUATION, apply_files, cup_files, in_days, labels

@@ -3,8 +3,8 @@ from contextlib import suppress
 import pytest
 
 from leaderboard.errors import ForbiddenError, NotFoundError, UnauthenticatedError
+from leaderboard.services.benchmarks.downloads import list_downloads, read_download
 from leaderboard.services.core.access import ANONYMOUS
-from leaderboard.services.organisers.downloads import list_downloads, read_download
 from tests.hosting import apply_files, cup_files, labels
 from tests.people import member_of
 

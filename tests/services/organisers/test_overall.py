@@ -4,10 +4,9 @@ import pytest
 
 from leaderboard.errors import ConflictError
 from leaderboard.reports.render import render
-from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
+from leaderboard.services.boards.frozen import freeze_board, read_frozen
+from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.visibility import SealedError
-from leaderboard.services.organisers.frozen import freeze_board, read_frozen
 from tests.services import making
 from tests.services.making import GOLD, GOLD_WITH_PARTS, add, board, join, release, scores, submit
 

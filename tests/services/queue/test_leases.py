@@ -7,19 +7,18 @@ import pytest
 from sqlalchemy import update
 
 from leaderboard.errors import QuotaError
-from leaderboard.services.queue.leases import (
+from leaderboard.services.queue.jobs import (
     claim_job,
     fail_job,
     release_job,
     report_death,
     requeue_expired,
 )
-from leaderboard.services.queue.running import complete_job, complete_jobs, holding, run_job
-from leaderboard.services.scoring.scorer import forget_readings
+from leaderboard.services.queue.runner import complete_job, complete_jobs, holding, run_job
+from leaderboard.services.scoring.scorer import clear_caches
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
-from leaderboard.storage.models.jobs import Job
-from leaderboard.storage.models.site import Blob
+from leaderboard.storage.models.site import Blob, Job
 from tests.jobs.contest import Contest
 from tests.processes import wait_until
 
@@ -130,7 +129,7 @@ def test_a_damaged_file_fails_its_own_job_only(contest, database):
     with database.write() as session:
         session.execute(update(Blob).where(Blob.sha256.not_in(earlier)).values(data=b"rot"))
     sound = contest.admit(2)
-    forget_readings()
+    clear_caches()
     complete_jobs(database)
     assert "missing or damaged" in contest.submission(damaged.id)["error"]
     assert contest.submission(sound.id)["status"] == "scored"

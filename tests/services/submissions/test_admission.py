@@ -8,14 +8,14 @@ from leaderboard.errors import ForbiddenError, InputError, QuotaError, Unauthent
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, role_in
 from leaderboard.services.core.phases import parse_time
-from leaderboard.services.queue.leases import claim_job, fail_job
+from leaderboard.services.queue.jobs import claim_job, fail_job
 from leaderboard.services.submissions.admission import admit_submission, check_submission
-from leaderboard.services.submissions.choosing import select_submission, withdraw_submission
-from leaderboard.services.submissions.listing import get_submission, list_submissions
-from leaderboard.services.submissions.quotas import list_allowances
+from leaderboard.services.submissions.edit import select_submission, withdraw_submission
+from leaderboard.services.submissions.eligibility import list_allowances
+from leaderboard.services.submissions.queries import get_submission, list_submissions
 from leaderboard.services.submissions.upload import parse_params
 from leaderboard.storage.models.benchmarks import Extension
-from leaderboard.storage.models.jobs import Job
+from leaderboard.storage.models.site import Job
 from leaderboard.storage.models.submissions import Submission, System
 from tests.services.making import (
     TASK,

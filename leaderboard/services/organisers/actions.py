@@ -1,19 +1,75 @@
-"""Changes to a phase that has been announced: more for one team, and the release for all."""
+"""An organiser's acts on a running benchmark: release, extensions and unofficial entries."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from leaderboard.errors import ConflictError, InputError
+from leaderboard.errors import ConflictError, InputError, NotFoundError, suggest
 from leaderboard.formats.problems import counted
-from leaderboard.services.core.access import Viewer
-from leaderboard.services.core.audit import open_as_organiser, record_event, require_reason
+from leaderboard.services.boards.store import mark_changed, refresh_boards
+from leaderboard.services.core.access import Access, Viewer, open_as_organiser
+from leaderboard.services.core.address import Address
+from leaderboard.services.core.audit import record_event, require_reason
 from leaderboard.services.core.phases import find_extension, is_open, parse_time, write_time
 from leaderboard.services.core.teams import find_team
-from leaderboard.services.core.visibility import Access
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.benchmarks import Extension, Phase
+from leaderboard.storage.models.benchmarks import Dataset, Extension, Phase
+from leaderboard.storage.models.people import Team
+from leaderboard.storage.models.submissions import System
+
+
+@dataclass(frozen=True)
+class EntryInfo:
+    id: int
+    dataset: str
+    system: str
+    team: str | None
+    unofficial: bool
+
+
+@dataclass(frozen=True)
+class Grant:
+    phase: str
+    team: str
+    closes_at: datetime | None
+    zone: str
+    extra_files: int
+
+
+@dataclass(frozen=True)
+class Desk:
+    teams: list[str]
+    entries: list[EntryInfo]
+    extensions: list[Grant]
+
+
+def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
+    with database.read() as session:
+        ours = open_as_organiser(session, viewer, benchmark).benchmark.id
+        teams = select(Team.name).filter_by(benchmark_id=ours).order_by(Team.name_key)
+        entries = (
+            select(System.id, Dataset.name, System.name, Team.name, System.unofficial)
+            .join(System.dataset)
+            .outerjoin(Team, Team.id == System.team_id)
+            .where(Dataset.benchmark_id == ours, ~System.baseline.has())
+            .order_by(Dataset.position, Team.name_key, System.name)
+        )
+        extensions = (
+            select(Phase.name, Team.name, Extension.closes_at, Phase.zone, Extension.extra_quota)
+            .select_from(Extension)
+            .join(Phase)
+            .join(Team, Team.id == Extension.team_id)
+            .where(Phase.benchmark_id == ours)
+            .order_by(Phase.opens_at, Team.name_key)
+        )
+        return Desk(
+            list(session.scalars(teams)),
+            [EntryInfo(*row) for row in session.execute(entries)],
+            [Grant(*row) for row in session.execute(extensions)],
+        )
+
 
 MOST_EXTRA_FILES = 100_000
 
@@ -112,3 +168,50 @@ def _move_deadline(phase: Phase, extension: Extension, closes: str) -> str:
         raise InputError(f"{closes} is before everyone's deadline, {usual}. Give a later time.")
     extension.closes_at = closes_at
     return f"time until {write_time(closes_at, phase.zone)}"
+
+
+def mark_entry(
+    database: Database,
+    viewer: Viewer,
+    address: Address,
+    system_name: str,
+    team_name: str | None,
+    *,
+    unofficial: bool,
+    reason: str,
+) -> str:
+    """Make an entry unofficial, or official again. Returns what was done, in a sentence."""
+    with database.write() as session:
+        access = open_as_organiser(session, viewer, address.benchmark)
+        require_reason(reason)
+        dataset = access.dataset(address.dataset)
+        system = _find_entry(access, dataset, system_name, team_name)
+        state = "unofficial" if unofficial else "official"
+        entry = f"{system.name} of {team_name}" if team_name else system.name
+        if system.unofficial == unofficial:
+            return f"{entry} is {state} already."
+        system.unofficial = unofficial
+        done = f"Marked {entry} as {state} on {dataset.name}."
+        record_event(session, viewer, access.benchmark.id, f"mark {state}", reason, done)
+        split_ids = mark_changed(session, dataset.splits)
+    refresh_boards(database, split_ids)
+    return done
+
+
+def _find_entry(access: Access, dataset: Dataset, name: str, team_name: str | None) -> System:
+    query = select(System).filter_by(dataset_id=dataset.id).where(~System.baseline.has())
+    if team_name is not None:
+        query = query.filter_by(
+            team_id=find_team(access.session, dataset.benchmark_id, team_name).id
+        )
+    entries = access.session.scalars(query).all()
+    named = [entry for entry in entries if entry.name == name]
+    if not named:
+        remedy = suggest(name, [entry.name for entry in entries])
+        raise NotFoundError(f"{dataset.name} has no entry {name!r}. {remedy}")
+    if len(named) == 1:
+        return named[0]
+    for entry in named:
+        if entry.team_id is None:  # There is no other way to name this one.
+            return entry
+    raise InputError(f"{len(named)} teams have a system named {name!r}. Say which (--team).")

@@ -9,17 +9,19 @@ from contextlib import contextmanager, suppress
 from sqlalchemy import select
 
 from leaderboard.errors import LeaderboardError, UnavailableError
-from leaderboard.services.queue.jobs import Claim, LeaseLostError, handler_of
-from leaderboard.services.queue.leases import (
+from leaderboard.services.queue.jobs import (
+    Claim,
+    LeaseLostError,
     claim_job,
     fail_job,
+    handler_of,
     release_job,
     renew_lease,
     requeue_expired,
 )
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.jobs import Job, JobStatus
+from leaderboard.storage.models.site import Job, JobStatus
 
 log = logging.getLogger(__name__)
 

@@ -10,16 +10,14 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, NotFoundError
 from leaderboard.evaluation.schema import BoardData
-from leaderboard.services.benchmarks.schema import check_name
-from leaderboard.services.boards.reading import read_board
-from leaderboard.services.core.access import Viewer
-from leaderboard.services.core.address import Address
-from leaderboard.services.core.audit import open_as_organiser, record_event, require_reason
+from leaderboard.services.boards.queries import read_board
+from leaderboard.services.core.access import Access, Viewer, open_as_organiser, open_benchmark
+from leaderboard.services.core.address import Address, name_board
+from leaderboard.services.core.audit import record_event, require_reason
 from leaderboard.services.core.location import locate_board
-from leaderboard.services.core.visibility import Access, open_benchmark
-from leaderboard.services.organisers.boards import name_board
+from leaderboard.services.core.names import check_name
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.organisers import FrozenBoard
+from leaderboard.storage.models.benchmarks import FrozenBoard
 from leaderboard.storage.models.submissions import Submission
 
 

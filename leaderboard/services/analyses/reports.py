@@ -8,11 +8,10 @@ from leaderboard.errors import InputError
 from leaderboard.evaluation.schema import BoardData, Comparison, ItemChanges, Row, SliceScore
 from leaderboard.evaluation.second_opinions import SecondOpinion, second_opinions
 from leaderboard.metrics.details import Details
-from leaderboard.services.boards.reading import OpenBoard, open_board
-from leaderboard.services.core.access import Viewer
+from leaderboard.services.boards.queries import OpenBoard, open_board
+from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.visibility import open_benchmark
-from leaderboard.services.submissions.listing import describe_submissions
+from leaderboard.services.submissions.queries import describe_submissions
 from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import Submission

@@ -7,9 +7,8 @@ from sqlalchemy import select
 
 from leaderboard.errors import ForbiddenError, NotFoundError, suggest
 from leaderboard.formats.sources import File
-from leaderboard.services.core.access import Viewer, require_user
+from leaderboard.services.core.access import Access, Viewer, open_benchmark, require_user
 from leaderboard.services.core.phases import phases_of, write_time
-from leaderboard.services.core.visibility import Access, open_benchmark
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Download, Split
@@ -17,7 +16,7 @@ from leaderboard.storage.models.site import Blob
 
 
 @dataclass(frozen=True)
-class Offer:
+class DownloadInfo:
     name: str  # In the download's address.
     file_name: str
     title: str
@@ -29,7 +28,7 @@ class Offer:
     is_available: bool
 
 
-def list_downloads(database: Database, viewer: Viewer, benchmark: str) -> list[Offer]:
+def list_downloads(database: Database, viewer: Viewer, benchmark: str) -> list[DownloadInfo]:
     with database.read() as session:
         access = open_benchmark(session, viewer, benchmark)
         return [_offer(access, download) for download in _downloads(access)]
@@ -91,10 +90,10 @@ def _files_of(access: Access, split: Split) -> list[Download]:
     ]
 
 
-def _offer(access: Access, download: Download) -> Offer:
+def _offer(access: Access, download: Download) -> DownloadInfo:
     phase = access.phase(download.phase) if download.phase else None
     is_available = access.sees_download(download)
-    return Offer(
+    return DownloadInfo(
         name=download.name,
         file_name=download.name.rpartition("/")[2],
         title=download.title,

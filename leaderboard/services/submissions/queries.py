@@ -12,27 +12,38 @@ from sqlalchemy.orm import Session, joinedload
 from leaderboard.errors import ForbiddenError, NotFoundError
 from leaderboard.formats.sources import File
 from leaderboard.services.boards.builder import current
-from leaderboard.services.boards.reading import open_board
-from leaderboard.services.core.access import Viewer, require_user
+from leaderboard.services.boards.queries import open_board
+from leaderboard.services.core.access import (
+    Access,
+    SealedError,
+    Viewer,
+    find_access,
+    open_benchmark,
+    require_user,
+)
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.location import find_split, usual_part
-from leaderboard.services.core.visibility import Access, SealedError, find_access, open_benchmark
 from leaderboard.services.scoring.config import ScoringConfig
-from leaderboard.services.scoring.snapshot import read_filed, run_file_of
-from leaderboard.services.submissions.quotas import describe_quota
+from leaderboard.services.scoring.snapshot import read_scored_files, run_file_of
+from leaderboard.services.submissions.eligibility import describe_quota
 from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.people import Team, User
-from leaderboard.storage.models.results import StoredResult
-from leaderboard.storage.models.submissions import Selection, Submission, System, Variant
+from leaderboard.storage.models.submissions import (
+    Selection,
+    StoredResult,
+    Submission,
+    System,
+    Variant,
+)
 
 _MAX_ID = 2**63
 
 
 @dataclass(frozen=True)
-class Listing:
+class SubmissionPage:
     submissions: list[SubmissionData]
     total: int
 
@@ -72,7 +83,7 @@ def list_submissions(
     mine: bool = False,
     offset: int = 0,
     limit: int | None = 50,
-) -> Listing:
+) -> SubmissionPage:
     """Newest first, which is the one order that says nothing about scores."""
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
@@ -97,12 +108,14 @@ def list_submissions(
         if address.phase is not None:
             query = query.filter_by(phase_id=access.phase(address.phase).id)
         if mine and not access.role.is_member:
-            return Listing([], 0)
+            return SubmissionPage([], 0)
         if mine:
             query = query.join(Variant).join(System).where(System.team_id == access.role.team_id)
         visible = [each for each in session.scalars(query) if access.sees_submission(each)]
         page = visible[offset:][:limit]
-        return Listing(describe_submissions(session, access, page, address.part), len(visible))
+        return SubmissionPage(
+            describe_submissions(session, access, page, address.part), len(visible)
+        )
 
 
 def download_submission(database: Database, viewer: Viewer, submission_id: int) -> File:
@@ -203,7 +216,7 @@ class _Describer:
         baselines = {each.variant_id for each in self.submissions if each.variant.system.baseline}
         rows = defaultdict(list)
         for split in self._bases:
-            for each in read_filed(
+            for each in read_scored_files(
                 self.session, split, rows={s.variant_id for s in self.submissions}
             ):
                 phase_id = None if each.row_id in baselines else each.phase_id

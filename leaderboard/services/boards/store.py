@@ -13,16 +13,16 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import InputError
+from leaderboard.reports.numbers import write_score
 from leaderboard.services.boards.builder import BoardBuilder
-from leaderboard.services.scoring.config import Run, ScoringConfig, digest
-from leaderboard.services.scoring.scorer import SplitScorer
-from leaderboard.services.scoring.snapshot import SplitSnapshot, read_ledger
-from leaderboard.services.scoring.workings import Workings, store_rows, stored_keys
+from leaderboard.services.core.cache import digest
+from leaderboard.services.scoring.config import Run, ScoringConfig
+from leaderboard.services.scoring.scorer import SplitScorer, Workings, store_rows, stored_keys
+from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
-from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.results import StoredBoard, StoredResult, StoredRow
-from leaderboard.storage.models.submissions import Submission
+from leaderboard.storage.models.benchmarks import Phase, Split
+from leaderboard.storage.models.submissions import StoredBoard, StoredResult, StoredRow, Submission
 
 Transaction = Callable[[], AbstractContextManager[Session]]
 
@@ -35,7 +35,7 @@ class _OvertakenError(Exception):
 
 
 @dataclass
-class Draft:
+class BoardUpdate:
     """A split's boards as they should be. Those that are stored already are only named."""
 
     ledger: SplitSnapshot
@@ -54,7 +54,7 @@ def mark_changed(session: Session, splits: Iterable[Split]) -> list[int]:
     return split_ids
 
 
-def refresh_standings(database: Database, split_ids: Iterable[int]) -> None:
+def refresh_boards(database: Database, split_ids: Iterable[int]) -> None:
     for split_id in split_ids:
         rank_split(database, split_id, database.write)
 
@@ -76,7 +76,7 @@ def rank_split(
             split = session.get(Split, split_id)
             if split is None:
                 return
-            ledger = read_ledger(session, split, also=scoring)
+            ledger = read_snapshot(session, split, also=scoring)
             results = stored_keys(session, StoredResult, split_id)
             boards = set(session.scalars(select(StoredBoard.key).filter_by(split_id=split_id)))
         draft = draft_boards(workings, ledger, results, boards, scoring)
@@ -91,12 +91,12 @@ def draft_boards(
     results: set[str],
     boards: set[str],
     scoring: int | None = None,
-) -> Draft:
+) -> BoardUpdate:
     """`results` and `boards` are the keys of those that need not be computed."""
     basis = ledger.basis
     unreadable = _measure_files(workings, ledger, results, scoring)
     ledger = replace(ledger, filed=[each for each in ledger.filed if each.id not in unreadable])
-    draft = Draft(ledger)
+    draft = BoardUpdate(ledger)
     runs: list[Run] = [(each.file,) for each in ledger.filed]
     for phase_id in ledger.counts:
         rows = BoardBuilder(workings, ledger, phase_id)
@@ -106,7 +106,7 @@ def draft_boards(
             key = digest(ledger.split_id, phase_id, part, rows.key, unreadable)
             draft.board_keys.add(key)
             if key not in boards:
-                draft.new.append(_standing(rows, part, key, unreadable))
+                draft.new.append(_stored_board(rows, part, key, unreadable))
     draft.result_keys = {basis.result_key(run, part) for run in runs for part in basis.parts}
     return draft
 
@@ -128,7 +128,9 @@ def _measure_files(
     return unreadable
 
 
-def _standing(rows: BoardBuilder, part: str | None, key: str, unreadable: list[int]) -> StoredBoard:
+def _stored_board(
+    rows: BoardBuilder, part: str | None, key: str, unreadable: list[int]
+) -> StoredBoard:
     rows.placings(rows.lanes, part)  # Rows that do not count have reports too.
     board = rows.board(part)
     board["notices"] += [
@@ -144,7 +146,7 @@ def _standing(rows: BoardBuilder, part: str | None, key: str, unreadable: list[i
     )
 
 
-def _store(session: Session, workings: Workings, draft: Draft, scoring: int | None) -> None:
+def _store(session: Session, workings: Workings, draft: BoardUpdate, scoring: int | None) -> None:
     ledger = draft.ledger
     # The submission is locked before the split, as by whoever withdraws or hides it.
     if scoring is not None:
@@ -162,3 +164,59 @@ def _store(session: Session, workings: Workings, draft: Draft, scoring: int | No
     outdated = delete(StoredBoard).filter_by(split_id=split.id)
     session.execute(outdated.where(StoredBoard.key.not_in(draft.board_keys)))
     session.add_all(draft.new)
+
+
+@dataclass(frozen=True)
+class RankChange:
+    dataset: str
+    split: str
+    phase: str | None
+    part: str | None
+    name: str
+    team: str | None
+    old_rank: int | None = None
+    new_rank: int | None = None
+    old_score: float | None = None
+    new_score: float | None = None
+
+    def describe(self) -> str:
+        board = ", ".join(filter(None, [f"{self.dataset}/{self.split}", self.phase, self.part]))
+        entry = f"{self.name} of {self.team}" if self.team else self.name
+        ranks = f"{self.old_rank or 'unranked'} to {self.new_rank or 'unranked'}"
+        scores = f"{write_score(self.old_score, 4)} to {write_score(self.new_score, 4)}"
+        return f"{board}: {entry}, rank {ranks} (score {scores})"
+
+
+# Each entry by its board and id, as if it had just come from nowhere to its place.
+Ranks = dict[tuple[object, ...], RankChange]
+
+
+def read_ranks(database: Database, split_ids: Iterable[int]) -> Ranks:
+    ranks: Ranks = {}
+    with database.read() as session:
+        standings = (
+            select(StoredBoard).where(StoredBoard.split_id.in_(split_ids)).order_by(StoredBoard.id)
+        )
+        for standing in session.scalars(standings).all():
+            split = session.get_one(Split, standing.split_id)
+            phase = session.get_one(Phase, standing.phase_id).name if standing.phase_id else None
+            place = (split.dataset.name, split.name, phase, standing.part)
+            metric = standing.board["metrics"][0]
+            for row in standing.board["rows"]:
+                if row["kind"] == "entry":
+                    score = row["scores"][metric]["value"]
+                    ranks[*place, row["id"]] = RankChange(
+                        *place, row["name"], row["team"], new_rank=row["rank"], new_score=score
+                    )
+    return ranks
+
+
+def rank_changes(before: Ranks, after: Ranks) -> list[RankChange]:
+    changes = []
+    for key, entry in (after | {k: v for k, v in before.items() if k not in after}).items():
+        change = entry if key in after else replace(entry, new_rank=None, new_score=None)
+        if old := before.get(key):
+            change = replace(change, old_rank=old.new_rank, old_score=old.new_score)
+        if change.old_rank != change.new_rank:
+            changes.append(change)
+    return changes

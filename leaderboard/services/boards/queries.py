@@ -1,10 +1,10 @@
 """Stored boards, as one viewer may see them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import cast
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, or_, select
 
 from leaderboard.errors import NotFoundError
 from leaderboard.evaluation import (
@@ -18,17 +18,23 @@ from leaderboard.evaluation import (
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.overall import average_boards, averaged_addresses
-from leaderboard.services.boards.standings import is_neglected, refresh_standings
-from leaderboard.services.core.access import Role, Viewer
+from leaderboard.services.boards.store import is_neglected, refresh_boards
+from leaderboard.services.core.access import Access, Feedback, Role, Viewer, open_benchmark
 from leaderboard.services.core.address import OVERALL, Address
 from leaderboard.services.core.cache import Recent
-from leaderboard.services.core.location import Place, locate_board
-from leaderboard.services.core.visibility import Access, Feedback, open_benchmark
-from leaderboard.services.scoring.snapshot import read_ledger
-from leaderboard.services.scoring.workings import Workings
+from leaderboard.services.core.location import Place, find_split, locate_board
+from leaderboard.services.core.phases import phases_of
+from leaderboard.services.scoring.scorer import Workings
+from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.results import StoredBoard
+from leaderboard.storage.models.submissions import (
+    Baseline,
+    StoredBoard,
+    Submission,
+    System,
+    Variant,
+)
 
 # Decoding a board of a thousand rows takes longer than drawing a page of it.
 _BOARDS: Recent[BoardData] = Recent(16)
@@ -117,7 +123,7 @@ class OpenBoard:
     def field(self) -> BoardBuilder:
         """Every row of the phase, visible or not: show only what `board` and `row` give."""
         with self.database.read() as session:
-            ledger = read_ledger(session, session.get_one(Split, self.split_id))
+            ledger = read_snapshot(session, session.get_one(Split, self.split_id))
         return BoardBuilder(Workings(self.database, self.split_id), ledger, self.phase_id)
 
 
@@ -148,7 +154,7 @@ def open_board(
         is_behind = place.split.ranked_revision != place.split.revision
         is_due = is_neglected(place.split) or (is_behind and opened is None)
     if is_due:
-        refresh_standings(database, [place.split.id])
+        refresh_boards(database, [place.split.id])
         with database.read() as session:
             access = open_benchmark(session, viewer, address.benchmark)
             opened = _open(database, access, locate_board(access, address, enough), gold)
@@ -206,3 +212,60 @@ def _without_entries(board: BoardData) -> BoardData:
     """Nothing may be left that depends on another team, as the detectable difference does."""
     rows = [row for row in board["rows"] if row["kind"] != "entry"]
     return {**board, "rows": rows, "detectable_difference": None}
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Runs and curves are of the whole dataset, and the rest of one board."""
+
+    has_runs: bool
+    has_curves: bool
+    has_ablations: bool
+    has_slices: bool
+    sealed_for_participants: bool
+
+
+def outline_board(database: Database, viewer: Viewer, address: Address) -> Outline:
+    """It counts only what the viewer may see. The address has to name its split."""
+    with database.read() as session:
+        access = open_benchmark(session, viewer, address.benchmark)
+        dataset = access.dataset(address.dataset)
+        split = find_split(dataset, str(address.split))
+        phase = access.phase(address.phase) if address.phase else None
+        is_sliced = bool(split.gold.options.get("slice_column")) and access.sees_gold(split)
+        participant = replace(access, role=Role(is_member=True))
+        return Outline(
+            has_runs=_sees_any(access, dataset.splits),
+            has_curves=_sees_any(access, dataset.splits, Submission.curve.is_not(None)),
+            has_ablations=_sees_any(
+                access, [split], System.baseline.has(Baseline.kind == "ablation"), ~System.hidden
+            ),
+            has_slices=is_sliced and _sees_any(access, [split]),
+            sealed_for_participants=participant.feedback(split, phase, address.part) != "board",
+        )
+
+
+def _sees_any(access: Access, splits: list[Split], *conditions: ColumnElement[bool]) -> bool:
+    sealed = [
+        phase.id
+        for split in splits
+        for phase in phases_of(split)
+        if access.feedback(split, phase) != "board"
+    ]
+    # The policy decides. This only spares it the other teams' thousands of sealed files.
+    candidates = or_(
+        System.team_id.is_(None),
+        System.team_id == access.role.team_id,
+        Submission.phase_id.is_(None),
+        Submission.phase_id.not_in(sealed),
+    )
+    query = (
+        select(Submission.id)
+        .join(Variant)
+        .join(System)
+        .where(Submission.split_id.in_([split.id for split in splits]), candidates, *conditions)
+    )
+    return any(
+        access.sees_submission(access.session.get_one(Submission, found))
+        for found in access.session.scalars(query).all()
+    )

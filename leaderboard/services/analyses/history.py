@@ -7,16 +7,16 @@ from datetime import datetime
 from sqlalchemy import select
 
 from leaderboard.evaluation.schema import BoardData, Row
-from leaderboard.services.boards.reading import OpenBoard, open_board
+from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
 from leaderboard.services.scoring.snapshot import ScoredFile
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.results import StoredResult
+from leaderboard.storage.models.submissions import StoredResult
 
 
 @dataclass(frozen=True)
-class Point:
+class ProgressPoint:
     at: datetime
     row_id: int
     name: str
@@ -28,7 +28,7 @@ class Point:
 @dataclass(frozen=True)
 class Progress:
     board: BoardData
-    points: list[Point]  # In order of time.
+    points: list[ProgressPoint]  # In order of time.
 
 
 def read_progress(database: Database, viewer: Viewer, address: Address) -> Progress:
@@ -50,8 +50,8 @@ def read_progress(database: Database, viewer: Viewer, address: Address) -> Progr
     return Progress(board, marked)
 
 
-def _point(at: datetime, row: Row, score: float | None) -> Point | None:
-    return None if score is None else Point(at, row["id"], row["name"], row["team"], score)
+def _point(at: datetime, row: Row, score: float | None) -> ProgressPoint | None:
+    return None if score is None else ProgressPoint(at, row["id"], row["name"], row["team"], score)
 
 
 def _earlier_scores(
