@@ -77,6 +77,8 @@ class MetricDefinition:
     summary: str
     build: Callable[..., BoundMetric]
     options: Mapping[str, Option] = field(default_factory=dict)
+    # It builds an `item_share`. Reports have no gold to build it with, and go by this.
+    is_share: bool = False
 
 
 PlainItems = Callable[[Gold, Items], Iterable[tuple[Any, Any]]]

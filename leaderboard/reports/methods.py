@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from leaderboard.evaluation.schema import BoardData, Comparison
 from leaderboard.formats.problems import counted
 from leaderboard.reports.numbers import write_level
+from leaderboard.tasks.registry import get_task
 
 # Tests whose names do not read well in front of the word "test".
 _IN_A_SENTENCE = {
@@ -14,12 +15,6 @@ _IN_A_SENTENCE = {
     "corrected resampled t": "Nadeau-Bengio corrected t",
 }
 _JACKKNIFE = "jackknife confidence intervals"
-_SHARES_OF_ITEMS = {
-    "classification": ("accuracy", "error_rate"),
-    "scoring": ("accuracy", "error_rate"),
-    "multilabel": ("accuracy",),
-    "generation": ("exact_match",),
-}
 
 
 def methods_sentence(board: BoardData) -> str:
@@ -96,4 +91,5 @@ def _describe_intervals(board: BoardData) -> str:
 
 def _is_plain_share(board: BoardData) -> bool:
     name = board["metrics"][0].partition("(")[0]
-    return name in _SHARES_OF_ITEMS.get(board["task"], ()) and board["units"] == board["items"]
+    is_share = any(each.is_share for each in get_task(board["task"]).metrics if each.name == name)
+    return is_share and board["units"] == board["items"]

@@ -114,11 +114,13 @@ TASK = Task(
             "accuracy",
             "The share of items with the right label.",
             _share_metric("Accuracy", np.equal, higher_is_better=True),
+            is_share=True,
         ),
         MetricDefinition(
             "error_rate",
             "The share of items with a wrong label.",
             _share_metric("Error rate", np.not_equal, higher_is_better=False),
+            is_share=True,
         ),
         *averaged_metrics(_counter),
         *one_class_metrics(_counter),

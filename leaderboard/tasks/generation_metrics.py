@@ -157,5 +157,6 @@ METRICS = (
         "token by token.",
         _exact_match,
         _TOKENIZE,
+        is_share=True,
     ),
 )

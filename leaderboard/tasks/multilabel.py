@@ -113,6 +113,7 @@ TASK = Task(
             "accuracy",
             "The share of items with exactly the right set of labels.",
             lambda *_: item_share("Exact-set accuracy", _is_exact, signature="match:exact set"),
+            is_share=True,
         ),
         *averaged_metrics(_counter),
         *one_class_metrics(_counter, pool=True),
