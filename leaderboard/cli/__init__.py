@@ -9,15 +9,15 @@ from leaderboard.errors import LeaderboardError
 
 # Command name to "module:function". A command's module loads only when it is used.
 COMMANDS = {
-    "demo": "demo:demo",
-    "compare": "compare:compare",
-    "init": "init:init",
-    "add": "add:add",
+    "demo": "serve:demo",
+    "compare": "boards:compare",
+    "init": "benchmarks:init",
+    "add": "benchmarks:add",
     "submit": "submit:submit",
-    "show": "show:show",
+    "show": "boards:show",
     "serve": "serve:serve",
-    "user": "people:user",
-    "token": "people:token",
+    "user": "admin:user",
+    "token": "admin:token",
     "release": "organise:release",
     "organise": "organise:organise",
     "runs": "runs:runs",
@@ -26,9 +26,9 @@ COMMANDS = {
     "stats": "stats:stats",
     "publish": "publish:publish",
     "worker": "serve:worker",
-    "backup": "maintenance:backup",
-    "restore": "maintenance:restore",
-    "verify": "maintenance:verify",
+    "backup": "admin:backup",
+    "restore": "admin:restore",
+    "verify": "admin:verify",
 }
 
 

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from leaderboard.cli.database import open_database
-from leaderboard.cli.options import Command
+from leaderboard.cli.options import Command, open_database
 from leaderboard.cli.output import print_notices, print_result, screen
 
 if TYPE_CHECKING:
-    from leaderboard.reports.table import Table
+    from leaderboard.reports.table import TextTable
     from leaderboard.services.analyses.runs import RunFilter
     from leaderboard.storage.database import Database
 
@@ -53,7 +52,7 @@ def local_project() -> "Iterator[Database]":
         yield database
 
 
-def print_analysis(data: object, table: "Callable[..., Table]", format: str) -> None:
+def print_analysis(data: object, table: "Callable[..., TextTable]", format: str) -> None:
     """`table` lays out `data`; JSON is the data itself."""
     from leaderboard.reports.render import render_table
 

@@ -1,9 +1,9 @@
-"""The flags that several commands share, parsed into the keywords of `leaderboard.compare`."""
+"""What commands share: flags, parsed into the keywords of `compare`, and the database."""
 
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -183,3 +183,15 @@ def comparison_options(command: Command) -> Command:
             help="What to do with a predicted label outside the set.",
         ),
     )(command)
+
+
+if TYPE_CHECKING:
+    from leaderboard.storage.database import Database
+
+
+def open_database(create: bool = False) -> "Database":
+    """Imports late, since `--help` and `compare` should not wait for SQLAlchemy."""
+    from leaderboard.settings import Settings
+    from leaderboard.storage.database import Database
+
+    return Database.open(Settings.from_environment(), create=create)

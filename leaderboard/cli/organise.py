@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from leaderboard.cli.add import print_outcome
-from leaderboard.cli.database import open_database
+from leaderboard.cli.benchmarks import print_outcome
+from leaderboard.cli.options import open_database
 from leaderboard.cli.output import screen
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.reports.escaping import for_encoding, for_terminal
@@ -151,7 +151,7 @@ def export(benchmark: str, file: Path, reason: str) -> None:
 @click.argument("benchmark")
 def log(benchmark: str) -> None:
     """Print the audit log, oldest first."""
-    from leaderboard.reports.grid import Screen
+    from leaderboard.reports.terminal import Screen
     from leaderboard.services.core.audit import read_log
     from leaderboard.services.core.phases import write_time
 

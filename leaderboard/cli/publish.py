@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from leaderboard.cli.database import open_database
+from leaderboard.cli.options import open_database
 from leaderboard.errors import ConflictError, UnavailableError
 
 # Lists what the last run wrote, so that the next removes just that: a board may have been hidden.

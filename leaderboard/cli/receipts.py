@@ -15,7 +15,7 @@ from leaderboard.evaluation.schema import Row
 from leaderboard.reports.escaping import on_one_line
 from leaderboard.reports.numbers import write_difference, write_interval, write_p, write_score
 from leaderboard.reports.render import TABLE_FORMATS, render_table
-from leaderboard.reports.table import Cell, Column, Table
+from leaderboard.reports.table import Cell, Column, TextTable
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.schema import QuotaData, SubmissionData
 
@@ -93,7 +93,7 @@ def _print_among_baselines(site: Backend, address: Address, ids: set[int], forma
     return False
 
 
-def _own_table(rows: list[Row]) -> Table:
+def _own_table(rows: list[Row]) -> TextTable:
     lines = []
     for row in rows:
         for metric, score in row["scores"].items():
@@ -119,4 +119,6 @@ def _own_table(rows: list[Row]) -> Table:
                 ]
             )
     titles = ("System", "Measure", "Value", "Interval", "Verdict")
-    return Table([Column(title, numeric=title in ("Value", "Interval")) for title in titles], lines)
+    return TextTable(
+        [Column(title, numeric=title in ("Value", "Interval")) for title in titles], lines
+    )

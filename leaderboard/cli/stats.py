@@ -1,20 +1,91 @@
 """`leaderboard stats`: the textbook statistics, each test beside its usual companions."""
 
 import json
+import os
+import re
+import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import leaderboard
-from leaderboard.cli import typed_numbers
 from leaderboard.cli.output import print_notices
 from leaderboard.errors import InputError
 
 if TYPE_CHECKING:
     import leaderboard.stats
+    from leaderboard.formats.sources import File
     from leaderboard.stats.results import Result
+
+_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+# One kind of separator throughout, so that decimal commas, as in "0,5 0,7", are not misread.
+_LIST = re.compile(rf"{_NUMBER}(?:(?:,{_NUMBER})*|(?:, +{_NUMBER})*|(?:\s+{_NUMBER})*)")
+_PROPORTION = re.compile(r"(\d{1,18})/(\d{1,18})")
+_SUMMARY_PART = re.compile(rf"(mean|sd|n)=({_NUMBER})")
+
+
+def _proportion(value: str) -> tuple[int, int]:
+    if not (match := _PROPORTION.fullmatch(value.strip())):
+        raise click.BadParameter(f"{value!r} is no proportion. Write correct/total, as in 87/100.")
+    return int(match[1]), int(match[2])
+
+
+def _sample(value: str) -> object:
+    from leaderboard.formats.sources import File, read_file
+
+    if _LIST.fullmatch(value.strip()):
+        return [float(number) for number in re.findall(_NUMBER, value)]
+    if value == "-":
+        return _read_numbers(File("standard input", sys.stdin.buffer.read()))
+    path, _, column = value.rpartition(":")
+    # Unlike Path.exists, this does not raise for a name that is too long to be a file.
+    if os.path.exists(value):  # noqa: PTH110
+        return _read_numbers(read_file(Path(value)))
+    if os.path.exists(path):  # noqa: PTH110
+        return _read_numbers(read_file(Path(path)), column)
+    if value.startswith("--"):
+        raise click.NoSuchOption(value)
+    if "=" in value:
+        return _read_summary(value)
+    raise click.BadParameter(f"{value!r} is neither a file nor a list of numbers such as 0.81,0.8.")
+
+
+def _proportion_or_sample(value: str) -> object:
+    return _proportion(value) if _PROPORTION.fullmatch(value.strip()) else _sample(value)
+
+
+def _read_summary(text: str) -> object:
+    from leaderboard.stats import Summary
+
+    parts = [_SUMMARY_PART.fullmatch(part) for part in text.replace(" ", "").split(",")]
+    given = {part[1]: float(part[2]) for part in parts if part}
+    if not len(given) == len(parts) == 3 or not given["n"].is_integer():
+        raise InputError(f"Cannot read the summary {text!r}. Write it as mean=177,sd=5,n=9.")
+    return Summary(given["mean"], given["sd"], int(given["n"]))
+
+
+def _read_numbers(file: "File", column: str | None = None) -> object:
+    from leaderboard.formats.problems import Problems
+    from leaderboard.formats.tables import read_table
+    from leaderboard.tasks.tabular import NUMBERS
+    from leaderboard.tasks.tabular_cells import Cells
+
+    table = read_table(file, replace(NUMBERS, columns=(column,) if column else ()))
+    if not column and len(table.columns) > 1:
+        raise InputError(
+            f"{file.name} has several columns. Give one number per line, or write FILE:COLUMN."
+        )
+    problems, notices = Problems(file.name), list(table.notices)
+    cells = table.columns[table.require(column, "the sample") if column else 0]
+    values = Cells(cells, table, None, problems, notices).numbers()
+    problems.refuse_if_any()
+    print_notices(notices)
+    return values
+
 
 # What a subcommand returns: the result that was asked for, then its companions.
 Steps = list[Callable[[], "Result"]]
@@ -81,14 +152,14 @@ def _other_side(second: Any, against: float | None, paired: bool) -> Any:
 
 
 @subcommand("describe")
-@click.argument("sample", type=typed_numbers.sample)
+@click.argument("sample", type=_sample)
 def describe(sample: Any) -> Steps:
     """Mean, median, mode, range, variance and sd."""
     return [partial(leaderboard.stats.describe, sample)]
 
 
 @subcommand("z-scores")
-@click.argument("sample", type=typed_numbers.sample)
+@click.argument("sample", type=_sample)
 @mean_option
 @sd_option
 def z_scores(**given: Any) -> Steps:
@@ -97,7 +168,7 @@ def z_scores(**given: Any) -> Steps:
 
 
 @subcommand("interval")
-@click.argument("data", metavar="CORRECT/N|SAMPLE", type=typed_numbers.proportion_or_sample)
+@click.argument("data", metavar="CORRECT/N|SAMPLE", type=_proportion_or_sample)
 @sd_option
 @alpha_option
 def interval(data: Any, sd: float | None, alpha: float) -> Steps:
@@ -132,7 +203,7 @@ def items_needed(**given: Any) -> Steps:
 
 
 @subcommand("binomial")
-@click.argument("proportion", metavar="CORRECT/N", type=typed_numbers.proportion)
+@click.argument("proportion", metavar="CORRECT/N", type=_proportion)
 @click.option("--against", default=0.5, show_default=True, help="The null hypothesis's proportion.")
 @alternative_option
 @alpha_option
@@ -143,8 +214,8 @@ def binomial(proportion: tuple[int, int], **given: Any) -> Steps:
 
 
 @subcommand("proportions")
-@click.argument("first", metavar="CORRECT/N", type=typed_numbers.proportion)
-@click.argument("second", metavar="CORRECT/N", type=typed_numbers.proportion)
+@click.argument("first", metavar="CORRECT/N", type=_proportion)
+@click.argument("second", metavar="CORRECT/N", type=_proportion)
 @alternative_option
 @alpha_option
 def proportions(**given: Any) -> Steps:
@@ -166,7 +237,7 @@ def mcnemar(**given: Any) -> Steps:
 
 
 @subcommand("z")
-@click.argument("sample", type=typed_numbers.sample)
+@click.argument("sample", type=_sample)
 @click.option("--against", type=float, required=True, help="The null hypothesis's mean.")
 @click.option("--sd", type=float, required=True, help="The population's sd.")
 @alternative_option
@@ -177,8 +248,8 @@ def z(**given: Any) -> Steps:
 
 
 @subcommand("t")
-@click.argument("first", metavar="SAMPLE", type=typed_numbers.sample)
-@click.argument("second", metavar="[SAMPLE]", type=typed_numbers.sample, required=False)
+@click.argument("first", metavar="SAMPLE", type=_sample)
+@click.argument("second", metavar="[SAMPLE]", type=_sample, required=False)
 @click.option("--against", type=float, help="For one sample: the null hypothesis's mean.")
 @paired_option
 @click.option("--equal-variances", is_flag=True, help="Student's test in place of Welch's.")
@@ -208,7 +279,7 @@ def t(
 
 
 @subcommand("anova")
-@click.argument("samples", type=typed_numbers.sample, nargs=-1, required=True)
+@click.argument("samples", type=_sample, nargs=-1, required=True)
 @paired_option
 @alpha_option
 def anova(samples: tuple[Any, ...], paired: bool, alpha: float) -> Steps:
@@ -220,10 +291,10 @@ def anova(samples: tuple[Any, ...], paired: bool, alpha: float) -> Steps:
 
 
 @subcommand("chi-square")
-@click.argument("rows", type=typed_numbers.sample, nargs=-1, required=True)
+@click.argument("rows", type=_sample, nargs=-1, required=True)
 @click.option(
     "--expected",
-    type=typed_numbers.sample,
+    type=_sample,
     help="For one row: its expected shares. Default: equal.",
 )
 @alpha_option
@@ -233,7 +304,7 @@ def chi_square(rows: tuple[Any, ...], **given: Any) -> Steps:
 
 
 @subcommand("normality")
-@click.argument("sample", type=typed_numbers.sample)
+@click.argument("sample", type=_sample)
 @mean_option
 @sd_option
 @alpha_option
@@ -246,7 +317,7 @@ def normality(sample: Any, alpha: float, **known: Any) -> Steps:
 
 
 @subcommand("variances")
-@click.argument("samples", type=typed_numbers.sample, nargs=-1, required=True)
+@click.argument("samples", type=_sample, nargs=-1, required=True)
 @alpha_option
 def variances(samples: tuple[Any, ...], alpha: float) -> Steps:
     """Levene's test of equal variances, beside Bartlett's."""
@@ -255,8 +326,8 @@ def variances(samples: tuple[Any, ...], alpha: float) -> Steps:
 
 
 @subcommand("cohens-d")
-@click.argument("first", metavar="SAMPLE", type=typed_numbers.sample)
-@click.argument("second", metavar="[SAMPLE]", type=typed_numbers.sample, required=False)
+@click.argument("first", metavar="SAMPLE", type=_sample)
+@click.argument("second", metavar="[SAMPLE]", type=_sample, required=False)
 @click.option("--against", type=float, help="For one sample: the mean to measure from.")
 @paired_option
 def cohens_d(first: Any, second: Any, against: float | None, paired: bool) -> Steps:

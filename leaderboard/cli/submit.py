@@ -98,7 +98,7 @@ def _unheeded(upload: "Upload", answer: Any) -> list[str]:
 
 def _describe_files(found: list["Found"], flags: dict[str, Any]) -> list[dict[str, Any]]:
     """Each file's keywords of `Upload`."""
-    from leaderboard.client.provenance import current_commit
+    from leaderboard.client.site import current_commit
     from leaderboard.services.submissions.upload import parse_params
 
     given = {name: value for name, value in flags.items() if value is not None}

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import choose
-from leaderboard.reports.grid import Screen
 from leaderboard.reports.methods import methods_sentence
-from leaderboard.reports.notebook import board_as_fragment
 from leaderboard.reports.notices import all_notices
-from leaderboard.reports.render import render
-from leaderboard.reports.terminal import board_as_text
+from leaderboard.reports.render import board_as_fragment, render
+from leaderboard.reports.terminal import Screen, board_as_text
 
 Rows = Sequence[str | int] | None
 Metrics = Sequence[str] | None

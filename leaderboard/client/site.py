@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import subprocess
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -9,7 +11,6 @@ from typing import Any, Protocol
 
 from leaderboard.client.board import Board
 from leaderboard.client.patterns import stem_of
-from leaderboard.client.provenance import current_commit
 from leaderboard.errors import InputError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.formats.sources import File, as_source, plain, to_file
@@ -30,7 +31,7 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
-class Submission(dict[str, Any]):
+class SubmissionResult(dict[str, Any]):
     """The JSON of a submission. Its keys are attributes too: `.id`, `.status`, `.row`."""
 
     def __getattr__(self, name: str) -> Any:
@@ -73,7 +74,7 @@ class Site(AbstractContextManager["Site"]):
         reason: str = "",
         check: bool = False,
         **layout: Any,
-    ) -> Submission:
+    ) -> SubmissionResult:
         """Store predictions, wait until they are scored, and return the submission.
 
         `predictions` is a path, list, array, pandas Series or dict from id to value. `commit` is
@@ -109,13 +110,13 @@ class Site(AbstractContextManager["Site"]):
         )
         address = Address.parse(dataset)
         if check:
-            return Submission(self._backend.check(address, upload))
+            return SubmissionResult(self._backend.check(address, upload))
         submission = self._backend.submit(address, upload)
         if submission["status"] == "failed":
             warnings.warn(
                 f"Submission {submission['id']} failed: {submission['error']}", stacklevel=2
             )
-        return Submission(_as_json(submission, "submission"))
+        return SubmissionResult(_as_json(submission, "submission"))
 
     def board(
         self,
@@ -161,3 +162,20 @@ def _as_json(values: Mapping[str, Any], what: str) -> dict[str, Any]:
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"The {what} must be a dict of names to plain values: {error}.") from None
     return copy
+
+
+_STATUS = ("git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno")
+_PATIENCE_SECONDS = 5
+
+
+def current_commit() -> str | None:
+    """Of the git checkout that we run in, with "-dirty" if tracked files were changed since."""
+    try:
+        status = subprocess.run(_STATUS, capture_output=True, timeout=_PATIENCE_SECONDS).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    commit = re.search(rb"^# branch\.oid ([0-9a-f]+)$", status, re.MULTILINE)
+    if commit is None:
+        return None
+    is_dirty = any(not line.startswith(b"#") for line in status.splitlines())
+    return commit[1].decode() + ("-dirty" if is_dirty else "")

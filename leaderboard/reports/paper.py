@@ -10,16 +10,16 @@ from leaderboard.reports.numbers import (
     write_rank_range,
     write_score,
 )
-from leaderboard.reports.table import Cell, Column, Filled, Table
+from leaderboard.reports.table import Cell, Column, Filled, TextTable
 
 
-def paper_table(excerpt: Excerpt) -> Table:
+def paper_table(excerpt: Excerpt) -> TextTable:
     columns = [rank_column(excerpt), name_column(excerpt), team_column(excerpt)]
     for metric in excerpt.metrics:
         columns.append(score_column(excerpt, metric))
         if metric == excerpt.primary:
             columns.append(interval_column(excerpt))
-    return Table.of_columns(columns, _caption(excerpt))
+    return TextTable.of_columns(columns, _caption(excerpt))
 
 
 def rank_column(excerpt: Excerpt) -> Filled:

@@ -22,13 +22,13 @@ Filled = tuple[Column, list[Cell]]
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
 
     @classmethod
-    def of_columns(cls, filled: Sequence[Filled], caption: str = "") -> "Table":
+    def of_columns(cls, filled: Sequence[Filled], caption: str = "") -> "TextTable":
         """A table built column by column, without those in which no row has anything to say."""
         kept = [
             (column, cells)

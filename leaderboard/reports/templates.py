@@ -1,4 +1,4 @@
-"""What the templates may call, the same on a served page and in a self-contained report."""
+"""What templates may call, on a page and offline, and the files that are drawn with them."""
 
 import re
 from base64 import b64encode
@@ -12,14 +12,14 @@ from leaderboard.formats.problems import counted
 from leaderboard.reports import methods, numbers
 from leaderboard.reports.board_view import BoardView
 from leaderboard.reports.charts.canvas import Canvas, shorten, text_width, valid_xml
-from leaderboard.reports.charts.grid import Grid
+from leaderboard.reports.charts.grid import Heatmap
 from leaderboard.reports.charts.plane import Plane
 from leaderboard.reports.charts.scores import forest_chart, metric_meaning, metric_title
 from leaderboard.reports.charts.strips import Strips
-from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.summary import against_baselines, summary_parts
 
-Chart = Grid | Plane | Strips
+Chart = Heatmap | Plane | Strips
 
 STYLESHEETS = ("theme.css", "site.css", "board.css", "charts.css")
 _STATIC = Path(__file__).parent.parent / "web" / "static"
@@ -81,3 +81,11 @@ def _chart_address(chart: Chart) -> str:
 def _chart_file_name(chart: Chart) -> str:
     words = re.findall(r"[a-z0-9]+", chart.title.lower())
     return f"{'-'.join(words)[:60] or 'chart'}.svg"
+
+
+def render_html(excerpt: Excerpt) -> str:
+    styles = "\n".join(map(read_stylesheet, STYLESHEETS))
+    template = offline_environment().get_template("report.html")
+    return (
+        template.render(board=excerpt.as_board(), whole=excerpt.board, styles=styles).strip() + "\n"
+    )

@@ -1,6 +1,5 @@
 """The Flask application: pages and API on one database."""
 
-from importlib import import_module
 from importlib.metadata import version
 
 from apiflask import APIFlask
@@ -13,7 +12,7 @@ from leaderboard.web.api import register_api
 from leaderboard.web.context import API_PREFIX
 from leaderboard.web.errors import handle_errors
 from leaderboard.web.identity import identify_viewers
-from leaderboard.web.pages import PAGES
+from leaderboard.web.pages import BLUEPRINTS
 from leaderboard.web.proxy import respect_proxies
 from leaderboard.web.request_log import log_requests
 from leaderboard.web.security import guard_requests
@@ -39,7 +38,7 @@ def create_app(database: Database) -> Flask:
     guard_requests(app)
     handle_errors(app)
 
-    for name in PAGES:
-        app.register_blueprint(import_module(f"leaderboard.web.pages.{name}").blueprint)
+    for blueprint in BLUEPRINTS:
+        app.register_blueprint(blueprint)
     register_api(app)
     return app

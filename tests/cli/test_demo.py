@@ -3,7 +3,7 @@ import re
 import httpx
 import pytest
 
-from leaderboard.cli.demo import demo_settings
+from leaderboard.cli.serve import demo_settings
 from leaderboard.services.benchmarks.summary import list_benchmarks
 from leaderboard.services.core.access import LOCAL_ADMIN
 from tests.outside import worked_example

@@ -6,11 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leaderboard.reports.board_view import BoardView
-from leaderboard.reports.charts.axes import linear_axis, parameter_axis, time_axis
 from leaderboard.reports.charts.breakdowns import breakdown_charts
+from leaderboard.reports.charts.canvas import linear_axis, parameter_axis, time_axis
 from leaderboard.reports.charts.grid import confusion_chart, significance_chart
-from leaderboard.reports.charts.labels import place_labels
-from leaderboard.reports.charts.plane import Point, Series, line_chart
+from leaderboard.reports.charts.plane import DataPoint, Series, line_chart, place_labels
 from leaderboard.reports.charts.strips import Strip, interval_chart
 from leaderboard.reports.templates import render_svg
 from tests.reports.boards import HOSTILE_NAMES, hostile_board, make_board, small_board
@@ -83,7 +82,7 @@ def test_isocurves_hold_their_f1():
 
 
 def test_a_band_goes_around_its_line():
-    line = Series("validation", [Point(1, 0.5, 0.4, 0.6), Point(2, 0.7, 0.6, 0.8)])
+    line = Series("validation", [DataPoint(1, 0.5, 0.4, 0.6), DataPoint(2, 0.7, 0.6, 0.8)])
     chart = line_chart("Curve", [line], x_title="Epochs", y_title="F1", description="")
     assert [y for _, y in chart.band(line)] == [chart.down(y) for y in (0.6, 0.8, 0.6, 0.4)]
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from leaderboard import Board, InputError
 from leaderboard.reports.escaping import for_file_name, on_one_line
 from leaderboard.reports.render import render, render_table
-from leaderboard.reports.table import Cell, Column, Table
+from leaderboard.reports.table import Cell, Column, TextTable
 from tests.outside import require
 from tests.reports.boards import HOSTILE_NAMES, hostile_board, make_board, make_row, small_board
 
@@ -42,7 +42,7 @@ def typeset(folder, body, packages="booktabs"):
 
 def test_latex_compiles_whatever_the_names(tmp_path):
     every_sign = "".join(map(chr, [*range(33, 127), *range(0xA1, 0x250), *range(0x391, 0x3CA)]))
-    odd = Table([Column("[name]")], [[Cell("*star")], [Cell("[1]")]], caption=every_sign)
+    odd = TextTable([Column("[name]")], [[Cell("*star")], [Cell("[1]")]], caption=every_sign)
     tables = [render(hostile_board(), "latex"), render_table(odd, "latex")]
     typeset(tmp_path, "".join(tables))
     assert r"\textbackslash{}input\{secret\} 50\% \&" in tables[0]
@@ -50,7 +50,7 @@ def test_latex_compiles_whatever_the_names(tmp_path):
 
 @pytest.mark.parametrize(("words", "shrinks"), [(2, False), (40, True)])
 def test_only_a_wide_latex_table_shrinks(tmp_path, words, shrinks):
-    table = render_table(Table([Column("System")], [[Cell("word " * words)]]), "latex")
+    table = render_table(TextTable([Column("System")], [[Cell("word " * words)]]), "latex")
     measuring = table.replace(r"\centerline", r"\typeout{[\the\wd0]}\centerline")
     width = float(
         re.search(r"\[([\d.]+)pt\]", typeset(tmp_path, measuring, "booktabs,graphicx"))[1]

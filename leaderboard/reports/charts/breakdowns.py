@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from leaderboard.metrics.details import ClassScores, Details, SpanErrors
-from leaderboard.reports.charts.axes import linear_axis
-from leaderboard.reports.charts.canvas import Numbers
-from leaderboard.reports.charts.grid import Grid, confusion_chart
-from leaderboard.reports.charts.plane import Plane, Point, Series
+from leaderboard.reports.charts.canvas import ChartTable, linear_axis
+from leaderboard.reports.charts.grid import Heatmap, confusion_chart
+from leaderboard.reports.charts.plane import DataPoint, Plane, Series
 from leaderboard.reports.charts.strips import Strips, bar_chart
 
 _UNIT = linear_axis([0, 1])
@@ -18,9 +17,9 @@ _MOST_TABLE_ROWS = 25
 Points = Sequence[Sequence[float]]
 
 
-def breakdown_charts(details: Details) -> list[Plane | Grid | Strips]:
+def breakdown_charts(details: Details) -> list[Plane | Heatmap | Strips]:
     """A chart for each breakdown that the task provides."""
-    charts: list[Plane | Grid | Strips] = []
+    charts: list[Plane | Heatmap | Strips] = []
     if errors := details.get("span_errors"):
         charts.append(_span_errors(errors))
     if curve := details.get("precision_recall"):
@@ -39,7 +38,7 @@ def breakdown_charts(details: Details) -> list[Plane | Grid | Strips]:
 def _class_plane(classes: Sequence[ClassScores]) -> Plane:
     # Largest first, as the earlier label is the one kept where two collide.
     largest = sorted(classes, key=lambda each: -each["support"])[:_MOST_CLASSES]
-    points = [Point(each["recall"], each["precision"], label=each["label"]) for each in largest]
+    points = [DataPoint(each["recall"], each["precision"], label=each["label"]) for each in largest]
     least = min(min(point.x, point.y) for point in points)
     start = next(start for start in _ISOCURVES if start <= least)
     axis = linear_axis([start, 1])
@@ -118,19 +117,19 @@ def _isocurve(f1: float) -> Series:
     """From (least, 1) to (1, least), in steps that are finest where it is steep."""
     least = f1 / (2 - f1)
     recalls = [least + (1 - least) * (step / 30) ** 2 for step in range(31)]
-    return Series(f"F1 {f1}", [Point(r, f1 * r / (2 * r - f1)) for r in recalls])
+    return Series(f"F1 {f1}", [DataPoint(r, f1 * r / (2 * r - f1)) for r in recalls])
 
 
 def _diagonal(low: float, high: float) -> Series:
-    return Series("", [Point(low, low), Point(high, high)])
+    return Series("", [DataPoint(low, low), DataPoint(high, high)])
 
 
-def _points(pairs: Points) -> list[Point]:
-    return [Point(x, y) for x, y in pairs]
+def _points(pairs: Points) -> list[DataPoint]:
+    return [DataPoint(x, y) for x, y in pairs]
 
 
-def _sample(head: tuple[str, str], pairs: Points) -> Numbers:
+def _sample(head: tuple[str, str], pairs: Points) -> ChartTable:
     """Evenly spaced points, from the first to the last."""
     last = len(pairs) - 1
     places = {round(step * last / (_MOST_TABLE_ROWS - 1)) for step in range(_MOST_TABLE_ROWS)}
-    return Numbers(head, [tuple(f"{value:#.4g}" for value in pairs[n]) for n in sorted(places)])
+    return ChartTable(head, [tuple(f"{value:#.4g}" for value in pairs[n]) for n in sorted(places)])

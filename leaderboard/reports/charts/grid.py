@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from leaderboard.metrics.details import Confusion
-from leaderboard.reports.charts.canvas import Numbers, shorten, text_width
+from leaderboard.reports.charts.canvas import ChartTable, shorten, text_width
 
 _LONGEST_LABEL = 26
 _SHADES = 5
@@ -13,22 +13,22 @@ _OUTCOMES = {1: ("▲", "better"), -1: ("▼", "worse"), 0: ("", "shade-0")}
 
 
 @dataclass(frozen=True)
-class Cell:
+class Square:
     text: str
     tone: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid:
+class Heatmap:
     kind: ClassVar[str] = "grid"
     margins: ClassVar[tuple[int, int]] = (0, 0)
 
     title: str
     description: str
     names: Sequence[str]  # Of the rows, and of the columns.
-    cells: list[list[Cell]]
+    cells: list[list[Square]]
     side: int
-    numbers: Numbers
+    numbers: ChartTable
 
     @property
     def labels(self) -> list[str]:
@@ -56,31 +56,31 @@ class Grid:
         return self.top + self.side * len(self.names)
 
 
-def confusion_chart(confusion: Confusion) -> Grid:
+def confusion_chart(confusion: Confusion) -> Heatmap:
     labels, counts = confusion["labels"], confusion["counts"]
     figures = [[f"{count:,}" for count in row] for row in counts]
     cells = [
-        [Cell(f"{count:,}" if count else "", _shade(count, sum(row))) for count in row]
+        [Square(f"{count:,}" if count else "", _shade(count, sum(row))) for count in row]
         for row in counts
     ]
     widest = text_width(figure for row in figures for figure in row)
-    return Grid(
+    return Heatmap(
         title="Confusion matrix",
         description="Gold labels in rows, predictions in columns, shaded by share of the row.",
         names=labels,
         cells=cells,
         side=max(widest + 6, min(64, 240 // len(labels)), 28),
-        numbers=Numbers(
+        numbers=ChartTable(
             ("Gold", *labels), [(label, *row) for label, row in zip(labels, figures, strict=True)]
         ),
     )
 
 
-def significance_chart(names: Sequence[str], outcomes: Sequence[Sequence[int]]) -> Grid:
+def significance_chart(names: Sequence[str], outcomes: Sequence[Sequence[int]]) -> Heatmap:
     """`outcomes` has 1 where the row beats the column, -1 where it loses, else 0."""
     cells = [
         [
-            Cell("", "blank") if row == column else Cell(*_OUTCOMES[outcome])
+            Square("", "blank") if row == column else Square(*_OUTCOMES[outcome])
             for column, outcome in enumerate(against)
         ]
         for row, against in enumerate(outcomes)
@@ -89,13 +89,13 @@ def significance_chart(names: Sequence[str], outcomes: Sequence[Sequence[int]]) 
         (name, _those(names, against, 1), _those(names, against, -1))
         for name, against in zip(names, outcomes, strict=True)
     ]
-    return Grid(
+    return Heatmap(
         title="Who beats whom",
         description="▲ the row beats the column, ▼ it loses, grey: the data do not separate them.",
         names=names,
         cells=cells,
         side=max(22, min(44, 480 // len(names))),
-        numbers=Numbers(("System", "Beats", "Loses to"), rows, wordy=True),
+        numbers=ChartTable(("System", "Beats", "Loses to"), rows, wordy=True),
     )
 
 

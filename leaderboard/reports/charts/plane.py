@@ -1,16 +1,62 @@
-"""Charts with two axes: lines with bands, curves, steps and scatters."""
+"""Charts with two axes: lines with bands, curves, steps, and scatters with their labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
-from leaderboard.reports.charts.axes import Axis, linear_axis, parameter_axis
-from leaderboard.reports.charts.canvas import Numbers
-from leaderboard.reports.charts.labels import Label, place_labels
+from leaderboard.reports.charts.canvas import (
+    Axis,
+    ChartTable,
+    linear_axis,
+    parameter_axis,
+    shorten,
+    text_width,
+)
+
+_NARROWEST = 280  # Pixels across a chart on a phone. What fits there fits anywhere.
+_HALF_HEIGHT = 6
+_RADIUS = 4
+# From the dot to the near end of its label, in order of preference.
+_OFFSETS = ((-6, -10), (6, -10), (6, 11), (-6, 11), (-8, 0), (8, 0))
 
 
 @dataclass(frozen=True)
-class Point:
+class Label:
+    text: str
+    share: float
+    dx: int
+    y: float
+
+
+class _Box(NamedTuple):
+    left: float
+    right: float
+    middle: float
+
+    def meets(self, other: "_Box") -> bool:
+        beside = self.right <= other.left or other.right <= self.left
+        return not beside and abs(self.middle - other.middle) < 2 * _HALF_HEIGHT - 1
+
+
+def place_labels(dots: Sequence[tuple[str, float, float]]) -> list[Label]:
+    """`dots` holds a name, a share across and a pixel down. A name without room is left out."""
+    taken = [_Box(x * _NARROWEST - _RADIUS, x * _NARROWEST + _RADIUS, y) for _, x, y in dots]
+    labels = []
+    for name, share, y in dots:
+        text = shorten(name, 20)
+        for dx, dy in _OFFSETS:
+            width = text_width([text])
+            left = share * _NARROWEST + dx - (width if dx < 0 else 0)
+            box = _Box(left, left + width, y + dy)
+            if box.left >= 0 and box.right <= _NARROWEST + 20 and not any(map(box.meets, taken)):
+                taken.append(box)
+                labels.append(Label(text, share, dx, y + dy))
+                break
+    return labels
+
+
+@dataclass(frozen=True)
+class DataPoint:
     x: float
     y: float
     low: float | None = None
@@ -21,7 +67,7 @@ class Point:
 @dataclass(frozen=True)
 class Series:
     name: str
-    points: Sequence[Point]
+    points: Sequence[DataPoint]
     # A "line" marks its points and a "curve" does not. A "cloud" is many faint dots.
     shape: Literal["line", "curve", "dots", "cloud"] = "line"
     dashed: bool = False
@@ -42,7 +88,7 @@ class Plane:
     y: Axis
     series: Sequence[Series]
     guides: Sequence[Series] = ()  # Faint curves to read by, named at their last point.
-    numbers: Numbers | None = None
+    numbers: ChartTable | None = None
     square: bool = False
 
     @property
@@ -98,7 +144,7 @@ def line_chart(
         x=parameter_axis(point.x for point in points),
         y=linear_axis(value for point in points for value in (point.y, point.low, point.high)),
         series=series,
-        numbers=Numbers(("Line", x_title, y_title, "Band from", "Band to"), rows),
+        numbers=ChartTable(("Line", x_title, y_title, "Band from", "Band to"), rows),
     )
 
 

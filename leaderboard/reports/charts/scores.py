@@ -7,9 +7,8 @@ from datetime import datetime
 from leaderboard.evaluation.rows import FLOOR_KINDS
 from leaderboard.evaluation.schema import BoardData, Comparison, Interval, Row, SliceScore
 from leaderboard.formats.problems import counted
-from leaderboard.reports.charts.axes import linear_axis, time_axis
-from leaderboard.reports.charts.canvas import Numbers
-from leaderboard.reports.charts.plane import Plane, Point, Series
+from leaderboard.reports.charts.canvas import ChartTable, linear_axis, time_axis
+from leaderboard.reports.charts.plane import DataPoint, Plane, Series
 from leaderboard.reports.charts.strips import Mark, Strip, Strips, interval_chart
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.methods import describe_sample
@@ -102,13 +101,15 @@ def slice_charts(board: BoardData, row: Row, slices: Sequence[SliceScore]) -> li
 
 def progress_chart(board: BoardData, scores: Sequence[tuple[datetime, str, float, bool]]) -> Plane:
     """`scores` holds, oldest first: when, who, the score, and whether it was the best so far."""
-    points = [(Point(at.timestamp(), score, label=name), best) for at, name, score, best in scores]
+    points = [
+        (DataPoint(at.timestamp(), score, label=name), best) for at, name, score, best in scores
+    ]
     records = [point for point, best in points if best]
-    others = [Point(point.x, point.y) for point, best in points if not best]
+    others = [DataPoint(point.x, point.y) for point, best in points if not best]
     x, decimals = time_axis(at for at, *_ in scores), decimals_for(board)
     ends = [*(point.x for point in records[1:]), x.high]
     steps = [
-        Point(at, point.y)
+        DataPoint(at, point.y)
         for point, end in zip(records, ends, strict=True)
         for at in (point.x, end)
     ]
@@ -131,8 +132,8 @@ def progress_chart(board: BoardData, scores: Sequence[tuple[datetime, str, float
         x=x,
         y=linear_axis([*(point.y for point, _ in points), *floor]),
         series=[each for each in series if each.points],
-        guides=[Series("floor", [Point(x.low, y), Point(x.high, y)]) for y in floor],
-        numbers=Numbers(("New best", "Received (UTC)", metric_title(board)), rows),
+        guides=[Series("floor", [DataPoint(x.low, y), DataPoint(x.high, y)]) for y in floor],
+        numbers=ChartTable(("New best", "Received (UTC)", metric_title(board)), rows),
     )
 
 

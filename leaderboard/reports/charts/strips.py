@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import ClassVar
 
-from leaderboard.reports.charts.axes import Axis, linear_axis
-from leaderboard.reports.charts.canvas import shorten, text_width
+from leaderboard.reports.charts.canvas import Axis, linear_axis, shorten, text_width
 
 _LONGEST_LABEL = 44
 _DIGIT_SPACE = "\u2007"

@@ -16,10 +16,10 @@ from leaderboard.reports.lab.columns import (
 )
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import decimals_for, write_difference, write_p
-from leaderboard.reports.table import Cell, Column, Filled, Table
+from leaderboard.reports.table import Cell, Column, Filled, TextTable
 
 
-def ablation_table(ablation: Ablation, metrics: Sequence[str] = (), raw: bool = False) -> Table:
+def ablation_table(ablation: Ablation, metrics: Sequence[str] = (), raw: bool = False) -> TextTable:
     board, contrasts = ablation["board"], ablation["contrasts"]
     rows = [ablation["full"], *(each["row"] for each in contrasts)]
     excerpt = Excerpt(board, rows, choose(board, metrics=metrics or board["metrics"][:1]).metrics)
@@ -51,7 +51,7 @@ def ablation_table(ablation: Ablation, metrics: Sequence[str] = (), raw: bool = 
                 (each["verdict"] if each else None for each in comparisons),
             )
         )
-    return Table.of_columns(columns, _caption(ablation))
+    return TextTable.of_columns(columns, _caption(ablation))
 
 
 def _scores(

@@ -9,10 +9,10 @@ from leaderboard.reports.lab.columns import (
 )
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import MISSING, decimals_for, write_p, write_score
-from leaderboard.reports.table import Cell, Column, Filled, Table
+from leaderboard.reports.table import Cell, Column, Filled, TextTable
 
 
-def across_table(across: Across, raw: bool = False) -> Table:
+def across_table(across: Across, raw: bool = False) -> TextTable:
     systems = across["systems"]
     columns = [text_column("System", (system["name"] for system in systems))]
     for dataset in across["datasets"]:
@@ -20,7 +20,7 @@ def across_table(across: Across, raw: bool = False) -> Table:
         if raw:
             columns += _verdicts(across, dataset["name"])
     columns.append(score_column("Mean rank", (system["mean_rank"] for system in systems), 2))
-    return Table.of_columns(columns, _caption(across))
+    return TextTable.of_columns(columns, _caption(across))
 
 
 def _scores(across: Across, dataset: DatasetColumn) -> Filled:

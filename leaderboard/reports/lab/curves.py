@@ -3,16 +3,16 @@
 from itertools import groupby
 
 from leaderboard.evaluation.lab_shapes import Curve, Curves
-from leaderboard.reports.charts.plane import Plane, Point, Series, line_chart
+from leaderboard.reports.charts.plane import DataPoint, Plane, Series, line_chart
 from leaderboard.reports.excerpt import write_params
 from leaderboard.reports.lab.columns import number_column, score_column, text_column
-from leaderboard.reports.table import Table
+from leaderboard.reports.table import TextTable
 
 _DECIMALS = 3
 _TONES = 4
 
 
-def curves_table(curves: Curves, raw: bool = False) -> Table:
+def curves_table(curves: Curves, raw: bool = False) -> TextTable:
     lines = [(curve, point) for curve in curves["curves"] for point in curve["points"]]
     columns = [
         text_column("System", (_system(curve) for curve, _ in lines)),
@@ -27,7 +27,7 @@ def curves_table(curves: Curves, raw: bool = False) -> Table:
         columns.append(number_column("Lowest", (point["lowest"] for _, point in lines)))
         columns.append(number_column("Highest", (point["highest"] for _, point in lines)))
     caption = f"Mean {curves['metric']} over seeds at each point, with its standard deviation."
-    return Table.of_columns(columns, caption)
+    return TextTable.of_columns(columns, caption)
 
 
 def curve_charts(curves: Curves) -> list[Plane]:
@@ -56,7 +56,7 @@ def curve_charts(curves: Curves) -> list[Plane]:
 
 
 def _series(curve: Curve, tone: int) -> Series:
-    points = [Point(p["x"], p["mean"], p["lowest"], p["highest"]) for p in curve["points"]]
+    points = [DataPoint(p["x"], p["mean"], p["lowest"], p["highest"]) for p in curve["points"]]
     name = f"{_system(curve)}, {_split(curve)}"
     return Series(name, points, dashed=curve["split"].startswith("train"), tone=tone)
 

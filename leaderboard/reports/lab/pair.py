@@ -9,12 +9,12 @@ from leaderboard.formats.problems import counted
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.lab.columns import number_column, text_column
 from leaderboard.reports.numbers import write_p
-from leaderboard.reports.table import Table
+from leaderboard.reports.table import TextTable
 
 _ITEMS_SHOWN = 10
 
 
-def pair_tables(pair: TwoRows) -> Iterator[Table]:
+def pair_tables(pair: TwoRows) -> Iterator[TextTable]:
     names = row_label(pair["full"]), row_label(pair["contrasts"][0]["row"])
     if changes := pair["changes"]:
         if changes["fixed"]:
@@ -27,7 +27,7 @@ def pair_tables(pair: TwoRows) -> Iterator[Table]:
 
 def _items_table(
     title: str, items: Sequence[ChangedItem], count: int, system: str, baseline: str
-) -> Table:
+) -> TextTable:
     items = items[:_ITEMS_SHOWN]
     columns = [
         text_column(title, (item["id"] for item in items)),
@@ -37,14 +37,14 @@ def _items_table(
         text_column("Text", (item["text"] for item in items)),
     ]
     caption = f"The first {len(items)} of {counted(count, 'item')}."
-    return Table.of_columns(columns, caption if count > len(items) else "")
+    return TextTable.of_columns(columns, caption if count > len(items) else "")
 
 
-def _opinions_table(opinions: Sequence[SecondOpinion]) -> Table:
+def _opinions_table(opinions: Sequence[SecondOpinion]) -> TextTable:
     columns = [
         text_column("Second opinion", (each["test"] for each in opinions)),
         text_column("Statistic", (each["statistic"] for each in opinions)),
         number_column("p", (each["p"] for each in opinions), lambda p: write_p(p, bare=True)),
     ]
     notices = dict.fromkeys(notice for each in opinions for notice in each["notices"])
-    return Table.of_columns(columns, " ".join([CAVEAT, *notices]))
+    return TextTable.of_columns(columns, " ".join([CAVEAT, *notices]))

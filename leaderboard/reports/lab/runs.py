@@ -5,13 +5,13 @@ from typing import Any
 
 from leaderboard.reports.excerpt import write_params
 from leaderboard.reports.lab.columns import number_column, score_column, text_column
-from leaderboard.reports.table import Table
+from leaderboard.reports.table import TextTable
 
 _DECIMALS = 4
 _STATES = ("hidden", "superseded", "withdrawn", "sealed")
 
 
-def runs_table(runs: Sequence[Mapping[str, Any]], raw: bool = False) -> Table:
+def runs_table(runs: Sequence[Mapping[str, Any]], raw: bool = False) -> TextTable:
     """Of submissions as the API gives them. Columns that no run fills are left out."""
 
     def each(key: str) -> list[Any]:
@@ -37,7 +37,7 @@ def runs_table(runs: Sequence[Mapping[str, Any]], raw: bool = False) -> Table:
     if raw:
         wordy = ("phase", "curve", "note", "link", "commit", "received")
         columns += [text_column(key.capitalize(), each(key)) for key in wordy]
-    return Table.of_columns(columns)
+    return TextTable.of_columns(columns)
 
 
 def states_of(run: Mapping[str, Any]) -> list[str]:

@@ -9,14 +9,14 @@ from leaderboard.reports.charts.strips import Strip, Strips, interval_chart
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.lab.columns import interval_columns, number_column, text_column
 from leaderboard.reports.numbers import decimals_for, write_interval, write_level, write_score
-from leaderboard.reports.table import Cell, Column, Table
+from leaderboard.reports.table import Cell, Column, TextTable
 
 _MOST_CHARTS = 12
 
 Scored = list[tuple[Row, SliceScore]]
 
 
-def slices_table(slices: Slices, raw: bool = False) -> Table:
+def slices_table(slices: Slices, raw: bool = False) -> TextTable:
     board, groups = slices["board"], _by_slice(slices)
     definition, decimals = board["definitions"][board["metrics"][0]], decimals_for(board)
     cells = []
@@ -41,7 +41,7 @@ def slices_table(slices: Slices, raw: bool = False) -> Table:
         f"{definition['title']} by slice, the best of each in bold. The intervals are not "
         "corrected for the number of slices, so read them as leads, not as findings."
     )
-    return Table.of_columns(columns, caption)
+    return TextTable.of_columns(columns, caption)
 
 
 def slice_charts(slices: Slices) -> list[Strips]:

@@ -7,9 +7,8 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from leaderboard.evaluation.schema import BoardData
-from leaderboard.reports.csv import Field, write_csv
 from leaderboard.reports.escaping import for_file_name
-from leaderboard.reports.render import render
+from leaderboard.reports.render import Field, render, write_csv
 from leaderboard.services.benchmarks.summary import BenchmarkInfo, describe_benchmark, every_board
 from leaderboard.services.boards.frozen import list_frozen, read_frozen
 from leaderboard.services.boards.queries import read_board

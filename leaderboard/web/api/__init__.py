@@ -4,7 +4,7 @@ from typing import Any
 
 from apiflask import APIFlask
 
-from leaderboard.web.api import benchmarks, downloads, schemas, submissions
+from leaderboard.web.api import routes, schemas
 from leaderboard.web.context import API_PREFIX
 
 _REFUSALS = {
@@ -14,9 +14,9 @@ _REFUSALS = {
 
 
 def register_api(app: APIFlask) -> None:
-    for module in (benchmarks, submissions, downloads):
-        app.extensions["csrf"].exempt(module.blueprint)
-        app.register_blueprint(module.blueprint, url_prefix=API_PREFIX)
+    for blueprint in (routes.benchmark_routes, routes.submission_routes, routes.file_routes):
+        app.extensions["csrf"].exempt(blueprint)
+        app.register_blueprint(blueprint, url_prefix=API_PREFIX)
     app.config.update(
         OPENAPI_VERSION="3.1.0",
         SECURITY_SCHEMES={"token": {"type": "http", "scheme": "bearer"}},

@@ -17,7 +17,15 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class _Reply(BaseModel):
+class _Component(BaseModel):
+    """The description knows `BenchmarkReply` as `Benchmark`, which here is the stored model."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__name__ = cls.__qualname__ = cls.__name__.removesuffix("Reply")
+
+
+class _Reply(_Component):
     """Filled from a service's dataclass. Only the fields named here become public."""
 
     model_config = ConfigDict(from_attributes=True)
@@ -76,7 +84,7 @@ class Page(BaseModel):
     next: str | None = Field(description="The path and query of the next page.")
 
 
-class Role(_Reply):
+class RoleReply(_Reply):
     is_organiser: bool
     is_member: bool
     is_pending: bool
@@ -84,7 +92,7 @@ class Role(_Reply):
     team: str | None = Field(validation_alias=AliasChoices("team", "team_name"))
 
 
-class Participation(_Reply):
+class ParticipationReply(_Reply):
     benchmark: str
     team: str
     status: str
@@ -94,7 +102,7 @@ class Participation(_Reply):
 class Caller(_Reply):
     name: str
     is_admin: bool
-    benchmarks: list[Participation]
+    benchmarks: list[ParticipationReply]
 
 
 class BoardPlace(_Reply):
@@ -103,7 +111,7 @@ class BoardPlace(_Reply):
     feedback: Literal["none", "own", "board"] = Field(description="What the caller may see.")
 
 
-class Split(_Reply):
+class SplitReply(_Reply):
     name: str
     items: int
     gold_access: str
@@ -111,15 +119,15 @@ class Split(_Reply):
     boards: list[BoardPlace]
 
 
-class Dataset(_Reply):
+class DatasetReply(_Reply):
     name: str
     title: str
     task: str
     metrics: list[str]
-    splits: list[Split]
+    splits: list[SplitReply]
 
 
-class Phase(_Reply):
+class PhaseReply(_Reply):
     name: str
     split: str
     datasets: list[str]
@@ -132,21 +140,21 @@ class Phase(_Reply):
     counts: str
 
 
-class Benchmark(_Reply):
+class BenchmarkReply(_Reply):
     name: str
     title: str
     description: str = Field(description="Markdown.")
     terms: str = Field(description="Markdown.")
     visibility: str
     sign_up: str
-    role: Role = Field(description="The caller's.")
-    datasets: list[Dataset]
+    role: RoleReply = Field(description="The caller's.")
+    datasets: list[DatasetReply]
     overall: list[str] = Field(description="The datasets whose mean is the board of `overall`.")
-    phases: list[Phase]
+    phases: list[PhaseReply]
 
 
 class BenchmarkPage(Page):
-    results: list[Benchmark]
+    results: list[BenchmarkReply]
 
 
 class Quota(_Reply):
@@ -166,7 +174,7 @@ class QuotaPage(Page):
     results: list[Quota]
 
 
-class Download(_Reply):
+class DownloadReply(_Reply):
     name: str = Field(description="What follows `downloads/` in its address.")
     title: str
     phase: str | None
@@ -175,10 +183,10 @@ class Download(_Reply):
 
 
 class DownloadPage(Page):
-    results: list[Download]
+    results: list[DownloadReply]
 
 
-class Receipt(_Reply):
+class ReceiptReply(_Reply):
     id: int
     status: Literal["queued", "running", "scored", "failed"]
     retry: bool = Field(description="This file was there already, and nothing has changed.")
@@ -189,11 +197,11 @@ class SubmissionPage(Page):
 
 
 # These three are the shapes that the commands and Python give too.
-class Board(RootModel[BoardData]):
+class BoardReply(RootModel[BoardData], _Component):
     pass
 
 
-class Submission(RootModel[SubmissionData]):
+class SubmissionReply(RootModel[SubmissionData], _Component):
     pass
 
 

@@ -1,19 +1,20 @@
-"""The HTML pages. Each module named here has a `blueprint`."""
+"""The HTML pages. A blueprint's name begins its endpoints, and `publish` goes by it."""
 
-PAGES = [
-    "benchmarks",
-    "boards",
-    "systems",
-    "accounts",
-    "resets",
-    "teams",
-    "members",
-    "admin",
-    "status",
-    "analyses",
-    "submissions",
-    "downloads",
-    "organisers",
-    "uploads",
-    "frozen",
-]
+from leaderboard.web.pages import (
+    accounts,
+    analyses,
+    benchmarks,
+    boards,
+    organisers,
+    status,
+    submissions,
+    teams,
+)
+
+BLUEPRINTS = (
+    *(benchmarks.blueprint, benchmarks.download_pages, benchmarks.frozen_pages),
+    *(boards.blueprint, boards.system_pages, analyses.blueprint),
+    *(accounts.blueprint, accounts.reset_pages, accounts.admin_pages),
+    *(teams.blueprint, teams.member_pages, submissions.blueprint),
+    *(organisers.blueprint, organisers.upload_pages, status.blueprint),
+)

@@ -1,10 +1,14 @@
-"""Signing up, logging in and out, and one's own account."""
+"""Accounts: signing up, logging in, a forgotten password, and the administrators' list."""
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
+from leaderboard.errors import InputError
 from leaderboard.services.accounts import credentials, logins, membership, users
 from leaderboard.services.accounts.credentials import MIN_PASSWORD_LENGTH
+from leaderboard.services.accounts.mail import Mailer
+from leaderboard.services.accounts.users import list_accounts, set_admin
 from leaderboard.web.context import (
     current_database,
     current_path,
@@ -119,3 +123,67 @@ def _overview() -> dict[str, object]:
 def _back_to_account(message: str) -> ResponseReturnValue:
     flash(message, "success")
     return redirect(url_for(".account"), 303)
+
+
+reset_pages = Blueprint("resets", __name__)
+
+
+@reset_pages.record_once
+def _check_mail_settings(state: BlueprintSetupState) -> None:
+    """At start, rather than when the first password is forgotten."""
+    Mailer.from_settings(state.app.extensions["database"].settings)
+
+
+@reset_pages.route("/reset", methods=["GET", "POST"])
+def ask() -> ResponseReturnValue:
+    database = current_database()
+    mailer = Mailer.from_settings(database.settings)
+
+    def act() -> ResponseReturnValue:
+        if mailer is None:
+            raise InputError("This site sends no mail. Ask an organiser for a reset link.")
+        logins.mail_reset_links(database, mailer, field("who"), visitor_address(), _link_to)
+        flash("If that account has a mail address, a link is on its way to it.", "success")
+        return redirect(url_for("accounts.log_in"), 303)
+
+    return form_page("accounts/forgotten.html", act, sends_mail=mailer is not None)
+
+
+@reset_pages.route("/reset/<secret>", methods=["GET", "POST"])
+def reset(secret: str) -> ResponseReturnValue:
+    database = current_database()
+
+    def act() -> ResponseReturnValue:
+        remember_login(logins.reset_password(database, secret, field("password"), field("email")))
+        flash("Your password is set. Other log-ins and all API tokens are revoked.", "success")
+        return redirect(url_for("accounts.account"), 303)
+
+    return form_page("accounts/reset.html", act, account=logins.read_reset_link(database, secret))
+
+
+@reset_pages.post("/users/<int:user_id>/reset")
+def hand_over(user_id: int) -> ResponseReturnValue:
+    account, secret = logins.hand_over_reset_link(current_database(), current_viewer(), user_id)
+    page = render_template("accounts/reset_link.html", account=account, link=_link_to(secret))
+    return page, 201, NEVER_STORED
+
+
+def _link_to(secret: str) -> str:
+    return external_url("resets.reset", secret=secret)
+
+
+admin_pages = Blueprint("admin", __name__)
+
+
+@admin_pages.get("/users")
+def everyone() -> ResponseReturnValue:
+    search = request.args.get("search", "")
+    accounts = list_accounts(current_database(), current_viewer(), search)
+    return render_template("accounts/users.html", accounts=accounts, search=search)
+
+
+@admin_pages.post("/users/<int:user_id>/role")
+def set_role(user_id: int) -> ResponseReturnValue:
+    set_admin(current_database(), current_viewer(), user_id, field("role") == "administrator")
+    flash("The role is changed.", "success")
+    return redirect(url_for(".everyone"), 303)

@@ -16,7 +16,7 @@ from leaderboard.reports.lab.curves import curve_charts, curves_table
 from leaderboard.reports.lab.runs import runs_table, states_of
 from leaderboard.reports.lab.slices import slice_charts, slices_table
 from leaderboard.reports.render import EXTENSIONS, render_table
-from leaderboard.reports.table import Table
+from leaderboard.reports.table import TextTable
 from leaderboard.services.analyses.ablation import likely_full_system, read_ablation
 from leaderboard.services.analyses.across import read_across
 from leaderboard.services.analyses.curves import read_curves
@@ -188,7 +188,7 @@ def _run_filter() -> RunFilter:
     )
 
 
-def _download(data: object, table: Callable[..., Table]) -> ResponseReturnValue:
+def _download(data: object, table: Callable[..., TextTable]) -> ResponseReturnValue:
     format = request.args["format"]
     content = render_table(table(data, raw=format == "csv"), format).encode()
     words = [*(request.view_args or {}).values(), str(request.endpoint).removeprefix("analyses.")]

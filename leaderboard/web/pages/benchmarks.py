@@ -1,23 +1,28 @@
-"""The front page, a benchmark's page, and the guide."""
+"""The front page, the guide, and a benchmark's page, downloads and frozen boards."""
 
 from datetime import datetime
 
-from flask import Blueprint, render_template
+from flask import Blueprint, Response, render_template, request
 
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.formats.sources import File
 from leaderboard.reports.charts.strips import Mark, Strip, interval_chart
+from leaderboard.reports.render import EXTENSIONS, render
+from leaderboard.services.benchmarks.downloads import list_downloads, read_download
 from leaderboard.services.benchmarks.summary import (
     BenchmarkInfo,
     DatasetInfo,
     describe_benchmark,
     list_benchmarks,
 )
+from leaderboard.services.boards.frozen import list_frozen, read_frozen
 from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import SealedError
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.phases import find_zone, write_time
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.markdown import first_paragraph, render_markdown
+from leaderboard.web.pages.forms import attachment
 
 blueprint = Blueprint("benchmarks", __name__)
 blueprint.add_app_template_filter(render_markdown, "markdown")
@@ -67,3 +72,36 @@ def _preview(benchmark: BenchmarkInfo, dataset: DatasetInfo) -> BoardData | Seal
         return read_board(current_database(), current_viewer(), address)
     except SealedError as sealed:
         return sealed
+
+
+download_pages = Blueprint("downloads", __name__, url_prefix="/b/<benchmark>/-/downloads")
+
+
+@download_pages.get("")
+def files(benchmark: str) -> str:
+    database, viewer = current_database(), current_viewer()
+    return render_template(
+        "submissions/downloads.html",
+        benchmark=describe_benchmark(database, viewer, benchmark),
+        offers=list_downloads(database, viewer, benchmark),
+        frozen=list_frozen(database, viewer, benchmark),
+    )
+
+
+@download_pages.get("/<path:name>")
+def file(benchmark: str, name: str) -> Response:
+    return attachment(read_download(current_database(), current_viewer(), benchmark, name))
+
+
+frozen_pages = Blueprint("frozen", __name__)
+
+
+@frozen_pages.get("/b/<benchmark>/-/frozen/<name>")
+def board(benchmark: str, name: str) -> str | Response:
+    database, viewer = current_database(), current_viewer()
+    frozen = read_frozen(database, viewer, benchmark, name)
+    if format := request.args.get("format"):
+        content = render(frozen.board, format).encode()
+        return attachment(File(f"{benchmark}-{name}.{EXTENSIONS[format]}", content))
+    info = describe_benchmark(database, viewer, benchmark)
+    return render_template("organisers/frozen.html", benchmark=info, frozen=frozen)

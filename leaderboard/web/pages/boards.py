@@ -1,4 +1,4 @@
-"""A board, and the other views of a whole dataset."""
+"""A board, the other views of a dataset, one row's report, and two rows side by side."""
 
 from io import BytesIO
 from typing import Literal
@@ -7,14 +7,17 @@ from flask import Blueprint, Response, make_response, render_template, request, 
 
 from leaderboard.errors import InputError, NotFoundError, suggest
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.evaluation.second_opinions import CAVEAT
 from leaderboard.reports.board_view import BoardView, Choices
+from leaderboard.reports.charts.breakdowns import breakdown_charts
 from leaderboard.reports.charts.grid import significance_chart
-from leaderboard.reports.charts.scores import progress_chart
+from leaderboard.reports.charts.scores import progress_chart, slice_charts
 from leaderboard.reports.charts.strips import bar_chart
 from leaderboard.reports.escaping import for_file_name
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.render import EXTENSIONS, render
 from leaderboard.services.analyses.history import read_progress
+from leaderboard.services.analyses.reports import read_pair, read_report
 from leaderboard.services.benchmarks.summary import describe_data
 from leaderboard.services.boards.queries import read_board, read_significance
 from leaderboard.services.core.access import SealedError
@@ -116,3 +119,44 @@ def _download(board: BoardData, format: str) -> Response:
     name = "-".join(str(word) for word in words if word)
     file_name = for_file_name(f"{name}.{EXTENSIONS[format]}")
     return send_file(BytesIO(content), as_attachment=True, download_name=file_name)
+
+
+system_pages = Blueprint("systems", __name__, url_prefix="/b/<benchmark>/<dataset>")
+system_pages.register_error_handler(SealedError, sealed)
+
+
+@system_pages.get("/systems/<int(signed=True):row_id>")
+def report(benchmark: str, dataset: str, row_id: int) -> str:
+    here = find_whereabouts(benchmark, dataset)
+    report = read_report(current_database(), current_viewer(), here.address, row_id)
+    return render_template(
+        "boards/system.html",
+        here=here.at(report.board),
+        report=report,
+        breakdowns=breakdown_charts(report.details or {}),
+        slices=slice_charts(report.board, report.row, report.slices),
+    )
+
+
+@system_pages.get("/compare")
+def compare(benchmark: str, dataset: str) -> tuple[str, int]:
+    here = find_whereabouts(benchmark, dataset)
+    database, viewer = current_database(), current_viewer()
+    a, b = request.args.get("a", type=int), request.args.get("b", type=int)
+    pair, error = None, None
+    if a is not None and b is not None:
+        try:
+            pair = read_pair(database, viewer, here.address, a, b)
+        except InputError as refusal:
+            error = str(refusal)
+    board = pair.board if pair else read_board(database, viewer, here.address)
+    page = render_template(
+        "boards/pair.html",
+        here=here.at(board),
+        board=board,
+        chosen=(a, b),
+        pair=pair,
+        error=error,
+        caveat=CAVEAT,
+    )
+    return page, 422 if error else 200

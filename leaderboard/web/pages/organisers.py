@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import TypeVar
 
-from flask import Blueprint, flash, redirect, render_template, send_file, url_for
+from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import InputError
@@ -15,12 +15,11 @@ from leaderboard.services.benchmarks.summary import describe_benchmark, every_bo
 from leaderboard.services.boards.frozen import freeze_board, list_frozen
 from leaderboard.services.core.address import Address, name_board
 from leaderboard.services.core.audit import read_log, require_reason
-from leaderboard.services.organisers import actions
+from leaderboard.services.organisers import actions, uploads
 from leaderboard.services.organisers.actions import mark_entry, read_desk
 from leaderboard.services.organisers.export import export_benchmark
 from leaderboard.web.context import current_database, current_viewer
-from leaderboard.web.pages.forms import field, form_page
-from leaderboard.web.pages.transfers import page_number, sent_file, whole_number
+from leaderboard.web.pages.forms import field, form_page, page_number, sent_file, whole_number
 
 blueprint = Blueprint("organisers", __name__, url_prefix="/b/<benchmark>/-/organise")
 
@@ -171,3 +170,31 @@ def _chosen(name: str, choices: Mapping[str, Choice]) -> Choice:
 def _to_desk(benchmark: str, message: str) -> ResponseReturnValue:
     flash(message, "success")
     return redirect(url_for(".desk", benchmark=benchmark), 303)
+
+
+upload_pages = Blueprint("uploads", __name__)
+
+
+@upload_pages.route("/upload", methods=["GET", "POST"])
+@upload_pages.route("/b/<benchmark>/-/organise/upload", methods=["GET", "POST"])
+def upload(benchmark: str | None = None) -> ResponseReturnValue:
+    database, viewer = current_database(), current_viewer()
+    uploads.require_uploader(database, viewer, benchmark)
+
+    def act() -> ResponseReturnValue:
+        if "draft" in request.form:
+            outcome = uploads.confirm_upload(database, viewer, field("draft"))
+            return render_template("organisers/outcome.html", outcome=outcome)
+        preview = uploads.preview_upload(
+            database,
+            viewer,
+            sent_file("file"),
+            benchmark=benchmark,
+            reason=field("reason"),
+            is_correction="correction" in request.form,
+        )
+        return render_template(
+            "organisers/outcome.html", outcome=preview.outcome, draft=preview.draft
+        )
+
+    return form_page("organisers/upload.html", act, name=benchmark)

@@ -19,8 +19,14 @@ from leaderboard.services.submissions.eligibility import list_allowances
 from leaderboard.services.submissions.upload import KINDS, Upload, parse_params
 from leaderboard.web.board_context import find_whereabouts
 from leaderboard.web.context import current_database, current_viewer, external_url, received_at
-from leaderboard.web.pages.forms import field, form_page
-from leaderboard.web.pages.transfers import attachment, page_number, sent_file, whole_number
+from leaderboard.web.pages.forms import (
+    attachment,
+    field,
+    form_page,
+    page_number,
+    sent_file,
+    whole_number,
+)
 from leaderboard.web.refreshing import refreshing
 
 blueprint = Blueprint("submissions", __name__)
