@@ -38,7 +38,7 @@ def read_ablation(
     ]
     evaluation = opened.evaluation
     comparisons = evaluation.contrast(
-        opened.contender(whole["id"]), [opened.contender(row["id"]) for row in others]
+        opened.candidate(whole["id"]), [opened.candidate(row["id"]) for row in others]
     )
     own_runs = opened.predictions(whole["id"], most_runs=1) if opened.sees_gold else []
     contrasts = []

@@ -120,7 +120,7 @@ def _rank(
 def _compare(opened: OpenBoard, reference: str, systems: dict[str, SystemAcross]) -> None:
     rows = _rows(opened)
     if own := rows.pop(reference, None):
-        others = [opened.contender(row["id"]) for row in rows.values()]
-        comparisons = opened.evaluation.contrast(opened.contender(own["id"]), others)
+        others = [opened.candidate(row["id"]) for row in rows.values()]
+        comparisons = opened.evaluation.contrast(opened.candidate(own["id"]), others)
         for name, comparison in zip(rows, comparisons, strict=True):
             systems[name]["results"][opened.board["dataset"]]["comparison"] = comparison

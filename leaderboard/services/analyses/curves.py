@@ -31,7 +31,7 @@ def read_curves(
     with database.read() as session:
         dataset = open_benchmark(session, viewer, address.benchmark).dataset(address.dataset)
         metrics = design_of(dataset).metrics
-        bases = {split.name: ScoringConfig.of(split) for split in dataset.splits}
+        configs = {split.name: ScoringConfig.of(split) for split in dataset.splits}
     key = metric_key(metric) if metric else metrics[0]
     if key not in metrics:
         raise InputError(f"{dataset.name} has no metric {key!r}. {suggest(key, metrics)}")
@@ -42,7 +42,7 @@ def read_curves(
             curves.setdefault(json.dumps(curve), (curve, []))[1].append(run)
     notices = []
     for _, (curve, runs) in sorted(curves.items()):
-        folds = _folds_to_average(database, bases[curve["split"]], runs)
+        folds = _folds_to_average(database, configs[curve["split"]], runs)
         for x, seeds in sorted(_by_value_and_seed(runs, curve["parameter"]).items()):
             whole = [files for files in seeds.values() if _has_every_fold(files, folds)]
             if whole:
@@ -57,11 +57,11 @@ def read_curves(
 
 
 def _folds_to_average(
-    database: Database, basis: ScoringConfig, runs: Files
+    database: Database, config: ScoringConfig, runs: Files
 ) -> Sequence[Sequence[str]]:
-    if not basis.gold.options.fold_column:
+    if not config.gold.options.fold_column:
         return ()
-    evaluation = SplitScorer(database, basis).evaluation()
+    evaluation = SplitScorer(database, config).evaluation()
     by_fold = next((run for run in runs if run["fold"] is not None), None)
     if by_fold and not evaluation.sample.folds:
         raise InputError(

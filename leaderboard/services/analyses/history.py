@@ -58,11 +58,11 @@ def _earlier_scores(
     opened: OpenBoard, rows: dict[int, Row]
 ) -> list[tuple[ScoredFile, float | None]]:
     """Superseded files of rows that are one file. One lucky seed of several was never a score."""
-    basis, part = opened.field.ledger.basis, opened.address.part
-    only = {lane.entrant.id: lane.filed[0] for lane in opened.field.lanes if len(lane.filed) == 1}
+    config, part = opened.builder.snapshot.config, opened.address.part
+    only = {row.info.id: row.files[0] for row in opened.builder.rows if len(row.files) == 1}
     earlier = [
         each
-        for each in opened.field.ledger.filed
+        for each in opened.builder.snapshot.files
         if each.row_id in rows and each.row_id in only and each.phase_id == opened.phase_id
         if each.id != only[each.row_id].id and each.seed == only[each.row_id].seed
         if not (each.withdrawn or each.hidden or each.curve or each.file.fold)
@@ -70,5 +70,5 @@ def _earlier_scores(
     with opened.database.read() as session:
         query = select(StoredResult.key, StoredResult.scores).filter_by(split_id=opened.split_id)
         scores = dict(session.execute(query).all())
-    found = ((each, scores.get(basis.result_key((each.file,), part), {})) for each in earlier)
-    return [(each, values.get(basis.design.primary)) for each, values in found]
+    found = ((each, scores.get(config.result_key((each.file,), part), {})) for each in earlier)
+    return [(each, values.get(config.design.primary)) for each, values in found]

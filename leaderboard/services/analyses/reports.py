@@ -62,7 +62,7 @@ def read_pair(database: Database, viewer: Viewer, address: Address, a: int, b: i
     for row in (system, baseline):
         _require_comparable(opened, row, needs_runs=row is system)
     evaluation = opened.evaluation
-    [comparison] = evaluation.contrast(opened.contender(a), [opened.contender(b)])
+    [comparison] = evaluation.contrast(opened.candidate(a), [opened.candidate(b)])
     changes, opinions = None, []
     if opened.sees_gold:
         first, second = opened.predictions(a, most_runs=1), opened.predictions(b, most_runs=1)
@@ -78,7 +78,7 @@ def _require_comparable(opened: OpenBoard, row: Row, needs_runs: bool) -> None:
             f"{row['name']} is only a number. Put it second, after a row that has runs."
         )
     has_score = row["scores"][opened.board["metrics"][0]]["value"] is not None
-    if not has_score or (row["runs"] and not opened.placing(row["id"]).profile):
+    if not has_score or (row["runs"] and not opened.scored_row(row["id"]).profile):
         why = row["unranked"] or "It has no complete score on the first metric."
         raise InputError(f"{row['name']} cannot be compared. {why} Choose another row.")
 

@@ -23,7 +23,7 @@ def find_row(board: BoardData, name: str | int) -> Row:
 def is_testable(opened: OpenBoard, row: Row) -> bool:
     """Whether the row has a score, and not just one from the folds that have come so far."""
     has_score = row["scores"][opened.board["metrics"][0]]["value"] is not None
-    return has_score and (not row["runs"] or bool(opened.placing(row["id"]).profile))
+    return has_score and (not row["runs"] or bool(opened.scored_row(row["id"]).profile))
 
 
 def trained_rows(board: BoardData) -> list[Row]:

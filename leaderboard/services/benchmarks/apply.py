@@ -233,7 +233,7 @@ def _store_results(session: Session, benchmark: Benchmark, datasets: list[Prepar
     for dataset in datasets:
         for split in dataset.splits:
             split_id = find_split(stored[dataset.plan.name], split.plan.name).id
-            store_rows(session, StoredResult, split_id, split.workings.results)
+            store_rows(session, StoredResult, split_id, split.scorer.results)
 
 
 def _record(

@@ -16,7 +16,7 @@ from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan
 from leaderboard.services.core.address import TRAINING_SPLIT
 from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold, as_json
-from leaderboard.services.scoring.scorer import SplitScorer, Workings, gold_files, remember_gold
+from leaderboard.services.scoring.scorer import SplitScorer, gold_files, remember_gold
 from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.splitting.report import describe_splits
 from leaderboard.storage.blobs import PackedBlob
@@ -29,7 +29,7 @@ Blobs = Mapping[File, PackedBlob]
 @dataclass(frozen=True)
 class StoredSplit:
     version: GoldVersion
-    ledger: SplitSnapshot
+    snapshot: SplitSnapshot
     reasons: set[str | None]  # Of its corrections so far.
 
 
@@ -48,7 +48,6 @@ class PreparedSplit:
     version: GoldVersion  # The stored one, or a new one that is in no session yet.
     change: str | None  # What is new about that version.
     scorer: SplitScorer
-    workings: Workings
     rescored_id: int | None = None  # The split's id, where its stored files were scored anew.
     new_runs: list[NewRun] = field(default_factory=list)
     dropped_runs: list[int] = field(default_factory=list)
@@ -96,11 +95,9 @@ def prepare_dataset(
     unstored = {blob.sha256: file.data for file, blob in blobs.items()}
     splits = []
     for split in plan.splits:
-        basis = ScoringConfig.among(plan.design, versions, split.name)
-        scorer, workings = SplitScorer(database, basis, unstored), Workings(database, None)
-        splits.append(
-            PreparedSplit(split, versions[split.name], changes[split.name], scorer, workings)
-        )
+        config = ScoringConfig.among(plan.design, versions, split.name)
+        scorer = SplitScorer(database, config, unstored=unstored)
+        splits.append(PreparedSplit(split, versions[split.name], changes[split.name], scorer))
         with blaming(f"split {split.name}"):
             _score_ahead(splits[-1], plan, stored.get(split.name), blobs)
 
@@ -138,17 +135,17 @@ def _succeed(
     reason: str | None,
 ) -> str | None:
     """Number `new` after the stored version, and say how they differ; None if not at all."""
-    basis, new.number = old.ledger.basis, old.version.number
-    if basis.design.task != design.task:
-        if old.ledger.filed:
+    config, new.number = old.snapshot.config, old.version.number
+    if config.design.task != design.task:
+        if old.snapshot.files:
             raise ConflictError(
-                f"The task is {basis.design.task}, and files were scored for it. "
+                f"The task is {config.design.task}, and files were scored for it. "
                 f"For {design.task}, add a dataset with another name."
             )
         return f"read for the task {design.task}"
-    if StoredGold.of(new) == basis.gold:
+    if StoredGold.of(new) == config.gold:
         return None
-    scorer = SplitScorer(database, basis)
+    scorer = SplitScorer(database, config)
     if _has_same_content(scorer, new):
         return "the same gold, read from other files, with other options or with other labels"
     if not (reason or "").strip():
@@ -157,7 +154,7 @@ def _succeed(
             "correction, say why: with --correction REASON, or with a new `correction` key on the "
             "split. Otherwise add it as a new split."
         )
-    relabelled, dropped = check_correction(design.task, scorer.gold(basis.gold), gold)
+    relabelled, dropped = check_correction(design.task, scorer.gold(config.gold), gold)
     new.number, new.correction = new.number + 1, reason
     return (
         f"gold corrected to version {new.number}, {relabelled:,} relabelled and {dropped:,} dropped"
@@ -166,7 +163,7 @@ def _succeed(
 
 def _has_same_content(scorer: SplitScorer, new: GoldVersion) -> bool:
     """Another split may have brought new labels, so the old gold is read with the new label set."""
-    old = scorer.basis.gold
+    old = scorer.config.gold
     try:
         gold = scorer.gold(replace(old, options=replace(old.options, labels=tuple(new.labels))))
     except InputError:
@@ -185,15 +182,15 @@ def _score_ahead(
             if reported := baseline.reported.get(split.plan.name):
                 evaluation.check_reported(Candidate(0, baseline.name, reported=reported))
             _prepare_runs(split, baseline, old, blobs)
-    if old and old.ledger.basis.key == scorer.basis.key:
+    if old and old.snapshot.config.key == scorer.config.key:
         return
     if split.plan.name != TRAINING_SPLIT:
-        scorer.automatic_rows(scorer.basis.parts[0])
+        scorer.automatic_rows(scorer.config.parts[0])
     if old:
-        split.rescored_id = old.ledger.split_id
-        for each in old.ledger.filed:
+        split.rescored_id = old.snapshot.split_id
+        for each in old.snapshot.files:
             with blaming(f"submission {each.id} could not be scored after this change"):
-                split.workings.measure(scorer, (each.file,))
+                scorer.measure((each.file,))
 
 
 def _prepare_runs(
@@ -206,17 +203,17 @@ def _prepare_runs(
 
     stored = {
         identity(each.seed, each.file): each.id
-        for each in (old.ledger.filed if old else [])
+        for each in (old.snapshot.files if old else [])
         if each.declared and not each.withdrawn
-        if old and old.ledger.entrants[each.row_id].name == baseline.name
+        if old and old.snapshot.rows[each.row_id].name == baseline.name
     }
     runs = [run for run in baseline.runs if run.split == split.plan.name]
     for run in runs:
         blob = blobs[run.file]
-        file = split.scorer.basis.gold.admit(run.file.name, blob.sha256, {}, run.fold, run.repeat)
+        file = split.scorer.config.gold.admit(run.file.name, blob.sha256, {}, run.fold, run.repeat)
         if stored.pop(identity(run.seed, file), None) is None:
             notices = list(split.scorer.read(file).notices)
-            split.workings.measure(split.scorer, (file,))
+            split.scorer.measure((file,))
             split.new_runs.append(NewRun(baseline.name, run.seed, file, blob, notices))
     if baseline.is_whole or runs or split.plan.name in baseline.reported:
         split.dropped_runs += stored.values()

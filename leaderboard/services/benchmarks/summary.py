@@ -108,7 +108,7 @@ def describe_data(database: Database, viewer: Viewer, address: Address) -> DataI
         dataset = access.dataset(address.dataset)
         info = _dataset_info(access, dataset)
         splits = [_split_data(access, split) for split in dataset.splits]
-        bases = {
+        configs = {
             split.name: ScoringConfig.of(split)
             for split in dataset.splits
             if access.sees_gold(split)
@@ -116,9 +116,9 @@ def describe_data(database: Database, viewer: Viewer, address: Address) -> DataI
         labels = dict.fromkeys(label for split in dataset.splits for label in split.gold.labels)
 
     def with_distribution(split: SplitData) -> SplitData:
-        if split.name not in bases:
+        if split.name not in configs:
             return split
-        gold = SplitScorer(database, bases[split.name]).gold(bases[split.name].gold)
+        gold = SplitScorer(database, configs[split.name]).gold(configs[split.name].gold)
         return replace(split, distribution=get_task(info.task).distribution(gold))
 
     return DataInfo(info, list(labels), [with_distribution(split) for split in splits])
@@ -159,8 +159,8 @@ def _dataset_info(access: Access, dataset: Dataset) -> DatasetInfo:
 
 def _boards(access: Access, split: Split) -> list[BoardInfo]:
     phases: list[Phase | None] = [*phases_of(split)] or [None]
-    has_standing = select(StoredBoard.id).filter_by(split_id=split.id).limit(1)
-    if split.name == TRAINING_SPLIT and not access.session.scalar(has_standing):
+    has_board = select(StoredBoard.id).filter_by(split_id=split.id).limit(1)
+    if split.name == TRAINING_SPLIT and not access.session.scalar(has_board):
         return []
     parts: list[str | None] = [*split.gold.parts] or [None]
     return [

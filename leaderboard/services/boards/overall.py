@@ -83,13 +83,13 @@ def _sealed_after(access: Access, place: Place, split_name: str | None) -> Seale
 
 def _combine(boards: list["OpenBoard"]) -> BoardData:
     # Where one system stands for each team, it need not have the same name on every dataset.
-    by_team = all(each.field.counts != "all" for each in boards)
+    by_team = all(each.builder.counts != "all" for each in boards)
     matched: defaultdict[str, dict[int, ScoredRow]] = defaultdict(dict)
     for position, opened in enumerate(boards):
-        for placing in opened.placings().values():
-            matched[_identity(placing.row, by_team)][position] = placing
-    rows = {key: [placing.row for placing in found.values()] for key, found in matched.items()}
-    contenders = [
+        for scored in opened.scored_rows().values():
+            matched[_identity(scored.row, by_team)][position] = scored
+    rows = {key: [scored.row for scored in found.values()] for key, found in matched.items()}
+    candidates = [
         Candidate(
             number,
             key,
@@ -109,7 +109,7 @@ def _combine(boards: list["OpenBoard"]) -> BoardData:
     }
     golds = [each.evaluation.gold for each in boards]
     shared = any(_share_items(*pair) for pair in combinations(golds, 2))
-    board = disclose(overall_board(datasets, contenders, shared), gold=False)
+    board = disclose(overall_board(datasets, candidates, shared), gold=False)
     names = {
         key: " + ".join(dict.fromkeys(row["name"] for row in found)) for key, found in rows.items()
     }

@@ -24,7 +24,7 @@ from leaderboard.services.core.address import OVERALL, Address
 from leaderboard.services.core.cache import Recent
 from leaderboard.services.core.location import Place, find_split, locate_board
 from leaderboard.services.core.phases import phases_of
-from leaderboard.services.scoring.scorer import Workings
+from leaderboard.services.scoring.scorer import SplitScorer
 from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
@@ -59,13 +59,13 @@ class OpenBoard:
 
     @property
     def evaluation(self) -> Evaluation:
-        return self.field.scorer.evaluation(self.address.part)
+        return self.builder.scorer.evaluation(self.address.part)
 
     def row(self, row_id: int) -> Row:
         """One on the board, or an unranked one of the viewer's own."""
         if row_id in self._rows:
             return self._rows[row_id]
-        row = disclose(self.placing(row_id).row, self.sees_gold)
+        row = disclose(self.scored_row(row_id).row, self.sees_gold)
         if not self.counts(row_id) and not row["unranked"]:
             row["unranked"] = "Another system stands for its team."
         return row
@@ -74,41 +74,41 @@ class OpenBoard:
         """Whether the row stands on the board. That rests on no other team's scores."""
         if row_id in self._rows:
             return True
-        own = self.lane(row_id)
-        return any(lane is own for lane in self.field.counting)
+        own = self.row_files(row_id)
+        return any(row is own for row in self.builder.counting)
 
-    def placing(self, row_id: int) -> ScoredRow:
+    def scored_row(self, row_id: int) -> ScoredRow:
         if row_id < 0 and row_id in self._rows:
-            return self.placings([row_id])[row_id]
-        return self.field.placings([self.lane(row_id)], self.address.part)[0]
+            return self.scored_rows([row_id])[row_id]
+        return self.builder.scored_rows([self.row_files(row_id)], self.address.part)[0]
 
-    def lane(self, row_id: int) -> RowFiles:
-        lane = self._lanes.get(row_id)
-        if lane is None or not (row_id in self._rows or self._answers_for(lane)):
+    def row_files(self, row_id: int) -> RowFiles:
+        row = self._row_files.get(row_id)
+        if row is None or not (row_id in self._rows or self._answers_for(row)):
             raise NotFoundError(f"This board has no row {row_id}. Choose one from the board.")
-        return lane
+        return row
 
-    def contender(self, row_id: int) -> Candidate:
-        for contender, _ in self.field.automatic(self.address.part):
-            if contender.id == row_id:
-                return contender
-        return self.field.contender(self.lane(row_id), self.address.part)
+    def candidate(self, row_id: int) -> Candidate:
+        for candidate, _ in self.builder.automatic(self.address.part):
+            if candidate.id == row_id:
+                return candidate
+        return self.builder.candidate(self.row_files(row_id), self.address.part)
 
     def predictions(self, row_id: int, most_runs: int | None = None) -> list[list[Predictions]]:
         """The files of each run; none for a row that is automatic or only a number."""
-        runs = self.lane(row_id).runs[:most_runs] if row_id >= 0 else []
-        return [[self.field.scorer.read(file) for file in run] for run in runs]
+        runs = self.row_files(row_id).runs[:most_runs] if row_id >= 0 else []
+        return [[self.builder.scorer.read(file) for file in run] for run in runs]
 
-    def placings(self, row_ids: list[int] | None = None) -> dict[int, ScoredRow]:
+    def scored_rows(self, row_ids: list[int] | None = None) -> dict[int, ScoredRow]:
         """Of these rows of the board, or of all."""
         wanted = self._rows.keys() & (self._rows if row_ids is None else row_ids)
-        lanes = [lane for row_id, lane in self._lanes.items() if row_id in wanted]
-        placings = self.field.placings(lanes, self.address.part)
-        placings += [placing for _, placing in self.field.automatic(self.address.part)]
-        return {each.row["id"]: each for each in placings if each.row["id"] in wanted}
+        rows = [row for row_id, row in self._row_files.items() if row_id in wanted]
+        scored_rows = self.builder.scored_rows(rows, self.address.part)
+        scored_rows += [scored for _, scored in self.builder.automatic(self.address.part)]
+        return {each.row["id"]: each for each in scored_rows if each.row["id"] in wanted}
 
-    def _answers_for(self, lane: RowFiles) -> bool:
-        team_id = lane.entrant.team_id
+    def _answers_for(self, row: RowFiles) -> bool:
+        team_id = row.info.team_id
         return self.role.is_organiser or (team_id is not None and team_id == self.role.team_id)
 
     @cached_property
@@ -116,15 +116,16 @@ class OpenBoard:
         return {row["id"]: row for row in self.board["rows"]}
 
     @cached_property
-    def _lanes(self) -> dict[int, RowFiles]:
-        return {lane.entrant.id: lane for lane in self.field.lanes}
+    def _row_files(self) -> dict[int, RowFiles]:
+        return {row.info.id: row for row in self.builder.rows}
 
     @cached_property
-    def field(self) -> BoardBuilder:
+    def builder(self) -> BoardBuilder:
         """Every row of the phase, visible or not: show only what `board` and `row` give."""
         with self.database.read() as session:
-            ledger = read_snapshot(session, session.get_one(Split, self.split_id))
-        return BoardBuilder(Workings(self.database, self.split_id), ledger, self.phase_id)
+            snapshot = read_snapshot(session, session.get_one(Split, self.split_id))
+        scorer = SplitScorer(self.database, snapshot.config, self.split_id)
+        return BoardBuilder(scorer, snapshot, self.phase_id)
 
 
 def read_board(
@@ -174,23 +175,23 @@ def read_significance(
         for row in board["rows"]
         if row["runs"] and not (row["automatic"] and row["kind"] == "upper-bound")
     ][:limit]
-    placings = opened.placings([row["id"] for row in rows])
-    rows = [row for row in rows if row["id"] in placings]
+    scored_rows = opened.scored_rows([row["id"] for row in rows])
+    rows = [row for row in rows if row["id"] in scored_rows]
     higher_is_better = board["definitions"][board["metrics"][0]]["higher_is_better"]
     beats = significance_map(
-        [placings[row["id"]] for row in rows], board["alpha"], higher_is_better
+        [scored_rows[row["id"]] for row in rows], board["alpha"], higher_is_better
     )
     return {**board, "rows": rows}, beats
 
 
 def _open(database: Database, access: Access, place: Place, gold: bool) -> OpenBoard | None:
     split, phase_id = place.split, place.phase.id if place.phase else None
-    standing = access.session.scalar(
+    stored = access.session.scalar(
         select(StoredBoard).filter_by(split_id=split.id, phase_id=phase_id, part=place.part)
     )
-    if standing is None:
+    if stored is None:
         return None
-    board = _BOARDS.get(standing.key, lambda: cast(BoardData, standing.board))
+    board = _BOARDS.get(stored.key, lambda: cast(BoardData, stored.board))
     is_whole = access.feedback(split, place.phase, place.part) == "board"
     sees_gold = gold and access.sees_gold(split)
     board = disclose(board if is_whole else _without_entries(board), sees_gold)
@@ -204,7 +205,7 @@ def _open(database: Database, access: Access, place: Place, gold: bool) -> OpenB
         is_whole,
         split.id,
         phase_id,
-        standing.key,
+        stored.key,
     )
 
 

@@ -17,7 +17,7 @@ from leaderboard.reports.numbers import write_score
 from leaderboard.services.boards.builder import BoardBuilder
 from leaderboard.services.core.cache import digest
 from leaderboard.services.scoring.config import Run, ScoringConfig
-from leaderboard.services.scoring.scorer import SplitScorer, Workings, store_rows, stored_keys
+from leaderboard.services.scoring.scorer import SplitScorer, store_rows, stored_keys
 from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
@@ -38,7 +38,7 @@ class _OvertakenError(Exception):
 class BoardUpdate:
     """A split's boards as they should be. Those that are stored already are only named."""
 
-    ledger: SplitSnapshot
+    snapshot: SplitSnapshot
     new: list[StoredBoard] = field(default_factory=list)
     board_keys: set[str] = field(default_factory=set)
     result_keys: set[str] = field(default_factory=set)
@@ -46,7 +46,7 @@ class BoardUpdate:
 
 
 def mark_changed(session: Session, splits: Iterable[Split]) -> list[int]:
-    """Call this with any change that can move a board, and `refresh_standings` after the commit."""
+    """Call this with any change that can move a board, and `refresh_boards` after the commit."""
     split_ids = sorted(split.id for split in splits)
     for split_id in split_ids:  # One by one and in order, so that two callers cannot deadlock.
         raised = update(Split).values(revision=Split.revision + 1, changed_at=now())
@@ -62,7 +62,7 @@ def refresh_boards(database: Database, split_ids: Iterable[int]) -> None:
 def is_neglected(split: Split) -> bool:
     """Whether a reader had better refresh it, as after a crash or an upgrade of the method."""
     if split.ranked_revision == split.revision:
-        return split.ranked_basis != ScoringConfig.of(split).key
+        return split.ranked_config != ScoringConfig.of(split).key
     return now() - split.changed_at > _PATIENCE
 
 
@@ -70,57 +70,62 @@ def rank_split(
     database: Database, split_id: int, transaction: Transaction, scoring: int | None = None
 ) -> None:
     """`scoring` is a submission that becomes scored in the transaction that ranks it."""
-    workings = Workings(database, split_id)
+    scorer = None
     while True:
         with database.read() as session:
             split = session.get(Split, split_id)
             if split is None:
                 return
-            ledger = read_snapshot(session, split, also=scoring)
+            snapshot = read_snapshot(session, split, also=scoring)
             results = stored_keys(session, StoredResult, split_id)
             boards = set(session.scalars(select(StoredBoard.key).filter_by(split_id=split_id)))
-        draft = draft_boards(workings, ledger, results, boards, scoring)
+        # A second attempt keeps what the first has computed.
+        scorer = replace(
+            scorer or SplitScorer(database, snapshot.config, split_id), config=snapshot.config
+        )
+        draft = draft_boards(scorer, snapshot, results, boards, scoring)
         with suppress(_OvertakenError), transaction() as session:
-            _store(session, workings, draft, scoring)
+            _store(session, scorer, draft, scoring)
             return
 
 
 def draft_boards(
-    workings: Workings,
-    ledger: SplitSnapshot,
+    scorer: SplitScorer,
+    snapshot: SplitSnapshot,
     results: set[str],
     boards: set[str],
     scoring: int | None = None,
 ) -> BoardUpdate:
     """`results` and `boards` are the keys of those that need not be computed."""
-    basis = ledger.basis
-    unreadable = _measure_files(workings, ledger, results, scoring)
-    ledger = replace(ledger, filed=[each for each in ledger.filed if each.id not in unreadable])
-    draft = BoardUpdate(ledger)
-    runs: list[Run] = [(each.file,) for each in ledger.filed]
-    for phase_id in ledger.counts:
-        rows = BoardBuilder(workings, ledger, phase_id)
-        runs += [run for lane in rows.lanes for run in lane.runs if len(run) > 1]
-        for part in basis.parts:
-            draft.comparison_keys |= {rows.comparison_key(lane, part) for lane in rows.lanes}
-            key = digest(ledger.split_id, phase_id, part, rows.key, unreadable)
+    config = snapshot.config
+    unreadable = _measure_files(scorer, snapshot, results, scoring)
+    snapshot = replace(
+        snapshot, files=[each for each in snapshot.files if each.id not in unreadable]
+    )
+    draft = BoardUpdate(snapshot)
+    runs: list[Run] = [(each.file,) for each in snapshot.files]
+    for phase_id in snapshot.counts:
+        builder = BoardBuilder(scorer, snapshot, phase_id)
+        runs += [run for row in builder.rows for run in row.runs if len(run) > 1]
+        for part in config.parts:
+            draft.comparison_keys |= {builder.comparison_key(row, part) for row in builder.rows}
+            key = digest(snapshot.split_id, phase_id, part, builder.key, unreadable)
             draft.board_keys.add(key)
             if key not in boards:
-                draft.new.append(_stored_board(rows, part, key, unreadable))
-    draft.result_keys = {basis.result_key(run, part) for run in runs for part in basis.parts}
+                draft.new.append(_stored_board(builder, part, key, unreadable))
+    draft.result_keys = {config.result_key(run, part) for run in runs for part in config.parts}
     return draft
 
 
 def _measure_files(
-    workings: Workings, ledger: SplitSnapshot, stored: set[str], scoring: int | None
+    scorer: SplitScorer, snapshot: SplitSnapshot, stored: set[str], scoring: int | None
 ) -> list[int]:
     """Returns the older files that can no longer be read. They must not hold up all the others."""
-    basis, unreadable = ledger.basis, []
-    scorer = SplitScorer(workings.database, basis)
-    for each in ledger.filed:
-        if basis.result_key((each.file,), basis.parts[0]) not in stored:
+    config, unreadable = snapshot.config, []
+    for each in snapshot.files:
+        if config.result_key((each.file,), config.parts[0]) not in stored:
             try:
-                workings.measure(scorer, (each.file,))
+                scorer.measure((each.file,))
             except InputError:
                 if each.id == scoring:
                     raise
@@ -129,16 +134,16 @@ def _measure_files(
 
 
 def _stored_board(
-    rows: BoardBuilder, part: str | None, key: str, unreadable: list[int]
+    builder: BoardBuilder, part: str | None, key: str, unreadable: list[int]
 ) -> StoredBoard:
-    rows.placings(rows.lanes, part)  # Rows that do not count have reports too.
-    board = rows.board(part)
+    builder.scored_rows(builder.rows, part)  # Rows that do not count have reports too.
+    board = builder.board(part)
     board["notices"] += [
         f"Submission {id_} can no longer be read, and is left out." for id_ in unreadable
     ]
     return StoredBoard(
-        split_id=rows.ledger.split_id,
-        phase_id=rows.phase_id,
+        split_id=builder.snapshot.split_id,
+        phase_id=builder.phase_id,
         part=part,
         key=key,
         row_ids=[row["id"] for row in board["rows"]],
@@ -146,21 +151,21 @@ def _stored_board(
     )
 
 
-def _store(session: Session, workings: Workings, draft: BoardUpdate, scoring: int | None) -> None:
-    ledger = draft.ledger
+def _store(session: Session, scorer: SplitScorer, draft: BoardUpdate, scoring: int | None) -> None:
+    snapshot = draft.snapshot
     # The submission is locked before the split, as by whoever withdraws or hides it.
     if scoring is not None:
         scored = update(Submission).values(status="scored", error=None)
         session.execute(scored.filter_by(id=scoring))
-    split = session.get(Split, ledger.split_id, with_for_update={"key_share": True})
-    if split is None or split.revision != ledger.revision:
+    split = session.get(Split, snapshot.split_id, with_for_update={"key_share": True})
+    if split is None or split.revision != snapshot.revision:
         raise _OvertakenError
     # Raised here too, so that of two who read the same state only one stores.
     split.revision = split.ranked_revision = split.revision + 1
-    split.ranked_basis = ledger.basis.key
-    placings = {key: {"row": p.row, "profile": p.profile} for key, p in workings.placings.items()}
-    store_rows(session, StoredResult, split.id, workings.results, draft.result_keys)
-    store_rows(session, StoredRow, split.id, placings, draft.comparison_keys)
+    split.ranked_config = snapshot.config.key
+    rows = {key: {"row": each.row, "profile": each.profile} for key, each in scorer.rows.items()}
+    store_rows(session, StoredResult, split.id, scorer.results, draft.result_keys)
+    store_rows(session, StoredRow, split.id, rows, draft.comparison_keys)
     outdated = delete(StoredBoard).filter_by(split_id=split.id)
     session.execute(outdated.where(StoredBoard.key.not_in(draft.board_keys)))
     session.add_all(draft.new)
@@ -194,15 +199,15 @@ Ranks = dict[tuple[object, ...], RankChange]
 def read_ranks(database: Database, split_ids: Iterable[int]) -> Ranks:
     ranks: Ranks = {}
     with database.read() as session:
-        standings = (
+        boards = (
             select(StoredBoard).where(StoredBoard.split_id.in_(split_ids)).order_by(StoredBoard.id)
         )
-        for standing in session.scalars(standings).all():
-            split = session.get_one(Split, standing.split_id)
-            phase = session.get_one(Phase, standing.phase_id).name if standing.phase_id else None
-            place = (split.dataset.name, split.name, phase, standing.part)
-            metric = standing.board["metrics"][0]
-            for row in standing.board["rows"]:
+        for stored in session.scalars(boards).all():
+            split = session.get_one(Split, stored.split_id)
+            phase = session.get_one(Phase, stored.phase_id).name if stored.phase_id else None
+            place = (split.dataset.name, split.name, phase, stored.part)
+            metric = stored.board["metrics"][0]
+            for row in stored.board["rows"]:
                 if row["kind"] == "entry":
                     score = row["scores"][metric]["value"]
                     ranks[*place, row["id"]] = RankChange(

@@ -9,7 +9,7 @@ from sqlalchemy.orm import undefer
 from leaderboard.errors import LeaderboardError
 from leaderboard.evaluation import RunStats
 from leaderboard.services.boards.store import draft_boards
-from leaderboard.services.scoring.scorer import Workings, clear_caches
+from leaderboard.services.scoring.scorer import SplitScorer, clear_caches
 from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.blobs import DamagedBlobError, load_blob
 from leaderboard.storage.database import Database
@@ -38,10 +38,10 @@ def recompute_differences(database: Database) -> Iterator[str]:
 def _differences(database: Database, split_id: int) -> Iterator[str]:
     with database.read() as session:
         split = session.get_one(Split, split_id)
-        ledger = read_snapshot(session, split)
-        is_ranked = (split.ranked_revision, split.ranked_basis) == (
+        snapshot = read_snapshot(session, split)
+        is_ranked = (split.ranked_revision, split.ranked_config) == (
             split.revision,
-            ledger.basis.key,
+            snapshot.config.key,
         )
         stored = (
             select(StoredResult)
@@ -51,28 +51,26 @@ def _differences(database: Database, split_id: int) -> Iterator[str]:
         results = {result.key: result for result in session.scalars(stored)}
         compared = select(StoredRow.key, StoredRow.row).filter_by(split_id=split_id)
         comparisons = dict(session.execute(compared).all())
-        standings = session.scalars(select(StoredBoard).filter_by(split_id=split_id))
-        boards = {(each.phase_id, each.part): each.board for each in standings}
-    workings = Workings(database, None)
-    draft = draft_boards(workings, ledger, results=set(), boards=set())
+        stored_boards = session.scalars(select(StoredBoard).filter_by(split_id=split_id))
+        boards = {(each.phase_id, each.part): each.board for each in stored_boards}
+    scorer = SplitScorer(database, snapshot.config)
+    draft = draft_boards(scorer, snapshot, results=set(), boards=set())
 
-    for each in ledger.filed:
-        for part in ledger.basis.parts:
-            key = ledger.basis.result_key((each.file,), part)
-            if key not in workings.results:
+    for each in snapshot.files:
+        for part in snapshot.config.parts:
+            key = snapshot.config.result_key((each.file,), part)
+            if key not in scorer.results:
                 yield f"submission {each.id} can no longer be read."
             elif key not in results:
                 yield from [f"submission {each.id} has no stored result."] if is_ranked else []
-            elif not _holds(results[key], workings.results[key]["scores"]):
+            elif not _holds(results[key], scorer.results[key]["scores"]):
                 yield f"submission {each.id} has other stored scores than its file gives."
     # The next board is built from these, and so are the reports of rows that stand on none.
-    for key, placing in workings.placings.items():
-        if key in comparisons and not _is_close(comparisons[key], placing.row, _BOARD_TOLERANCE):
-            yield f"the stored tests of {placing.row['name']} are not those that its files give."
-    for standing in draft.new if is_ranked else []:
-        if not _is_close(
-            boards.get((standing.phase_id, standing.part)), standing.board, _BOARD_TOLERANCE
-        ):
+    for key, scored in scorer.rows.items():
+        if key in comparisons and not _is_close(comparisons[key], scored.row, _BOARD_TOLERANCE):
+            yield f"the stored tests of {scored.row['name']} are not those that its files give."
+    for fresh in draft.new if is_ranked else []:
+        if not _is_close(boards.get((fresh.phase_id, fresh.part)), fresh.board, _BOARD_TOLERANCE):
             yield "a stored board is not the one that its files give."
 
 

@@ -29,6 +29,9 @@ from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.submissions import StoredResult, StoredRow
 
+Item = TypeVar("Item")
+
+_KEYS_PER_QUERY = 2000  # Well below either database's limit on parameters.
 _GOLDS: Recent[Gold] = Recent(8)
 _EVALUATIONS: Recent[Evaluation] = Recent(8)
 _AUTOMATIC: Recent[list[tuple[Candidate, ScoredRow]]] = Recent(8)
@@ -38,23 +41,31 @@ _PREDICTIONS: Recent[Predictions] = Recent(4)
 
 @dataclass(frozen=True)
 class SplitScorer:
+    """Loads a split's results and scored rows where they are stored, and computes the others.
+
+    It keeps both by their keys, so that an attempt that lost a race is cheap to repeat.
+    """
+
     database: Database
-    basis: ScoringConfig
+    config: ScoringConfig
+    split_id: int | None = None  # None: take no result from the database.
     unstored: Mapping[str, bytes] = field(default_factory=dict)  # By blob, and not yet admitted.
+    results: dict[str, dict[str, Any]] = field(default_factory=dict)
+    rows: dict[str, ScoredRow] = field(default_factory=dict)
 
     def evaluation(self, part: str | None = None) -> Evaluation:
         def make() -> Evaluation:
             if part is not None:
                 return self.evaluation().part(part)
-            basis = self.basis
-            train = self.gold(basis.train) if basis.train else None
-            _check_plugins(basis.design)
-            return Evaluation(basis.design, self.gold(basis.gold), basis.gold.options, train)
+            config = self.config
+            train = self.gold(config.train) if config.train else None
+            _check_plugins(config.design)
+            return Evaluation(config.design, self.gold(config.gold), config.gold.options, train)
 
-        return _EVALUATIONS.get((self.basis.key, part), make)
+        return _EVALUATIONS.get((self.config.key, part), make)
 
     def gold(self, stored: StoredGold) -> Gold:
-        task = self.basis.design.task
+        task = self.config.design.task
 
         def make() -> Gold:
             files = [(role, self._file(name, blob)) for role, name, blob in stored.files]
@@ -64,7 +75,7 @@ class SplitScorer:
 
     def read(self, file: RunFile) -> Predictions:
         def make() -> Predictions:
-            is_current = file.admitted == self.basis.gold
+            is_current = file.admitted == self.config.gold
             return self.evaluation().read(
                 self._file(file.name, file.blob),
                 layout=dict(file.layout),
@@ -73,12 +84,55 @@ class SplitScorer:
                 admitted=None if is_current else self.gold(file.admitted),
             )
 
-        return _PREDICTIONS.get((self.basis.key, file.key), make)
+        return _PREDICTIONS.get((self.config.key, file.key), make)
 
-    def measure(self, run: Run) -> dict[str | None, RunStats]:
-        """On every part."""
+    def fit(self, file: RunFile, golds: Mapping[int, StoredGold]) -> tuple[int, list[str]]:
+        """The first of `admissible_golds` that the file fits, and the notices of reading it.
+
+        Participants may still hold the inputs that were handed out before a correction.
+        """
+        current, *earlier = golds
+        try:
+            return current, list(self.read(file).notices)
+        except InputError:
+            dropped = f"{file.name}: ignored the items that a correction has dropped."
+            for version_id in earlier:
+                then = replace(self, config=replace(self.config, gold=golds[version_id]))
+                with suppress(InputError):
+                    read = then.read(replace(file, admitted=golds[version_id]))
+                    return version_id, [*read.notices, dropped]
+            raise
+
+    def measure(self, run: Run) -> None:
+        """Add the run's result on every part to `results`."""
+        keys = {part: self.config.result_key(run, part) for part in self.config.parts}
+        if all(key in self.results for key in keys.values()):
+            return
         predictions = [self.read(file) for file in run]
-        return {part: self.evaluation(part).measure(*predictions) for part in self.basis.parts}
+        measured = {key: self.evaluation(part).measure(*predictions) for part, key in keys.items()}
+        for key, stats in measured.items():
+            self.results[key] = {
+                "gold_version": self.config.gold_version,
+                "method_version": METHOD_VERSION,
+                "scores": stats.values,
+                "measurement": stats.to_bytes(),
+            }
+
+    def run_stats(self, runs: Sequence[Run], part: str | None) -> list[RunStats]:
+        keys = [self.config.result_key(run, part) for run in runs]
+        wanted = [key for key in keys if key not in self.results]
+        stored = dict(self._stored(StoredResult, wanted, StoredResult.measurement))
+        for run, key in zip(runs, keys, strict=True):
+            if key not in stored:
+                self.measure(run)
+                stored[key] = self.results[key]["measurement"]
+        return [RunStats.from_bytes(stored[key]) for key in keys]
+
+    def load_rows(self, keys: Sequence[str]) -> None:
+        """Add those that are stored to `rows`."""
+        wanted = [key for key in keys if key not in self.rows]
+        for key, row, profile in self._stored(StoredRow, wanted, StoredRow.row, StoredRow.profile):
+            self.rows[key] = ScoredRow(cast(Row, row), profile)
 
     def automatic_rows(self, part: str | None) -> list[tuple[Candidate, ScoredRow]]:
         """The perfect row and the automatic baselines. Being in no table, their ids are < 0."""
@@ -86,10 +140,23 @@ class SplitScorer:
         def make() -> list[tuple[Candidate, ScoredRow]]:
             evaluation = self.evaluation(part)
             rows = enumerate([evaluation.perfect(), *evaluation.automatic_baselines()], start=1)
-            contenders = [replace(row, id=-number) for number, row in rows if row]
-            return list(zip(contenders, evaluation.place(contenders, []), strict=True))
+            candidates = [replace(row, id=-number) for number, row in rows if row]
+            return list(zip(candidates, evaluation.place(candidates, []), strict=True))
 
-        return _AUTOMATIC.get((self.basis.key, part), make)
+        return _AUTOMATIC.get((self.config.key, part), make)
+
+    def _stored(
+        self, table: type[StoredResult | StoredRow], keys: Sequence[str], *columns: Any
+    ) -> list[Any]:
+        if self.split_id is None or not keys:
+            return []
+        query = select(table.key, *columns).filter_by(split_id=self.split_id)
+        with self.database.read() as session:
+            return [
+                tuple(row)
+                for some in in_batches(keys, _KEYS_PER_QUERY)
+                for row in session.execute(query.where(table.key.in_(some)))
+            ]
 
     def _file(self, name: str, blob: str) -> File:
         if blob in self.unstored:
@@ -125,62 +192,6 @@ def clear_caches() -> None:
         cache.clear()
 
 
-Item = TypeVar("Item")
-_KEYS_PER_QUERY = 2000  # Well below either database's limit on parameters.
-
-
-@dataclass
-class Workings:
-    """What it has computed it keeps, so that an attempt that lost a race is cheap to repeat."""
-
-    database: Database
-    split_id: int | None  # None: take nothing from the database.
-    results: dict[str, dict[str, Any]] = field(default_factory=dict)
-    placings: dict[str, ScoredRow] = field(default_factory=dict)
-
-    def measure(self, scorer: SplitScorer, run: Run) -> None:
-        basis = scorer.basis
-        if all(basis.result_key(run, part) in self.results for part in basis.parts):
-            return
-        for part, measurement in scorer.measure(run).items():
-            self.results[basis.result_key(run, part)] = {
-                "gold_version": basis.gold_version,
-                "method_version": METHOD_VERSION,
-                "scores": measurement.values,
-                "measurement": measurement.to_bytes(),
-            }
-
-    def measurements(
-        self, scorer: SplitScorer, runs: Sequence[Run], part: str | None
-    ) -> list[RunStats]:
-        keys = [scorer.basis.result_key(run, part) for run in runs]
-        wanted = [key for key in keys if key not in self.results]
-        stored = dict(self._stored(StoredResult, wanted, StoredResult.measurement))
-        for run, key in zip(runs, keys, strict=True):
-            if key not in stored:
-                self.measure(scorer, run)
-                stored[key] = self.results[key]["measurement"]
-        return [RunStats.from_bytes(stored[key]) for key in keys]
-
-    def load_placings(self, keys: Sequence[str]) -> None:
-        wanted = [key for key in keys if key not in self.placings]
-        for key, row, profile in self._stored(StoredRow, wanted, StoredRow.row, StoredRow.profile):
-            self.placings[key] = ScoredRow(cast(Row, row), profile)
-
-    def _stored(
-        self, table: type[StoredResult | StoredRow], keys: Sequence[str], *columns: Any
-    ) -> list[Any]:
-        if self.split_id is None or not keys:
-            return []
-        query = select(table.key, *columns).filter_by(split_id=self.split_id)
-        with self.database.read() as session:
-            return [
-                tuple(row)
-                for some in in_batches(keys, _KEYS_PER_QUERY)
-                for row in session.execute(query.where(table.key.in_(some)))
-            ]
-
-
 def stored_keys(session: Session, table: type[StoredResult | StoredRow], split_id: int) -> set[str]:
     return set(session.scalars(select(table.key).filter_by(split_id=split_id)))
 
@@ -207,38 +218,7 @@ def in_batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-@dataclass(frozen=True)
-class Reading:
-    gold_version_id: int  # Of the gold that the file fits.
-    notices: list[str]
-
-
-@dataclass(frozen=True)
-class Reader:
-    """Made inside a transaction, and used outside it."""
-
-    database: Database
-    basis: ScoringConfig
-    gold_version_id: int
-    fuller: dict[int, StoredGold]  # The earlier versions that had more items, newest first.
-
-    @classmethod
-    def of(cls, database: Database, split: Split) -> "Reader":
-        by_size = {each.items: each for each in split.versions if each.items > split.gold.items}
-        fuller = {each.id: StoredGold.of(each) for each in reversed(by_size.values())}
-        return cls(database, ScoringConfig.of(split), split.gold.id, fuller)
-
-    def read(self, file: RunFile, data: bytes) -> Reading:
-        """Participants may still hold the inputs that were handed out before a correction."""
-        try:
-            return Reading(self.gold_version_id, self._notices(self.basis, file, data))
-        except InputError:
-            dropped = f"{file.name}: ignored the items that a correction has dropped."
-            for version_id, gold in self.fuller.items():
-                with suppress(InputError):
-                    then = replace(self.basis, gold=gold), replace(file, admitted=gold)
-                    return Reading(version_id, [*self._notices(*then, data), dropped])
-            raise
-
-    def _notices(self, basis: ScoringConfig, file: RunFile, data: bytes) -> list[str]:
-        return list(SplitScorer(self.database, basis, {file.blob: data}).read(file).notices)
+def admissible_golds(split: Split) -> dict[int, StoredGold]:
+    """By version: the current gold, then the earlier ones that had more items, newest first."""
+    by_size = {each.items: each for each in split.versions if each.items > split.gold.items}
+    return {each.id: StoredGold.of(each) for each in [split.gold, *reversed(by_size.values())]}

@@ -56,19 +56,19 @@ class ScoredFile:
 class SplitSnapshot:
     split_id: int
     revision: int
-    basis: ScoringConfig
+    config: ScoringConfig
     counts: Mapping[int | None, str]  # By phase: one for each board. None stands for no phase.
-    entrants: Mapping[int, RowInfo]
-    filed: list[ScoredFile]  # In order of receipt.
+    rows: Mapping[int, RowInfo]
+    files: list[ScoredFile]  # In order of receipt.
     selected: set[tuple[int, int]]  # Phase and row.
 
 
 def read_snapshot(session: Session, split: Split, also: int | None = None) -> SplitSnapshot:
     """`also` is a submission to take as scored already."""
-    filed = read_scored_files(session, split, also=also)
+    files = read_scored_files(session, split, also=also)
     counts: dict[int | None, str] = {phase.id: phase.counts for phase in phases_of(split)}
-    entrants = _read_rows(session, split)
-    has_rows = any(not each.curve for each in filed) or any(e.reported for e in entrants.values())
+    rows = _read_rows(session, split)
+    has_rows = any(not each.curve for each in files) or any(e.reported for e in rows.values())
     if not counts and (has_rows or split.name != TRAINING_SPLIT):
         counts = {None: "all"}
     selections = select(Selection.phase_id, Selection.variant_id).filter_by(
@@ -77,10 +77,10 @@ def read_snapshot(session: Session, split: Split, also: int | None = None) -> Sp
     return SplitSnapshot(
         split_id=split.id,
         revision=split.revision,
-        basis=ScoringConfig.of(split),
+        config=ScoringConfig.of(split),
         counts=counts,
-        entrants=entrants,
-        filed=filed,
+        rows=rows,
+        files=files,
         selected={(phase, row) for phase, row in session.execute(selections)},
     )
 

@@ -20,7 +20,7 @@ from leaderboard.services.core.systems import (
 from leaderboard.services.queue.jobs import Claim, Handler, enqueue, finishing
 from leaderboard.services.queue.runner import complete_job
 from leaderboard.services.scoring.config import RunFile, ScoringConfig
-from leaderboard.services.scoring.scorer import Reader, Reading
+from leaderboard.services.scoring.scorer import SplitScorer, admissible_golds
 from leaderboard.services.submissions.eligibility import (
     ClosedError,
     Destination,
@@ -67,13 +67,14 @@ def check_submission(
         access = open_benchmark(session, viewer, address.benchmark)
         entry = find_destination(access, address, upload, access.at)
         phase = find_open_phase(access, entry, upload.phase or address.phase, access.at)
-        reader = Reader.of(database, entry.split)
         file = _run_file(entry.split, upload, pack_blob(upload.file.data).sha256)
+        config, golds = ScoringConfig.of(entry.split), admissible_golds(entry.split)
+    scorer = SplitScorer(database, config, unstored={file.blob: upload.file.data})
     return CheckData(
         status="valid",
         split=entry.split.name,
         phase=phase.name if phase else None,
-        notices=reader.read(file, upload.file.data).notices,
+        notices=scorer.fit(file, golds)[1],
     )
 
 
@@ -93,26 +94,27 @@ def admit_submission(
     with database.read() as session:
         ruling = _rule(session, viewer, address, upload, blob.sha256, at)
         split = ruling.entry.split
-        reader = Reader.of(database, split)
+        config, golds = ScoringConfig.of(split), admissible_golds(split)
         address = Address(address.benchmark, split.dataset.name, split.name, address.phase)
     if ruling.earlier:
-        reading = Reading(ruling.earlier.gold_version_id, ruling.earlier.notices)
+        gold_version_id, notices = ruling.earlier.gold_version_id, ruling.earlier.notices
     else:
-        reading = reader.read(ruling.file, upload.file.data)
+        scorer = SplitScorer(database, config, unstored={blob.sha256: upload.file.data})
+        gold_version_id, notices = scorer.fit(ruling.file, golds)
 
     with database.write() as session:
         lock_dataset(session, split.dataset_id)
         read_as, ruling = ruling.file, _rule(session, viewer, address, upload, blob.sha256, at)
         entry = ruling.entry
         system = ensure_system(session, entry.split.dataset, entry.team_id, entry.name)
-        notices = [*reading.notices, *_other_rows_change_kind(session, system, entry.kind, upload)]
+        notices = [*notices, *_other_rows_change_kind(session, system, entry.kind, upload)]
         changed = _give_kind(ruling.access, entry.split.dataset, system, entry.kind)
         if ruling.earlier:
             receipt = _receipt_again(session, ruling.earlier)
         else:
             store_blob(session, blob)
             submission = _submission(upload, read_as, received_at=at, notices=notices)
-            submission.gold_version_id = reading.gold_version_id
+            submission.gold_version_id = gold_version_id
             receipt = _file_away(ruling, system, submission, upload)
     refresh_boards(database, changed)
     return receipt

@@ -150,7 +150,7 @@ class _Describer:
         is_own, part = self.access.answers_for(system), self._part_of(submission)
         sealed = not self.access.sees_score(submission, part)
         is_scored, is_withdrawn = submission.status == "scored", submission.withdrawn_at is not None
-        key = self._bases[split].result_key((run_file_of(submission),), part)
+        key = self._configs[split].result_key((run_file_of(submission),), part)
         return SubmissionData(
             id=submission.id,
             status=submission.status,
@@ -196,7 +196,7 @@ class _Describer:
         return usual_part(submission.split, submission.phase)
 
     @cached_property
-    def _bases(self) -> dict[Split, ScoringConfig]:
+    def _configs(self) -> dict[Split, ScoringConfig]:
         return {
             split: ScoringConfig.of(split) for split in {each.split for each in self.submissions}
         }
@@ -204,10 +204,10 @@ class _Describer:
     @cached_property
     def _scores(self) -> dict[str, dict[str, float | None]]:
         query = select(StoredResult.key, StoredResult.scores)
-        query = query.where(StoredResult.split_id.in_([split.id for split in self._bases]))
+        query = query.where(StoredResult.split_id.in_([split.id for split in self._configs]))
         if len(self.submissions) == 1:
             [only] = self.submissions
-            key = self._bases[only.split].result_key((run_file_of(only),), self._part_of(only))
+            key = self._configs[only.split].result_key((run_file_of(only),), self._part_of(only))
             query = query.filter_by(key=key)
         return dict(self.session.execute(query).all())
 
@@ -215,13 +215,13 @@ class _Describer:
     def _current(self) -> set[int]:
         baselines = {each.variant_id for each in self.submissions if each.variant.system.baseline}
         rows = defaultdict(list)
-        for split in self._bases:
+        for split in self._configs:
             for each in read_scored_files(
                 self.session, split, rows={s.variant_id for s in self.submissions}
             ):
                 phase_id = None if each.row_id in baselines else each.phase_id
                 rows[split.id, each.row_id, phase_id].append(each)
-        return {each.id for filed in rows.values() for each in current(filed)}
+        return {each.id for files in rows.values() for each in current(files)}
 
     @cached_property
     def _selected(self) -> set[tuple[int | None, int]]:

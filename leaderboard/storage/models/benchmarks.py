@@ -65,7 +65,8 @@ class Split(Base):
     # Every change that can move a board raises `revision`; the boards show `ranked_revision`.
     revision: Mapped[int] = mapped_column(default=1)
     ranked_revision: Mapped[int] = mapped_column(default=0)
-    ranked_basis: Mapped[str | None]  # A digest of the gold, metrics and method that they rest on.
+    # A digest of the gold, metrics and method that they rest on.
+    ranked_config: Mapped[str | None] = mapped_column("ranked_basis")
     changed_at: Mapped[datetime] = mapped_column(default=now)
 
     dataset: Mapped[Dataset] = relationship(back_populates="splits")
