@@ -62,8 +62,8 @@ def test_replies_hold_exactly_what_the_description_says(database, api):
     location = send(api).location
     complete_jobs(database)
     for schema, response in [
-        (schemas.Board, api.get(f"{WORDS}/board")),
-        (schemas.Submission, api.get(location)),
+        (schemas.BoardReply, api.get(f"{WORDS}/board")),
+        (schemas.SubmissionReply, api.get(location)),
         (schemas.SubmissionPage, api.get(f"{WORDS}/submissions")),
         (schemas.Check, send(api, to="check")),
     ]:
