@@ -1,11 +1,16 @@
 """What commands share: flags, parsed into the keywords of `compare`, and the database."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import click
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+    from pydantic.fields import FieldInfo
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -195,3 +200,36 @@ def open_database(create: bool = False) -> "Database":
     from leaderboard.storage.database import Database
 
     return Database.open(Settings.from_environment(), create=create)
+
+
+def model_options(model: "type[BaseModel]", *without: str) -> Callable[[Command], Command]:
+    """A flag for each field, passed under the field's name: None, () or False where not given.
+
+    The flag is the field's alias or name, and its help the description. A list, tuple or dict
+    may repeat, and arrives as texts. `json_schema_extra` may hold `metavar` and `positional`.
+    """
+    fields = model.model_fields.items()
+    return _stack(*(_field_option(name, field) for name, field in fields if name not in without))
+
+
+def _field_option(name: str, field: "FieldInfo") -> Callable[[Command], Command]:
+    extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+    kind: Any = field.annotation
+    if get_origin(kind) in (Union, UnionType):
+        kinds = [each for each in get_args(kind) if each is not NoneType]
+        kind = kinds[0] if len(kinds) == 1 else str
+    settings: dict[str, Any] = {"required": field.is_required()}
+    if kind is bool:
+        settings["is_flag"] = True
+    elif kind in (int, float):
+        settings["type"] = kind
+    elif get_origin(kind) is Literal:
+        settings["type"] = click.Choice(get_args(kind))
+    elif isinstance(origin := get_origin(kind), type) and issubclass(origin, Collection):
+        settings["multiple"] = True
+    if extra.get("positional"):
+        return click.argument(name, **settings)
+    flag = "--" + (field.alias or name).replace("_", "-")
+    return click.option(
+        flag, name, help=field.description, metavar=extra.get("metavar"), **settings
+    )
