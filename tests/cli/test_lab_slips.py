@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from sklearn.metrics import f1_score
 
 from leaderboard.cli import main
-from tests.services.making import ITEMS, answers, label
+from tests.services.factories import ITEMS, answers, label
 
 FOLDS = [range(10), range(10, ITEMS)]
 

@@ -13,7 +13,7 @@ import leaderboard
 from leaderboard.cli import main
 from leaderboard.services.accounts.credentials import create_token
 from tests.outside import real_set, require
-from tests.services.making import GOLD, ITEMS, add, answers, join, label, phase, set_phase
+from tests.services.factories import GOLD, ITEMS, add, answers, join, label, phase, set_phase
 
 STORED_ONLY = {
     "id",

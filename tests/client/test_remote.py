@@ -24,7 +24,7 @@ from leaderboard.services.submissions.queries import get_submission, list_submis
 from leaderboard.services.submissions.upload import Upload
 from tests.browser import serving
 from tests.people import member_of
-from tests.services import making
+from tests.services import factories
 from tests.web.small_task import add_task, answers
 
 TASK = Address("task")
@@ -198,10 +198,10 @@ def test_progress_shows_on_a_terminal_only(scoring_app, token, capsys, monkeypat
 
 
 def test_submit_names_the_part_and_says_what_is_left(scoring_app, database, tmp_path):
-    rules = making.phase(feedback="own", quota="{ total = 5, daily = 2 }")
-    making.add(database, rules, gold=making.GOLD_WITH_PARTS)
-    token = create_token(database, making.join(database, "ada"))
-    (tmp_path / "bert.csv").write_bytes(making.answers(15))
+    rules = factories.phase(feedback="own", quota="{ total = 5, daily = 2 }")
+    factories.add(database, rules, gold=factories.GOLD_WITH_PARTS)
+    token = create_token(database, factories.join(database, "ada"))
+    (tmp_path / "bert.csv").write_bytes(factories.answers(15))
     with serving(scoring_app) as url:
         run = CliRunner(env={"LEADERBOARD_URL": url, "LEADERBOARD_TOKEN": token})
         result = run.invoke(main, ["submit", "task", str(tmp_path / "bert.csv")])

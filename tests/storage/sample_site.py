@@ -167,7 +167,7 @@ def count_rows(database):
         return {table.name: session.scalar(count) for table, count in counts}
 
 
-def standings(board):
+def ranking(board):
     """What no later method may change: who stands where, with which scores."""
     return [
         [row["name"], row["team"], row["rank"], {m: s["value"] for m, s in row["scores"].items()}]
@@ -179,7 +179,7 @@ def keep_as_fixture(folder):
     path = DATA / f"format-{known_formats()[-1]}.db"
     with Database.open(Settings(folder)) as database:
         record = {"token": build_site(database, folder), "rows": count_rows(database)}
-        record["boards"] = {name: standings(board) for name, board in read_boards(database).items()}
+        record["boards"] = {name: ranking(board) for name, board in read_boards(database).items()}
     path.unlink(missing_ok=True)
     with closing(sqlite3.connect(folder / "leaderboard.db")) as connection:
         # Most tables fill a fraction of a page, so small pages make a small file.

@@ -13,7 +13,7 @@ from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from leaderboard.storage.upgrades import known_formats
-from tests.storage.sample_site import DATA, PASSWORD, count_rows, read_boards, standings
+from tests.storage.sample_site import DATA, PASSWORD, count_rows, ranking, read_boards
 
 
 @pytest.mark.parametrize("way", ["in place", "restored"])
@@ -30,7 +30,7 @@ def test_an_old_site_opens_whole(number, way, settings, tmp_path):
         assert count_rows(database).items() >= record["rows"].items()
         for name, board in read_boards(database).items():
             expected = [[*who, pytest.approx(scores)] for *who, scores in record["boards"][name]]
-            assert standings(board) == expected
+            assert ranking(board) == expected
         assert authenticate_token(database, record["token"]).name == "first"
         assert find_login(database, log_in(database, "first", PASSWORD, "here")).name == "first"
 

@@ -58,7 +58,7 @@ def test_one_unknown_id_hides_nothing(database):
     assert lab.accuracies() == {"bert": 0.9}
 
 
-def test_members_tidy_only_their_own_systems(database):
+def test_members_rename_and_hide_only_their_own_systems(database):
     lab = Project.described(database)
     one, two = lab.member("one"), lab.member("two")
     lab.submit("bert", range(10), by=one)

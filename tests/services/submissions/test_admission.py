@@ -17,7 +17,7 @@ from leaderboard.services.submissions.upload import parse_params
 from leaderboard.storage.models.benchmarks import Extension
 from leaderboard.storage.models.site import Job
 from leaderboard.storage.models.submissions import Submission, System
-from tests.services.making import (
+from tests.services.factories import (
     TASK,
     add,
     answers,

@@ -15,7 +15,7 @@ from leaderboard.services.scoring.scorer import clear_caches
 from leaderboard.storage.models.benchmarks import AuditEvent, Benchmark, Download, GoldVersion
 from leaderboard.storage.models.site import Blob
 from leaderboard.storage.models.submissions import Submission
-from tests.services.making import (
+from tests.services.factories import (
     GOLD,
     HEAD,
     ITEMS,

@@ -9,7 +9,7 @@ from leaderboard.services.benchmarks import schema
 from leaderboard.services.benchmarks.load import Archive, load_plan
 from leaderboard.services.core.phases import day_around, parse_time
 from tests.outside import ROOT
-from tests.services.making import GOLD, baseline, phase, plan, plan_of
+from tests.services.factories import GOLD, baseline, phase, plan, plan_of
 
 REPORTED = "{ test = { accuracy = 0.8 } }"
 

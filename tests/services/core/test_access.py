@@ -13,7 +13,7 @@ from leaderboard.services.submissions.queries import (
     get_submission,
     list_submissions,
 )
-from tests.services.making import (
+from tests.services.factories import (
     GOLD_WITH_PARTS,
     TASK,
     add,

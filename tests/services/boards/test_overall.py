@@ -7,8 +7,17 @@ from leaderboard.reports.render import render
 from leaderboard.services.boards.frozen import freeze_board, read_frozen
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
 from leaderboard.services.core.address import Address
-from tests.services import making
-from tests.services.making import GOLD, GOLD_WITH_PARTS, add, board, join, release, scores, submit
+from tests.services import factories
+from tests.services.factories import (
+    GOLD,
+    GOLD_WITH_PARTS,
+    add,
+    board,
+    join,
+    release,
+    scores,
+    submit,
+)
 
 MORE = """
 [datasets.more]
@@ -19,7 +28,7 @@ OVERALL = '[overall]\ndatasets = ["pets", "more"]\n'
 
 
 def phase_of(dataset, name, **keys):
-    return making.phase(name, **keys) + f'datasets = ["{dataset}"]\n'
+    return factories.phase(name, **keys) + f'datasets = ["{dataset}"]\n'
 
 
 def enter_both(database):
@@ -29,7 +38,7 @@ def enter_both(database):
 
 
 def test_a_frozen_mean_of_private_scores_is_sealed_though_one_dataset_has_no_parts(database):
-    phase = making.phase(feedback="board")
+    phase = factories.phase(feedback="board")
     add(database, MORE + OVERALL + phase, gold=GOLD_WITH_PARTS, more=GOLD)
     enter_both(database)
     freeze_board(database, LOCAL_ADMIN, Address("task", "overall", part="private"), "all", "Paper")
@@ -43,7 +52,7 @@ def test_a_frozen_mean_of_private_scores_is_sealed_though_one_dataset_has_no_par
 
 
 def test_a_released_dataset_is_not_averaged_with_the_practice_of_a_sealed_one(database):
-    practice = making.phase("practice", opens=-9, closes=-5, feedback="board")
+    practice = factories.phase("practice", opens=-9, closes=-5, feedback="board")
     phases = practice + phase_of("pets", "first") + phase_of("more", "second")
     add(database, MORE + OVERALL + phases, more=GOLD)
     enter_both(database)

@@ -21,7 +21,7 @@ from leaderboard.services.submissions.admission import admit_submission
 from leaderboard.services.submissions.queries import get_submission
 from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.submissions import StoredResult, StoredRow, Submission, System
-from tests.services.making import (
+from tests.services.factories import (
     ITEMS,
     TASK,
     add,
