@@ -13,7 +13,8 @@ import leaderboard
 from benchmarks.calibration.population import Column, Found, board, row, score, versus
 from benchmarks.calibration.preread import read_split
 from benchmarks.calibration.simulated import noisy
-from leaderboard.evaluation import Candidate, overall_board
+from leaderboard.evaluation.overall import overall_board
+from leaderboard.evaluation.rows import Candidate
 from leaderboard.formats.sources import File, as_source
 
 Outcome = dict[str, float | None]
@@ -182,7 +183,7 @@ def rank_ranges(rng: Generator) -> Outcome:
 
 def overall(rng: Generator, shared_items: bool) -> Outcome:
     """The mean macro-F1 of three datasets. `compare` has no such board, so this calls the core."""
-    datasets, rows = {}, [Candidate(1, "a"), Candidate(2, "b", "standard")]
+    boards, scored, rows = {}, {}, [Candidate(1, "a"), Candidate(2, "b", "standard")]
     luck = rng.random((2, 200))
     for name, kept in {"x": 0.4, "y": 0.6, "z": 0.8}.items():
         gold = rng.integers(4, size=200)
@@ -198,16 +199,13 @@ def overall(rng: Generator, shared_items: bool) -> Outcome:
             )
             for each, system in zip(rows, systems, strict=True)
         ]
-        placings = split.place(measured, [])
-        datasets[name] = (
-            split.board(placings),
-            {placing.row["name"]: placing for placing in placings},
-        )
-    found = dict(overall_board(datasets, rows, shared_items))
+        own = split.score_rows(measured, [])
+        boards[name], scored[name] = split.board(own), {each.row["id"]: each for each in own}
+    found = dict(overall_board(boards, scored, shared_items))
     outcome: Outcome = {
         "false verdicts": claimed(found),
         "score coverage": covers(score(found, "a"), 0.6),
     }
     if shared_items:
-        outcome["control: sharing ignored"] = claimed(dict(overall_board(datasets, rows, False)))
+        outcome["control: sharing ignored"] = claimed(dict(overall_board(boards, scored, False)))
     return outcome

@@ -6,7 +6,12 @@ from typing import Any
 import numpy as np
 
 from benchmarks.calibration.population import RESAMPLES, Column, Found, Population
-from leaderboard.evaluation import Candidate, Design, Evaluation, Predictions, disclose, read_golds
+from leaderboard.evaluation.board import disclose
+from leaderboard.evaluation.design import Design
+from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.evaluation.gold import read_golds
+from leaderboard.evaluation.predictions import Predictions
+from leaderboard.evaluation.rows import Candidate
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
@@ -15,7 +20,7 @@ from leaderboard.reading.gold import GoldFiles
 def read_split(gold: Any, task: str = "classification", **reading: Any) -> Evaluation:
     options = ReadingOptions.from_keywords(**reading)
     read = read_golds(task, {"test": (GoldFiles(as_source(gold, "gold")), options)})["test"]
-    return Evaluation(Design(task, resamples=RESAMPLES), read, options)
+    return Evaluation(Design(task, resamples=RESAMPLES), read, options, automatic=False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,8 +43,11 @@ class Preread(Population):
     def compare(self, gold: Column, first: Column, second: Column, **options: Any) -> Found:
         design = replace(self.whole.design, **options)
         split = Evaluation(
-            design, replace(self.whole.gold, ids=None).take(gold), self.whole.options
+            design,
+            replace(self.whole.gold, ids=None).take(gold),
+            self.whole.options,
+            automatic=False,
         )
         a, b = ([split.measure(Predictions(self.outputs[items]))] for items in (first, second))
         rows = [Candidate(1, "a", runs=a), Candidate(2, "b", "standard", runs=b)]
-        return dict(disclose(split.board(split.place(rows, rows[1:])), gold=True))
+        return dict(disclose(split.board(split.score_rows(rows, rows[1:])), gold=True))

@@ -1,19 +1,23 @@
 """A board from files or arrays: no database, no server."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
 from leaderboard.client.board import Board
 from leaderboard.errors import InputError
-from leaderboard.evaluation import Candidate, Design, Evaluation, disclose, read_golds
-from leaderboard.evaluation.schema import BoardData, Kind
+from leaderboard.evaluation.baselines import GivenRow, given_rows
+from leaderboard.evaluation.board import disclose
+from leaderboard.evaluation.design import Design
+from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.evaluation.gold import read_golds
+from leaderboard.evaluation.rows import Candidate
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.formats.ids import Ids
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source, Values, as_source
-from leaderboard.metrics.names import metric_key
 from leaderboard.metrics.plugins import Metric, offering
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reports.notices import all_notices
@@ -77,65 +81,55 @@ def compare(
     )
     with offering(get_task(task), _as_list(metrics)) as names:
         design = Design(task, names, alpha, one_sided, resamples, interval)
-        lineup = _Lineup(Evaluation(design, scored, options, golds.get("train")))
-    lineup.notices += [notice for each in golds.values() for notice in each.notices]
-    lineup.add_systems("entry", systems)
-    lineup.add_systems("standard", baselines or {})
-    lineup.add_systems("state-of-the-art", sota or {})
-    lineup.add_systems("upper-bound", _named_upper_bound(upper_bound, len(scored)))
-    lineup.add_numbers("state-of-the-art", reported or {})
-    lineup.add_numbers("target", targets or {})
-    return Board(lineup.board())
+        evaluation = Evaluation(design, scored, options, golds.get("train"))
+    rows = {
+        "systems": systems,
+        "baselines": baselines or {},
+        "sota": sota or {},
+        "upper_bound": _named_upper_bound(upper_bound, len(scored)),
+        "reported": reported or {},
+        "targets": targets or {},
+    }
+    notices = [notice for each in golds.values() for notice in each.notices]
+    candidates = [
+        _candidate(evaluation, number, row, notices)
+        for number, row in enumerate(given_rows(rows, design.primary), start=1)
+    ]
+    others = [candidate for candidate in candidates if candidate.kind != "entry"]
+    board = disclose(evaluation.board(evaluation.score_rows(candidates, others)), gold=True)
+    _number_automatic_rows(board)
+    board["notices"] = [*dict.fromkeys(notices), *all_notices(board)]
+    return Board(board)
 
 
-@dataclass
-class _Lineup:
-    """Gathers a board's rows. Each file is reduced to its measurement before the next is read."""
+def _candidate(evaluation: Evaluation, number: int, row: GivenRow, notices: list[str]) -> Candidate:
+    """Each file is reduced to its statistics before the next is read. Adds to `notices`."""
+    if row.reported is not None:
+        return Candidate(number, row.name, row.kind, reported=row.reported)
+    given = row.predictions.runs if isinstance(row.predictions, Runs) else [row.predictions]
+    runs, repeats = [], max(len(evaluation.folds), 1)
+    for index, run in enumerate(given):
+        predictions = evaluation.read(as_source(run, row.name), repeat=index % repeats + 1)
+        notices += predictions.notices
+        runs.append(evaluation.measure(predictions))
+    return Candidate(number, row.name, row.kind, runs=runs)
 
-    evaluation: Evaluation
-    contenders: list[Candidate] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
 
-    def add_systems(self, kind: Kind, systems: Mapping[str, Any]) -> None:
-        repeats = max(len(self.evaluation.folds), 1)
-        for name, given in _by_name(systems, "predictions").items():
-            runs = []
-            for index, run in enumerate(given.runs if isinstance(given, Runs) else [given]):
-                predictions = self.evaluation.read(as_source(run, name), repeat=index % repeats + 1)
-                self.notices += predictions.notices
-                runs.append(self.evaluation.measure(predictions))
-            self._add(Candidate(0, name, kind, runs=runs))
-
-    def add_numbers(self, kind: Kind, numbers: Scores) -> None:
-        for name, given in _by_name(numbers, "score").items():
-            scores = (
-                given if isinstance(given, Mapping) else {self.evaluation.design.primary: given}
-            )
-            try:
-                reported = {metric_key(metric): float(score) for metric, score in scores.items()}
-            except (TypeError, ValueError):
-                raise InputError(f"{name}: {given!r} is not a score. Give a number.") from None
-            self._add(Candidate(0, name, kind, reported=reported))
-
-    def board(self) -> BoardData:
-        bounded = any(contender.kind == "upper-bound" for contender in self.contenders)
-        perfect = None if bounded else self.evaluation.perfect()
-        for automatic in [*self.evaluation.automatic_baselines(), *([perfect] if perfect else [])]:
-            taken = any(contender.name == automatic.name for contender in self.contenders)
-            self._add(
-                replace(automatic, name=f"{automatic.name} (automatic)") if taken else automatic
-            )
-        baselines = [contender for contender in self.contenders if contender.kind != "entry"]
-        board = disclose(
-            self.evaluation.board(self.evaluation.place(self.contenders, baselines)), gold=True
-        )
-        board["notices"] = [*dict.fromkeys(self.notices), *all_notices(board)]
-        return board
-
-    def _add(self, contender: Candidate) -> None:
-        if any(other.name == contender.name for other in self.contenders):
-            raise InputError(f"Two rows are named {contender.name!r}. Rename one of them.")
-        self.contenders.append(replace(contender, id=len(self.contenders) + 1))
+def _number_automatic_rows(board: BoardData) -> None:
+    """With no stored ids to avoid, they count on from the given rows, the perfect score last."""
+    rows = sorted(
+        board["rows"],
+        key=lambda row: (
+            row["id"] < 0,
+            row["id"] < 0 and row["kind"] == "upper-bound",
+            abs(row["id"]),
+        ),
+    )
+    numbers = {row["id"]: number for number, row in enumerate(rows, start=1)}
+    for row in rows:
+        row["id"] = numbers[row["id"]]
+        for comparison in row["comparisons"]:
+            comparison["baseline_id"] = numbers[comparison["baseline_id"]]
 
 
 def _read_golds(
@@ -176,12 +170,6 @@ def _named_upper_bound(given: Any, items: int) -> Mapping[str, Any]:
         if isinstance(given, Mapping) and len(given) < max(items, 2)
         else {"Upper bound": given}
     )
-
-
-def _by_name(given: Any, what: str) -> dict[str, Any]:
-    if not isinstance(given, Mapping):
-        raise InputError(f'Name each row with a dict, as in {{"my system": {what}}}.')
-    return {str(name): value for name, value in given.items()}
 
 
 def _as_list(given: Any) -> list[Any]:

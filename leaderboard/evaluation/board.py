@@ -15,8 +15,7 @@ from leaderboard.evaluation.schema import BoardData, Comparison, Row, Score
 from leaderboard.evaluation.significance import PairTester, judge_by_family
 from leaderboard.formats.problems import counted, listed
 from leaderboard.inference.arrays import Integers
-from leaderboard.inference.estimates import Estimate
-from leaderboard.inference.pairs import Pairs, pair_up
+from leaderboard.inference.estimates import Estimate, Pairs, pair_up
 from leaderboard.inference.ranks import (
     competition_ranks,
     detectable_difference,
@@ -29,82 +28,11 @@ SMALL_CLASS = 20
 DOMINANT_CLASS = 0.8
 DOMINANT_UNIT = 0.2
 _BLIND_TO_CLASSES = {"accuracy", "error_rate"}
-
-
-def board_notices(sample: TestSet, unit: str) -> list[str]:
-    design, notices = sample.design, []
-    if sample.blocks.units < FEW_UNITS:
-        notices.append(
-            f"With only {counted(sample.blocks.units, unit)}, fewer than {FEW_UNITS}, "
-            "intervals are approximate."
-        )
-    if design.interval == "bootstrap" and sample.folds:
-        notices.append(
-            "Under cross-validation, intervals come from the folds, not from the bootstrap."
-        )
-    if len(sample.gold.folds) and not sample.folds:
-        notices.append(
-            f"There is one fold per {unit}, or a single one, so systems are tested by {unit}."
-        )
-    return notices
-
-
-def class_notices(sample: TestSet, counts: dict[str, int]) -> list[str]:
-    """`counts` are the gold's per label, so these notices are as secret as the gold."""
-    notices = []
-    small = [label for label, count in counts.items() if 0 < count < SMALL_CLASS]
-    if small and set(sample.metrics) - _BLIND_TO_CLASSES:
-        notices.append(
-            f"Classes with fewer than {SMALL_CLASS} gold items make intervals approximate: "
-            f"{listed(small)}."
-        )
-    total, commonest = sum(counts.values()), max(counts, key=counts.__getitem__, default="")
-    if (
-        sample.design.primary in _BLIND_TO_CLASSES
-        and total
-        and counts[commonest] > DOMINANT_CLASS * total
-    ):
-        notices.append(
-            f"The class {commonest!r} has {counts[commonest] / total:.0%} of the gold, so accuracy "
-            "flatters. Read it against the majority baseline, or rank by macro_f1."
-        )
-    return notices
-
-
-def row_notices(entrant: PooledRuns, score: Score, unit: str) -> list[str]:
-    contender, sample, estimate = entrant.contender, entrant.sample, entrant.estimate
-    if contender.automatic:
-        return []
-    notices = []
-    if contender.kind != "entry" and (entrant.missing or score["value"] is None):
-        reason = entrant.missing or f"It has no {sample.primary.title} score."
-        notices.append(f"{reason} Entries are not tested against it.")
-    if any(len({run.digest for run in runs}) < len(runs) for runs in entrant.repeats):
-        notices.append(
-            "Some of its runs have identical predictions. Check that the seed takes effect."
-        )
-    if estimate is None:
-        return notices
-    if score["low"] is None:
-        notices.append("No variation was observed, so its score has no interval.")
-    run = entrant.only_run(sample.design.primary)
-    if sample.design.interval == "bootstrap" and estimate.runs > 1:
-        notices.append("With several runs, its interval is a t interval over items and runs.")
-    exact = run is not None and run.hits is not None
-    judged_by_units = not exact and not estimate.over_folds and sample.blocks.units >= FEW_UNITS
-    # A squared error's deviations are squares already. Squared again, they would flag every sample
-    # that has seen the tail, and those are the ones whose intervals hold.
-    power = 1 if sample.primary.heavy_tailed else 2
-    if judged_by_units and estimate.largest_share(power) > DOMINANT_UNIT:
-        notices.append(
-            f"One {unit} accounts for over {DOMINANT_UNIT:.0%} of the error in its score, "
-            "so its intervals are approximate."
-        )
-    return notices
-
-
 # Value, run variance, the unit of the deviations, runs, deviations, over folds, trained.
 _HEADER = struct.Struct("<dddII??6x")
+# Rows that can be paired, by their positions, to their pairs and block signatures.
+Pairing = Callable[[Sequence[int]], tuple[Pairs, Integers]]
+Disclosed = TypeVar("Disclosed", BoardData, Row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,35 +43,33 @@ class ScoredRow:
     profile: bytes
 
 
-def place(entrant: PooledRuns, baselines: Sequence[PooledRuns], unit: str) -> ScoredRow:
-    contender, key = entrant.contender, entrant.sample.design.primary
-    scores = {metric: describe_score(entrant, metric) for metric in entrant.sample.metrics}
-    undefined = f"{entrant.sample.primary.title} is undefined for these predictions."
-    unranked = contender.unranked or entrant.missing or (None if entrant.estimate else undefined)
-    is_entry = contender.kind == "entry"
-    cautions = (
-        [] if contender.automatic else [text for run in entrant.runs for text in run.cautions]
-    )
+def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns], unit: str) -> ScoredRow:
+    candidate, key = pooled.candidate, pooled.test_set.design.primary
+    scores = {metric: describe_score(pooled, metric) for metric in pooled.test_set.metrics}
+    undefined = f"{pooled.test_set.primary.title} is undefined for these predictions."
+    unranked = candidate.unranked or pooled.missing or (None if pooled.estimate else undefined)
+    is_entry = candidate.kind == "entry"
+    cautions = [] if candidate.automatic else [text for run in pooled.runs for text in run.cautions]
     row: Row = {
-        **blank_row(contender),
-        "runs": max(map(len, entrant.repeats)),
+        **blank_row(candidate),
+        "runs": max(map(len, pooled.repeats)),
         "unranked": unranked if is_entry else None,
         "scores": scores,
-        "comparisons": _compare(entrant, baselines, unit) if is_entry and entrant.estimate else [],
-        "notices": [*contender.notices, *row_notices(entrant, scores[key], unit)],
-        "gold_notices": [*contender.gold_notices, *dict.fromkeys(cautions)],
+        "comparisons": _compare(pooled, baselines, unit) if is_entry and pooled.estimate else [],
+        "notices": [*candidate.notices, *_row_notices(pooled, scores[key], unit)],
+        "gold_notices": [*candidate.gold_notices, *dict.fromkeys(cautions)],
     }
-    return ScoredRow(row, _pack(entrant.estimate, entrant.signatures) if entrant.estimate else b"")
+    return ScoredRow(row, _pack(pooled.estimate, pooled.signatures) if pooled.estimate else b"")
 
 
-def blank_row(contender: Candidate) -> Row:
+def blank_row(candidate: Candidate) -> Row:
     return Row(
-        id=contender.id,
-        name=contender.name,
-        team=contender.team,
-        kind=contender.kind,
-        automatic=contender.automatic,
-        source=contender.source,
+        id=candidate.id,
+        name=candidate.name,
+        team=candidate.team,
+        kind=candidate.kind,
+        automatic=candidate.automatic,
+        source=candidate.source,
         runs=0,
         rank=None,
         rank_range=None,
@@ -155,72 +81,20 @@ def blank_row(contender: Candidate) -> Row:
     )
 
 
-def _compare(entrant: PooledRuns, baselines: Sequence[PooledRuns], unit: str) -> list[Comparison]:
-    key, direction = entrant.sample.design.primary, entrant.sample.direction
+def _compare(pooled: PooledRuns, baselines: Sequence[PooledRuns], unit: str) -> list[Comparison]:
+    key, direction = pooled.test_set.design.primary, pooled.test_set.direction
     testable = [
         baseline
         for baseline in baselines
         if math.isfinite(baseline.value(key))
         and not baseline.missing
-        and not baseline.contender.is_perfect
+        and not baseline.candidate.is_perfect
     ]
     testable.sort(
-        key=lambda b: board_order(b.value(key), direction, b.contender.kind, b.contender.name)
+        key=lambda b: board_order(b.value(key), direction, b.candidate.kind, b.candidate.name)
     )
-    examiner = PairTester(entrant, unit)
-    return judge_by_family(
-        examiner.examine(testable), [b.contender for b in testable], examiner.sides
-    )
-
-
-def board_order(
-    value: float | None, direction: int, kind: str, name: str
-) -> tuple[float, int, str]:
-    """Best first. Among equal scores the ceiling stands above entries, and baselines below."""
-    merit = -math.inf if value is None else direction * float(f"{value:.12g}")
-    return -merit, {"upper-bound": 0, "entry": 1}.get(kind, 2), name
-
-
-def _pack(estimate: Estimate, signatures: Integers) -> bytes:
-    # Relative to the largest, deviations fit single precision on any scale.
-    unit = float(np.abs(estimate.deviations).max()) or 1.0
-    header = _HEADER.pack(
-        estimate.value,
-        estimate.run_variance,
-        unit,
-        estimate.runs,
-        len(estimate.deviations),
-        estimate.over_folds,
-        estimate.trained,
-    )
-    return (
-        header
-        + (estimate.deviations / unit).astype("<f4").tobytes()
-        + signatures.astype("<u4").tobytes()
-    )
-
-
-def unpack(placings: Sequence[ScoredRow]) -> tuple[list[Estimate], Integers]:
-    """The estimates and block signatures of placings that have a profile."""
-    estimates, signatures = [], []
-    for placing in placings:
-        value, run_variance, unit, runs, count, over_folds, trained = _HEADER.unpack_from(
-            placing.profile
-        )
-        deviations = np.frombuffer(placing.profile, "<f4", count, _HEADER.size) * np.float64(unit)
-        estimates.append(Estimate(value, deviations, runs, run_variance, over_folds, trained))
-        signatures.append(np.frombuffer(placing.profile, "<u4", offset=_HEADER.size + 4 * count))
-    return estimates, np.array(signatures)
-
-
-# Rows that can be paired, by their positions, to their pairs and block signatures.
-Pairing = Callable[[Sequence[int]], tuple[Pairs, Integers]]
-Disclosed = TypeVar("Disclosed", BoardData, Row)
-
-
-def pair_placings(placings: Sequence[ScoredRow]) -> tuple[Pairs, Integers]:
-    estimates, signatures = unpack(placings)
-    return pair_up(estimates), signatures
+    tester = PairTester(pooled, unit)
+    return judge_by_family(tester.test(testable), [b.candidate for b in testable], tester.sides)
 
 
 @np.errstate(all="ignore")
@@ -253,6 +127,7 @@ def rank_rows(
             row["scores"][key]["value"], direction, row["kind"], row["name"]
         )
     )
+    _mark_namesakes(rows)
     floor, ceiling = _best(rows, key, FLOOR_KINDS), _best(rows, key, ("upper-bound",))
     if floor is not None and ceiling is not None and direction * (ceiling - floor) > 0:
         for row in rows:
@@ -267,20 +142,77 @@ def rank_rows(
     }
 
 
+def board_order(
+    value: float | None, direction: int, kind: str, name: str
+) -> tuple[float, int, str]:
+    """Best first. Among equal scores the ceiling stands above entries, and baselines below."""
+    merit = -math.inf if value is None else direction * float(f"{value:.12g}")
+    return -merit, {"upper-bound": 0, "entry": 1}.get(kind, 2), name
+
+
+def _mark_namesakes(rows: Sequence[Row]) -> None:
+    """An automatic row gives way to a given one of its name. A team's row is told apart by its
+    team, and must not show in the baselines of a board that is sealed."""
+    taken = {row["name"] for row in rows if not row["automatic"] and row["team"] is None}
+    marked = {
+        row["id"]: f"{row['name']} (automatic)"
+        for row in rows
+        if row["automatic"] and row["name"] in taken
+    }
+    for row in rows if marked else ():
+        row["name"] = marked.get(row["id"], row["name"])
+        row["comparisons"] = [
+            {**each, "baseline": marked.get(each["baseline_id"], each["baseline"])}
+            for each in row["comparisons"]
+        ]
+
+
 def _best(ordered: Sequence[Row], key: str, kinds: Sequence[str]) -> float | None:
     return next((row["scores"][key]["value"] for row in ordered if row["kind"] in kinds), None)
 
 
 @np.errstate(all="ignore")
 def significance_map(
-    placings: Sequence[ScoredRow], alpha: float, higher_is_better: bool
+    scored_rows: Sequence[ScoredRow], alpha: float, higher_is_better: bool
 ) -> list[list[int]]:
     """1 where the row beats the column, -1 where it loses, else 0; by the rank ranges' tests."""
-    beats = np.zeros((len(placings), len(placings)), dtype=int)
-    if pairable := [index for index, placing in enumerate(placings) if placing.profile]:
-        above = separations(*pair_placings([placings[i] for i in pairable]), alpha)
+    beats = np.zeros((len(scored_rows), len(scored_rows)), dtype=int)
+    if pairable := [index for index, scored in enumerate(scored_rows) if scored.profile]:
+        above = separations(*pair_rows([scored_rows[i] for i in pairable]), alpha)
         beats[np.ix_(pairable, pairable)] = above if higher_is_better else -above
     return cast(list[list[int]], beats.tolist())
+
+
+def _pack(estimate: Estimate, signatures: Integers) -> bytes:
+    # Relative to the largest, deviations fit single precision on any scale.
+    unit = float(np.abs(estimate.deviations).max()) or 1.0
+    header = _HEADER.pack(
+        estimate.value,
+        estimate.run_variance,
+        unit,
+        estimate.runs,
+        len(estimate.deviations),
+        estimate.over_folds,
+        estimate.trained,
+    )
+    return (
+        header
+        + (estimate.deviations / unit).astype("<f4").tobytes()
+        + signatures.astype("<u4").tobytes()
+    )
+
+
+def pair_rows(scored_rows: Sequence[ScoredRow]) -> tuple[Pairs, Integers]:
+    """The pairs and block signatures of rows that have a profile."""
+    estimates, signatures = [], []
+    for scored in scored_rows:
+        value, run_variance, unit, runs, count, over_folds, trained = _HEADER.unpack_from(
+            scored.profile
+        )
+        deviations = np.frombuffer(scored.profile, "<f4", count, _HEADER.size) * np.float64(unit)
+        estimates.append(Estimate(value, deviations, runs, run_variance, over_folds, trained))
+        signatures.append(np.frombuffer(scored.profile, "<u4", offset=_HEADER.size + 4 * count))
+    return pair_up(estimates), np.array(signatures)
 
 
 def disclose(described: Disclosed, gold: bool) -> Disclosed:
@@ -291,3 +223,75 @@ def disclose(described: Disclosed, gold: bool) -> Disclosed:
     if "rows" in shown:
         shown["rows"] = [disclose(row, gold) for row in shown["rows"]]
     return cast(Disclosed, shown)
+
+
+def board_notices(test_set: TestSet, unit: str) -> list[str]:
+    design, notices = test_set.design, []
+    if test_set.blocks.units < FEW_UNITS:
+        notices.append(
+            f"With only {counted(test_set.blocks.units, unit)}, fewer than {FEW_UNITS}, "
+            "intervals are approximate."
+        )
+    if design.interval == "bootstrap" and test_set.folds:
+        notices.append(
+            "Under cross-validation, intervals come from the folds, not from the bootstrap."
+        )
+    if len(test_set.gold.folds) and not test_set.folds:
+        notices.append(
+            f"There is one fold per {unit}, or a single one, so systems are tested by {unit}."
+        )
+    return notices
+
+
+def class_notices(test_set: TestSet, counts: dict[str, int]) -> list[str]:
+    """`counts` are the gold's per label, so these notices are as secret as the gold."""
+    notices = []
+    small = [label for label, count in counts.items() if 0 < count < SMALL_CLASS]
+    if small and set(test_set.metrics) - _BLIND_TO_CLASSES:
+        notices.append(
+            f"Classes with fewer than {SMALL_CLASS} gold items make intervals approximate: "
+            f"{listed(small)}."
+        )
+    total, commonest = sum(counts.values()), max(counts, key=counts.__getitem__, default="")
+    if (
+        test_set.design.primary in _BLIND_TO_CLASSES
+        and total
+        and counts[commonest] > DOMINANT_CLASS * total
+    ):
+        notices.append(
+            f"The class {commonest!r} has {counts[commonest] / total:.0%} of the gold, so accuracy "
+            "flatters. Read it against the majority baseline, or rank by macro_f1."
+        )
+    return notices
+
+
+def _row_notices(pooled: PooledRuns, score: Score, unit: str) -> list[str]:
+    candidate, test_set, estimate = pooled.candidate, pooled.test_set, pooled.estimate
+    if candidate.automatic:
+        return []
+    notices = []
+    if candidate.kind != "entry" and (pooled.missing or score["value"] is None):
+        reason = pooled.missing or f"It has no {test_set.primary.title} score."
+        notices.append(f"{reason} Entries are not tested against it.")
+    if any(len({run.digest for run in runs}) < len(runs) for runs in pooled.repeats):
+        notices.append(
+            "Some of its runs have identical predictions. Check that the seed takes effect."
+        )
+    if estimate is None:
+        return notices
+    if score["low"] is None:
+        notices.append("No variation was observed, so its score has no interval.")
+    run = pooled.only_run(test_set.design.primary)
+    if test_set.design.interval == "bootstrap" and estimate.runs > 1:
+        notices.append("With several runs, its interval is a t interval over items and runs.")
+    exact = run is not None and run.hits is not None
+    judged_by_units = not exact and not estimate.over_folds and test_set.blocks.units >= FEW_UNITS
+    # A squared error's deviations are squares already. Squared again, they would flag every test
+    # set that has seen the tail, and those are the ones whose intervals hold.
+    power = 1 if test_set.primary.heavy_tailed else 2
+    if judged_by_units and estimate.largest_share(power) > DOMINANT_UNIT:
+        notices.append(
+            f"One {unit} accounts for over {DOMINANT_UNIT:.0%} of the error in its score, "
+            "so its intervals are approximate."
+        )
+    return notices

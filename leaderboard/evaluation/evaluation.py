@@ -1,16 +1,24 @@
 """One split under one design: reads predictions, measures them and builds the board."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation import board as notices
-from leaderboard.evaluation import breakdowns, rows
-from leaderboard.evaluation.board import ScoredRow, pair_placings, place, rank_rows
+from leaderboard.evaluation import analyses
+from leaderboard.evaluation.baselines import automatic_baselines, perfect_row
+from leaderboard.evaluation.board import (
+    ScoredRow,
+    board_notices,
+    class_notices,
+    pair_rows,
+    rank_rows,
+    score_row,
+)
 from leaderboard.evaluation.design import METHOD_VERSION, Design
 from leaderboard.evaluation.gold import TestSet, as_admitted
 from leaderboard.evaluation.measure import RunStats, finite, measure
@@ -28,7 +36,9 @@ from leaderboard.evaluation.schema import (
     Comparison,
     Definition,
     ItemChanges,
+    Kind,
     Method,
+    SecondOpinion,
     SliceScore,
 )
 from leaderboard.evaluation.significance import PairTester, judge
@@ -42,17 +52,27 @@ from leaderboard.tasks.registry import get_task
 
 
 class Evaluation:
-    """Files are always read against the whole gold; a `part` scores only its own items."""
+    """The steps from a file to a board: `read`, `measure`, `score_rows` and `board`.
+
+    `compare` takes them in one go. A stored board keeps what each returns, and repeats only those
+    whose input changed. Files are read against the whole gold; a `part` scores only its own items.
+    """
 
     def __init__(
-        self, design: Design, gold: Gold, options: ReadingOptions, train: Gold | None = None
+        self,
+        design: Design,
+        gold: Gold,
+        options: ReadingOptions,
+        train: Gold | None = None,
+        automatic: bool = True,
     ) -> None:
         self.design, self.gold, self.options, self.train = design, gold, options, train
         self.task = get_task(design.task)
         metrics = {key: bind_metric(self.task, key, gold, options) for key in design.metrics}
         self._whole = TestSet(design, metrics, gold)
         self._items: Integers | None = None
-        self.sample = self._whole
+        self.test_set = self._whole
+        self._has_automatic = automatic
         if gold.parts is not None and "ignored" in gold.parts.names:
             self._restrict(np.flatnonzero(gold.parts.codes != gold.parts.names.index("ignored")))
 
@@ -73,6 +93,8 @@ class Evaluation:
         if self.gold.parts is None or name not in self.parts:
             raise InputError(f"{self.gold.name} has no part {name!r}. {suggest(name, self.parts)}")
         part = copy.copy(self)
+        for of_the_whole in ("_perfect", "_baselines"):
+            vars(part).pop(of_the_whole, None)
         part._restrict(np.flatnonzero(self.gold.parts.codes == self.gold.parts.names.index(name)))
         return part
 
@@ -105,89 +127,45 @@ class Evaluation:
 
     def measure(self, *files: Predictions) -> RunStats:
         """Score one run: a whole file, or the files of its folds so far."""
-        return measure(self.sample, self._run(files))
-
-    def details(self, *files: Predictions) -> Details:
-        run, gold = self._run(files), self.sample.gold
-        if run.covered is not None:
-            return Details()
-        with np.errstate(all="ignore"):
-            return self.task.details(gold, run.values, self.options)
-
-    def slices(self, runs: Sequence[Sequence[Predictions]]) -> list[SliceScore]:
-        return breakdowns.score_slices(self.sample, [self._run(files) for files in runs])
-
-    def item_qualities(self, files: Sequence[Predictions]) -> Floats:
-        """How good one run is on each item, higher being better; NaN in a missing fold."""
-        run = self._run(files)
-        quality = self.task.item_quality(self.sample.gold, run.values, self.options)
-        return np.where(True if run.covered is None else run.covered, quality, np.nan)
-
-    def changes(
-        self, system: Sequence[Predictions], baseline: Sequence[Predictions], limit: int = 50
-    ) -> ItemChanges:
-        gain = self.item_qualities(system) - self.item_qualities(baseline)
-        runs = self._run(system), self._run(baseline)
-        return breakdowns.changed_items(self.task, self.sample.gold, gain, *runs, limit)
-
-    def automatic_baselines(self) -> list[Candidate]:
-        # A board ranked by one class's score has that class as its positive one.
-        positive = self.options.positive or parse_metric(self.design.primary).options.get("class")
-        options = replace(self.options, positive=positive)
-        return rows.automatic_baselines(self.task, self.sample, self.train, options)
-
-    def perfect(self) -> Candidate | None:
-        return rows.perfect_row(self.task, self.sample)
-
-    def check_reported(self, contender: Candidate) -> None:
-        """Refuse a number that its metric cannot take, such as 78 for 0.78."""
-        for key, metric in self.sample.metrics.items():
-            score, scale = contender.reported.get(key), metric.scale
-            if score is not None and (
-                finite(score) is None or not scale.minimum <= score <= scale.maximum
-            ):
-                raise InputError(
-                    f"{contender.name}: {key} cannot be {score:g}. "
-                    f"Give it on the scale from {scale.minimum:g} to {scale.maximum:g}."
-                )
+        return measure(self.test_set, self._run(files))
 
     @np.errstate(all="ignore")
-    def place(
-        self, contenders: Sequence[Candidate], baselines: Sequence[Candidate]
+    def score_rows(
+        self, candidates: Sequence[Candidate], baselines: Sequence[Candidate]
     ) -> list[ScoredRow]:
-        """Each contender's scores and, for an entry, its comparison with every baseline."""
-        for contender in contenders:
-            self.check_reported(contender)
-        against = [PooledRuns(self.sample, baseline) for baseline in baselines]
-        return [place(PooledRuns(self.sample, each), against, self.unit) for each in contenders]
+        """Each one's scores and, for an entry, its tests against given and automatic baselines.
 
-    @np.errstate(all="ignore")
-    def contrast(self, system: Candidate, others: Sequence[Candidate]) -> list[Comparison]:
-        """Compare any row with any others, which form one family."""
-        examiner = PairTester(PooledRuns(self.sample, system), self.unit)
-        findings = examiner.examine([PooledRuns(self.sample, other) for other in others])
-        return judge(findings, others, examiner.sides)
+        No row depends on another entry, which is why a submission retests none of the others.
+        """
+        for candidate in candidates:
+            self.check_reported(candidate)
+        automatic = [each for each, _ in self.automatic_rows({each.kind for each in baselines})]
+        against = [PooledRuns(self.test_set, each) for each in [*baselines, *automatic]]
+        return [
+            score_row(PooledRuns(self.test_set, each), against, self.unit) for each in candidates
+        ]
 
-    def board(self, placings: Sequence[ScoredRow]) -> BoardData:
+    def board(self, scored_rows: Sequence[ScoredRow]) -> BoardData:
+        """These rows and the automatic ones, ranked."""
+        automatic = self.automatic_rows({scored.row["kind"] for scored in scored_rows})
+        rows = [*scored_rows, *(scored for _, scored in automatic)]
         return rank_rows(
-            self._frame(),
-            [placing.row for placing in placings],
-            [index for index, placing in enumerate(placings) if placing.profile],
-            lambda members: pair_placings([placings[index] for index in members]),
+            self.frame(),
+            [scored.row for scored in rows],
+            [index for index, scored in enumerate(rows) if scored.profile],
+            lambda members: pair_rows([rows[index] for index in members]),
         )
 
-    def _restrict(self, items: Integers) -> None:
-        if not len(items):
-            raise InputError(f"{self.gold.name}: its Usage column leaves no item to score.")
-        self._items, self.sample = items, self._whole.take(items)
+    def automatic_rows(self, beside: Collection[Kind] = ()) -> list[tuple[Candidate, ScoredRow]]:
+        """The automatic baselines, and the perfect score unless `beside` has an upper bound."""
+        if not self._has_automatic:
+            return []
+        return [*([] if "upper-bound" in beside else self._perfect), *self._baselines]
 
-    def _run(self, files: Sequence[Predictions]) -> Run:
-        run = assemble(files, len(self.gold))
-        return run if self._items is None else run.take(self._items)
-
-    def _frame(self) -> BoardData:
-        sample, design = self.sample, self.design
-        counts = self.task.distribution(sample.gold) if sample.gold.labels else {}
+    def frame(self) -> BoardData:
+        """The board without its rows."""
+        test_set, design = self.test_set, self.design
+        counts = self.task.distribution(test_set.gold) if test_set.gold.labels else {}
         return BoardData(
             task=design.task,
             metrics=list(design.metrics),
@@ -199,10 +177,10 @@ class Evaluation:
                     minimum=finite(metric.scale.minimum),
                     maximum=finite(metric.scale.maximum),
                 )
-                for key, metric in sample.metrics.items()
+                for key, metric in test_set.metrics.items()
             },
-            items=len(sample.gold),
-            units=sample.blocks.units,
+            items=len(test_set.gold),
+            units=test_set.blocks.units,
             unit=self.unit,
             alpha=float(design.alpha),
             method=Method(
@@ -211,13 +189,87 @@ class Evaluation:
                 resamples=int(design.resamples),
                 one_sided=design.one_sided,
                 correction="Holm",
-                folds=sample.folds[0].count if sample.folds else None,
-                repeats=len(sample.folds) or None,
+                folds=test_set.folds[0].count if test_set.folds else None,
+                repeats=len(test_set.folds) or None,
             ),
             floor=None,
             ceiling=None,
             detectable_difference=None,
-            notices=notices.board_notices(sample, self.unit),
-            gold_notices=notices.class_notices(sample, counts),
+            notices=board_notices(test_set, self.unit),
+            gold_notices=class_notices(test_set, counts),
             rows=[],
         )
+
+    def check_reported(self, candidate: Candidate) -> None:
+        """Refuse a number that its metric cannot take, such as 78 for 0.78."""
+        for key, metric in self.test_set.metrics.items():
+            score, scale = candidate.reported.get(key), metric.scale
+            if score is not None and (
+                finite(score) is None or not scale.minimum <= score <= scale.maximum
+            ):
+                raise InputError(
+                    f"{candidate.name}: {key} cannot be {score:g}. "
+                    f"Give it on the scale from {scale.minimum:g} to {scale.maximum:g}."
+                )
+
+    @np.errstate(all="ignore")
+    def contrast(self, system: Candidate, others: Sequence[Candidate]) -> list[Comparison]:
+        """Compare any row with any others, which form one family."""
+        tester = PairTester(PooledRuns(self.test_set, system), self.unit)
+        results = tester.test([PooledRuns(self.test_set, other) for other in others])
+        return judge(results, others, tester.sides)
+
+    def details(self, *files: Predictions) -> Details:
+        run, gold = self._run(files), self.test_set.gold
+        if run.covered is not None:
+            return Details()
+        with np.errstate(all="ignore"):
+            return self.task.details(gold, run.values, self.options)
+
+    def slices(self, runs: Sequence[Sequence[Predictions]]) -> list[SliceScore]:
+        return analyses.score_slices(self.test_set, [self._run(files) for files in runs])
+
+    def changes(
+        self, system: Sequence[Predictions], baseline: Sequence[Predictions], limit: int = 50
+    ) -> ItemChanges:
+        gain = self._qualities(system) - self._qualities(baseline)
+        runs = self._run(system), self._run(baseline)
+        return analyses.changed_items(self.task, self.test_set.gold, gain, *runs, limit)
+
+    def second_opinions(
+        self, system: Sequence[Predictions], baseline: Sequence[Predictions]
+    ) -> list[SecondOpinion]:
+        """From the files of one run each. They count right items, so they follow `gold_access`."""
+        pair = np.stack([self._qualities(system), self._qualities(baseline)])
+        return analyses.second_opinions(pair, bool(self.gold.labels), self.design.alpha)
+
+    @cached_property
+    def _perfect(self) -> list[tuple[Candidate, ScoredRow]]:
+        perfect = perfect_row(self.task, self.test_set)
+        return self._with_scores([perfect] if perfect else [])
+
+    @cached_property
+    def _baselines(self) -> list[tuple[Candidate, ScoredRow]]:
+        # A board ranked by one class's score has that class as its positive one.
+        positive = self.options.positive or parse_metric(self.design.primary).options.get("class")
+        options = replace(self.options, positive=positive)
+        return self._with_scores(automatic_baselines(self.task, self.test_set, self.train, options))
+
+    @np.errstate(all="ignore")
+    def _with_scores(self, rows: Sequence[Candidate]) -> list[tuple[Candidate, ScoredRow]]:
+        return [(row, score_row(PooledRuns(self.test_set, row), [], self.unit)) for row in rows]
+
+    def _restrict(self, items: Integers) -> None:
+        if not len(items):
+            raise InputError(f"{self.gold.name}: its Usage column leaves no item to score.")
+        self._items, self.test_set = items, self._whole.take(items)
+
+    def _run(self, files: Sequence[Predictions]) -> Run:
+        run = assemble(files, len(self.gold))
+        return run if self._items is None else run.take(self._items)
+
+    def _qualities(self, files: Sequence[Predictions]) -> Floats:
+        """How good one run is on each item, higher being better; NaN in a missing fold."""
+        run = self._run(files)
+        quality = self.task.item_quality(self.test_set.gold, run.values, self.options)
+        return np.where(True if run.covered is None else run.covered, quality, np.nan)

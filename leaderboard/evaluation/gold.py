@@ -10,47 +10,70 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.evaluation.design import Design
 from leaderboard.formats.options import ReadingOptions
-from leaderboard.inference.arrays import Floats, Integers
+from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
-from leaderboard.inference.bootstrap import draw_weights
+from leaderboard.inference.resampling import draw_weights
 from leaderboard.metrics.base import BoundMetric, InfluenceMetric
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, natural_order
 from leaderboard.tasks.registry import get_task
 
 
-def digest(*values: object) -> str:
-    """Of arrays, strings, numbers and tuples of them, the same on every machine."""
-    hashed = hashlib.sha256()
-    for piece in _pieces(values):
-        hashed.update(piece)
-    return hashed.hexdigest()
+@dataclass(frozen=True, eq=False)
+class TestSet:
+    """The items that a board scores, with their blocks and folds, and the metrics bound to them."""
 
+    design: Design
+    metrics: Mapping[str, BoundMetric]
+    gold: Gold
 
-def _pieces(value: object) -> Iterator[bytes]:
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        if value.dtype.kind in "iu" and value.size:
-            # Whatever type they came in, equal integers get the same, and the smallest.
-            value = value.astype(
-                np.result_type(*map(np.min_scalar_type, (value.min(), value.max())))
-            )
-        yield f"{value.shape}".encode()
-        yield value.tobytes()
-    elif isinstance(value, np.ndarray | tuple | list):
-        yield b"("
-        for member in value:
-            yield from _pieces(member)
-        yield b")"
-    else:
-        yield ascii(value.item() if isinstance(value, np.generic) else value).encode() + b","
+    @property
+    def primary(self) -> BoundMetric:
+        return self.metrics[self.design.primary]
 
+    @property
+    def direction(self) -> int:
+        return 1 if self.primary.higher_is_better else -1
 
-def block_signatures(statistics: Floats) -> Integers:
-    """A small number per block, equal for two systems where their statistics are."""
-    weights = np.random.PCG64(0).random_raw(statistics.shape[1]) >> np.uint64(40)
-    mixed = np.einsum("bk,k->b", statistics, weights + 1.0).view(np.uint64)
-    signatures: Integers = (mixed ^ (mixed >> np.uint64(32))).astype(np.uint32)
-    return signatures
+    @cached_property
+    def seed(self) -> int:
+        """Fixed by which items there are, and so by neither their order nor their gold values."""
+        return len(self.gold) if self.gold.ids is None else int(self.gold.ids.hashes.sum())
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        units = self.gold.groups if self.gold.groups is not None else self.gold.ids
+        if units is None:
+            return blocks_by_position(len(self.gold), self.seed)
+        return blocks_by_hash(units.hashes)
+
+    @property
+    def items_are_units(self) -> bool:
+        return self.blocks.units == len(self.gold)
+
+    @cached_property
+    def folds(self) -> tuple[Blocks, ...]:
+        """Each repeat's folds as blocks. Empty under leave-one-out, which is tested by item."""
+        repeats = []
+        for column in self.gold.folds:
+            present, fold_of_item = np.unique(column.codes, return_inverse=True)
+            if not 1 < len(present) < self.blocks.units:
+                return ()
+            repeats.append(Blocks(fold_of_item, len(present), len(present)))
+        return tuple(repeats)
+
+    @cached_property
+    def bootstrap_weights(self) -> Integers:
+        return draw_weights(self.blocks.count, self.design.resamples, self.seed)
+
+    def support(self, metric: BoundMetric) -> int:
+        """How many independent units a perfect or zero score rests on."""
+        if isinstance(metric, InfluenceMetric) and metric.support:
+            return max(min(metric.support(self.gold.values), self.blocks.units), 1)
+        return self.blocks.units
+
+    def take(self, items: Integers) -> "TestSet":
+        return replace(self, gold=self.gold.take(items))
 
 
 def read_golds(
@@ -128,56 +151,27 @@ def _origins(old: Gold, new: Gold) -> Integers:
     return origins
 
 
-@dataclass(frozen=True, eq=False)
-class TestSet:
-    design: Design
-    metrics: Mapping[str, BoundMetric]
-    gold: Gold
+def digest(*values: object) -> str:
+    """Of arrays, strings, numbers and tuples of them, the same on every machine."""
+    hashed = hashlib.sha256()
+    for piece in _pieces(values):
+        hashed.update(piece)
+    return hashed.hexdigest()
 
-    @property
-    def primary(self) -> BoundMetric:
-        return self.metrics[self.design.primary]
 
-    @property
-    def direction(self) -> int:
-        return 1 if self.primary.higher_is_better else -1
-
-    @cached_property
-    def seed(self) -> int:
-        """Fixed by which items there are, and so by neither their order nor their gold values."""
-        return len(self.gold) if self.gold.ids is None else int(self.gold.ids.hashes.sum())
-
-    @cached_property
-    def blocks(self) -> Blocks:
-        units = self.gold.groups if self.gold.groups is not None else self.gold.ids
-        if units is None:
-            return blocks_by_position(len(self.gold), self.seed)
-        return blocks_by_hash(units.hashes)
-
-    @property
-    def items_are_units(self) -> bool:
-        return self.blocks.units == len(self.gold)
-
-    @cached_property
-    def folds(self) -> tuple[Blocks, ...]:
-        """Each repeat's folds as blocks. Empty under leave-one-out, which is tested by item."""
-        repeats = []
-        for column in self.gold.folds:
-            present, fold_of_item = np.unique(column.codes, return_inverse=True)
-            if not 1 < len(present) < self.blocks.units:
-                return ()
-            repeats.append(Blocks(fold_of_item, len(present), len(present)))
-        return tuple(repeats)
-
-    @cached_property
-    def bootstrap_weights(self) -> Integers:
-        return draw_weights(self.blocks.count, self.design.resamples, self.seed)
-
-    def support(self, metric: BoundMetric) -> int:
-        """How many independent units a perfect or zero score rests on."""
-        if isinstance(metric, InfluenceMetric) and metric.support:
-            return max(min(metric.support(self.gold.values), self.blocks.units), 1)
-        return self.blocks.units
-
-    def take(self, items: Integers) -> "TestSet":
-        return replace(self, gold=self.gold.take(items))
+def _pieces(value: object) -> Iterator[bytes]:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        if value.dtype.kind in "iu" and value.size:
+            # Whatever type they came in, equal integers get the same, and the smallest.
+            value = value.astype(
+                np.result_type(*map(np.min_scalar_type, (value.min(), value.max())))
+            )
+        yield f"{value.shape}".encode()
+        yield value.tobytes()
+    elif isinstance(value, np.ndarray | tuple | list):
+        yield b"("
+        for member in value:
+            yield from _pieces(member)
+        yield b")"
+    else:
+        yield ascii(value.item() if isinstance(value, np.generic) else value).encode() + b","

@@ -2,8 +2,14 @@
 
 from typing import Any, TypedDict
 
-from leaderboard.evaluation.schema import BoardData, Comparison, ItemChanges, Row, SliceScore
-from leaderboard.evaluation.second_opinions import SecondOpinion
+from leaderboard.evaluation.schema import (
+    BoardData,
+    Comparison,
+    ItemChanges,
+    Row,
+    SecondOpinion,
+    SliceScore,
+)
 
 
 class Contrast(TypedDict):

@@ -9,12 +9,11 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
-from leaderboard.evaluation.gold import TestSet, block_signatures, digest
+from leaderboard.evaluation.gold import TestSet, digest
 from leaderboard.evaluation.predictions import Run
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
-from leaderboard.inference.bootstrap import resample_scores
-from leaderboard.inference.jackknife import Jackknife, jackknife, pool_influences
+from leaderboard.inference.resampling import Jackknife, jackknife, pool_influences, resample_scores
 from leaderboard.metrics.base import AdditiveMetric, InfluenceMetric
 
 _ARRAYS = ("totals", "statistics", "hits", "fold_scores", "draws")
@@ -34,6 +33,8 @@ class MetricStats:
 
 @dataclass(frozen=True, eq=False)
 class RunStats:
+    """All that a board needs of one run. Its bytes are stored, so their layout is fixed."""
+
     metrics: Mapping[str, MetricStats]
     signatures: Integers
     digest: str
@@ -44,7 +45,7 @@ class RunStats:
 
     @property
     def values(self) -> dict[str, float | None]:
-        return {key: finite(measured.jackknife.value) for key, measured in self.metrics.items()}
+        return {key: finite(stats.jackknife.value) for key, stats in self.metrics.items()}
 
     def to_bytes(self) -> bytes:
         header = {
@@ -61,10 +62,10 @@ class RunStats:
             "header": json.dumps(header).encode(),
             "signatures": self.signatures,
         }
-        for index, measured in enumerate(self.metrics.values()):
-            arrays[f"{index}.deviations"] = measured.jackknife.deviations
+        for index, stats in enumerate(self.metrics.values()):
+            arrays[f"{index}.deviations"] = stats.jackknife.deviations
             for name in _ARRAYS:
-                if (array := getattr(measured, name)) is not None:
+                if (array := getattr(stats, name)) is not None:
                     arrays[f"{index}.{name}"] = array
         buffer = io.BytesIO()
         np.savez(buffer, **arrays)
@@ -102,10 +103,10 @@ Guess = tuple[Integers | None, Floats]
 
 
 @np.errstate(all="ignore")
-def measure(sample: TestSet, run: Run) -> RunStats:
+def measure(test_set: TestSet, run: Run) -> RunStats:
     if run.covered is not None and not run.covered.all():
-        return _measure_incomplete(sample, run, np.flatnonzero(run.covered))
-    gold, counted = sample.gold.values, {}
+        return _measure_incomplete(test_set, run, np.flatnonzero(run.covered))
+    gold, counted = test_set.gold.values, {}
 
     def statistics(metric: AdditiveMetric, blocks: Blocks) -> Floats:
         if (metric.statistics, blocks) not in counted:
@@ -113,25 +114,25 @@ def measure(sample: TestSet, run: Run) -> RunStats:
         return counted[metric.statistics, blocks]
 
     metrics = {
-        key: _by_totals(sample, key, metric, statistics, run.repeat)
+        key: _by_totals(test_set, key, metric, statistics, run.repeat)
         if isinstance(metric, AdditiveMetric)
-        else _by_influence(sample, metric, run)
-        for key, metric in sample.metrics.items()
+        else _by_influence(test_set, metric, run)
+        for key, metric in test_set.metrics.items()
     }
-    primary, key = sample.primary, sample.design.primary
-    if isinstance(primary, AdditiveMetric) and primary.hits and sample.items_are_units:
+    primary, key = test_set.primary, test_set.design.primary
+    if isinstance(primary, AdditiveMetric) and primary.hits and test_set.items_are_units:
         metrics[key] = replace(metrics[key], hits=np.packbits(primary.hits(gold, run.values)))
     return RunStats(
         metrics,
-        _signatures(sample, run.values, metrics[key]),
+        _signatures(test_set, run.values, metrics[key]),
         digest(run.values),
         run.repeat,
-        cautions=_cautions(sample, metrics),
+        cautions=_cautions(test_set, metrics),
     )
 
 
 @np.errstate(all="ignore")
-def measure_guess(sample: TestSet, guesses: Sequence[Guess], repeat: int) -> RunStats:
+def measure_guess(test_set: TestSet, guesses: Sequence[Guess], repeat: int) -> RunStats:
     """What guessing at random scores in expectation, never in one lucky or unlucky draw."""
 
     def statistics(metric: AdditiveMetric, blocks: Blocks) -> Floats:
@@ -140,7 +141,7 @@ def measure_guess(sample: TestSet, guesses: Sequence[Guess], repeat: int) -> Run
         total: Floats = np.add.reduce(
             [
                 metric.expected(
-                    sample.gold.values[at], shares, replace(blocks, of_item=blocks.of_item[at])
+                    test_set.gold.values[at], shares, replace(blocks, of_item=blocks.of_item[at])
                 )
                 for at, shares in pieces
             ]
@@ -148,84 +149,90 @@ def measure_guess(sample: TestSet, guesses: Sequence[Guess], repeat: int) -> Run
         return total
 
     metrics = {
-        key: replace(_by_totals(sample, key, metric, statistics, repeat), statistics=None)
+        key: replace(_by_totals(test_set, key, metric, statistics, repeat), statistics=None)
         if isinstance(metric, AdditiveMetric) and metric.expected
-        else _undefined(sample)
-        for key, metric in sample.metrics.items()
+        else _undefined(test_set)
+        for key, metric in test_set.metrics.items()
     }
-    signatures = np.ones(sample.blocks.count, np.uint32)
+    signatures = np.ones(test_set.blocks.count, np.uint32)
     return RunStats(
         metrics, signatures, digest([shares for _, shares in guesses]), repeat, guessed=True
     )
 
 
 def _by_totals(
-    sample: TestSet,
+    test_set: TestSet,
     key: str,
     metric: AdditiveMetric,
     statistics: Callable[[AdditiveMetric, Blocks], Floats],
     repeat: int,
 ) -> MetricStats:
-    per_block = statistics(metric, sample.blocks)
-    per_fold = statistics(metric, sample.folds[repeat]) if sample.folds else None
-    bootstrap = sample.design.interval == "bootstrap"
+    per_block = statistics(metric, test_set.blocks)
+    per_fold = statistics(metric, test_set.folds[repeat]) if test_set.folds else None
+    bootstrap = test_set.design.interval == "bootstrap"
     return MetricStats(
         jackknife(per_block, metric.score),
         totals=per_block.sum(axis=0, dtype=np.float64),
-        statistics=per_block if key == sample.design.primary else None,
+        statistics=per_block if key == test_set.design.primary else None,
         fold_scores=None if per_fold is None else metric.score(per_fold.astype(np.float64)),
-        draws=resample_scores(per_block, metric.score, sample.bootstrap_weights)
+        draws=resample_scores(per_block, metric.score, test_set.bootstrap_weights)
         if bootstrap
         else None,
     )
 
 
-def _by_influence(sample: TestSet, metric: InfluenceMetric, run: Run) -> MetricStats:
-    gold = sample.gold.values
-    measured = MetricStats(pool_influences(*metric.influence(gold, run.values), sample.blocks))
-    if sample.folds:
-        folds = sample.folds[run.repeat]
+def _by_influence(test_set: TestSet, metric: InfluenceMetric, run: Run) -> MetricStats:
+    gold = test_set.gold.values
+    stats = MetricStats(pool_influences(*metric.influence(gold, run.values), test_set.blocks))
+    if test_set.folds:
+        folds = test_set.folds[run.repeat]
         members = (folds.of_item == fold for fold in range(folds.count))
         scores = np.array([metric.influence(gold[at], run.values[at])[0] for at in members])
-        measured = replace(measured, fold_scores=scores)
-    if sample.design.interval == "bootstrap":
+        stats = replace(stats, fold_scores=scores)
+    if test_set.design.interval == "bootstrap":
         # To first order, a resample moves the score by the sum of its blocks' influences.
-        influences = measured.jackknife.deviations[:, None]
-        moves = resample_scores(influences, lambda total: total[..., 0], sample.bootstrap_weights)
-        draws = np.clip(
-            measured.jackknife.value + moves, metric.scale.minimum, metric.scale.maximum
-        )
-        measured = replace(measured, draws=draws)
-    return measured
+        influences = stats.jackknife.deviations[:, None]
+        moves = resample_scores(influences, lambda total: total[..., 0], test_set.bootstrap_weights)
+        draws = np.clip(stats.jackknife.value + moves, metric.scale.minimum, metric.scale.maximum)
+        stats = replace(stats, draws=draws)
+    return stats
 
 
-def _undefined(sample: TestSet) -> MetricStats:
-    return MetricStats(Jackknife(math.nan, np.zeros(sample.blocks.count)))
+def _undefined(test_set: TestSet) -> MetricStats:
+    return MetricStats(Jackknife(math.nan, np.zeros(test_set.blocks.count)))
 
 
-def _measure_incomplete(sample: TestSet, run: Run, covered: Integers) -> RunStats:
+def _measure_incomplete(test_set: TestSet, run: Run, covered: Integers) -> RunStats:
     """Scores on the folds so far. They can be shown, but not ranked or tested."""
-    column = sample.gold.folds[run.repeat]
+    column = test_set.gold.folds[run.repeat]
     missing = tuple(column.names[code] for code in np.unique(np.delete(column.codes, covered)))
     if not len(covered):
-        metrics = dict.fromkeys(sample.metrics, _undefined(sample))
+        metrics = dict.fromkeys(test_set.metrics, _undefined(test_set))
         return RunStats(metrics, np.zeros(0, np.uint32), "", run.repeat, missing)
-    so_far = replace(sample, gold=replace(sample.gold.take(covered), folds=()))
+    so_far = replace(test_set, gold=replace(test_set.gold.take(covered), folds=()))
     return replace(measure(so_far, run.take(covered)), missing_folds=missing)
 
 
-def _signatures(sample: TestSet, values: Items, primary: MetricStats) -> Integers:
-    metric = sample.primary
+def _signatures(test_set: TestSet, values: Items, primary: MetricStats) -> Integers:
+    metric = test_set.primary
     local = isinstance(metric, AdditiveMetric) and (metric.swappable or values.dtype == object)
     if local and primary.statistics is not None:
-        return block_signatures(primary.statistics)
+        return _block_signatures(primary.statistics)
     # A correlation's statistics change in every block when a single prediction does.
-    return block_signatures(sample.blocks.sum(values, values * values))
+    return _block_signatures(test_set.blocks.sum(values, values * values))
 
 
-def _cautions(sample: TestSet, metrics: dict[str, MetricStats]) -> tuple[str, ...]:
+def _block_signatures(statistics: Floats) -> Integers:
+    """A small number per block, equal for two systems where their statistics are."""
+    weights = np.random.PCG64(0).random_raw(statistics.shape[1]) >> np.uint64(40)
+    mixed = np.einsum("bk,k->b", statistics, weights + 1.0).view(np.uint64)
+    signatures: Integers = (mixed ^ (mixed >> np.uint64(32))).astype(np.uint32)
+    return signatures
+
+
+def _cautions(test_set: TestSet, metrics: dict[str, MetricStats]) -> tuple[str, ...]:
     found: list[str] = []
-    for key, metric in sample.metrics.items():
+    for key, metric in test_set.metrics.items():
         totals = metrics[key].totals
         if isinstance(metric, AdditiveMetric) and metric.cautions and totals is not None:
             found += metric.cautions(totals)

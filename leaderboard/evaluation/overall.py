@@ -1,91 +1,134 @@
-"""A board of the mean over several datasets."""
+"""Systems matched across datasets, and the board of their mean."""
 
+import json
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.evaluation.board import ScoredRow, blank_row, board_order, pair_placings, rank_rows
+from leaderboard.evaluation.board import ScoredRow, blank_row, board_order, pair_rows, rank_rows
 from leaderboard.evaluation.design import Design
-from leaderboard.evaluation.rows import Candidate
+from leaderboard.evaluation.rows import UNOFFICIAL, Candidate
 from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Row, Score
-from leaderboard.evaluation.significance import Sides, judge_by_family, t_finding
+from leaderboard.evaluation.significance import Sides, judge_by_family, t_test
 from leaderboard.inference.arrays import Integers
-from leaderboard.inference.pairs import Pairs, mean_of_pairs
+from leaderboard.inference.estimates import Pairs, mean_of_pairs
+from leaderboard.reading.gold import Gold
 
-Datasets = Mapping[str, tuple[BoardData, Mapping[str, ScoredRow]]]
+Match = dict[str, Row]  # One system's row on each dataset that has it.
+
+
+def system_key(row: Row) -> Hashable:
+    """What rows of different datasets share if they are one system."""
+    params = json.dumps(row.get("params", {}), sort_keys=True)
+    return row["name"], row["team"], row["automatic"], params
+
+
+def match_rows(
+    datasets: Mapping[str, Iterable[Row]], key: Callable[[Row], Hashable] = system_key
+) -> list[Match]:
+    matches: defaultdict[Hashable, Match] = defaultdict(dict)
+    for dataset, rows in datasets.items():
+        for row in rows:
+            matches[key(row)][dataset] = row
+    return list(matches.values())
+
+
+def check_scales(boards: Mapping[str, BoardData]) -> None:
+    """Refuse datasets whose first metrics cannot be averaged."""
+    definitions = [board["definitions"][board["metrics"][0]] for board in boards.values()]
+    if len({(d["higher_is_better"], d["minimum"], d["maximum"]) for d in definitions}) > 1:
+        firsts = ", ".join(f"{board['metrics'][0]} on {name}" for name, board in boards.items())
+        raise InputError(
+            f"{firsts} differ in scale or direction, so their mean says nothing. "
+            "Put a metric of the same kind first in each, or leave a dataset out."
+        )
+
+
+def may_share_items(golds: Iterable[Gold]) -> bool:
+    """Without ids there is only the size to go by, and taking items for shared is the safe side."""
+    return any(
+        len(first) == len(second)
+        if first.ids is None or second.ids is None
+        else (first.ids.positions_in(second.ids) >= 0).any()
+        for first, second in combinations(golds, 2)
+    )
 
 
 @np.errstate(all="ignore")
 def overall_board(
-    datasets: Datasets, contenders: Sequence[Candidate], shared_items: bool
+    boards: Mapping[str, BoardData],
+    scored_rows: Mapping[str, Mapping[int, ScoredRow]],
+    shared_items: bool,
+    by_team: bool = False,
 ) -> BoardData:
-    """Each dataset's placings are keyed by the names of `contenders`."""
-    frame = _frame({name: board for name, (board, _) in datasets.items()}, shared_items)
-    key = frame["metrics"][0]
-    rows = [_row(contender, datasets, key, shared_items) for contender in contenders]
-    pairable = [
-        index
-        for index, row in enumerate(rows)
-        if row["scores"][key]["value"] is not None
-        and all(placings[row["name"]].profile for _, placings in datasets.values())
-    ]
+    """Both are by dataset, and its rows by id. The overall board's own ids count from 1.
+
+    `by_team`: one system stands for each team, and need not have the same name on every dataset.
+    """
+
+    def team_of(row: Row) -> str | None:
+        stands_for_team = by_team and row["kind"] == "entry" and row["unranked"] != UNOFFICIAL
+        return row["team"] if stands_for_team else None
 
     def pairing(members: Sequence[int]) -> tuple[Pairs, Integers]:
-        each = [
-            pair_placings([placings[rows[i]["name"]] for i in members])
-            for _, placings in datasets.values()
-        ]
-        return mean_of_pairs([pairs for pairs, _ in each], shared_items), np.hstack(
-            [s for _, s in each]
+        pairs, signatures = zip(
+            *(
+                pair_rows([by_id[matches[index][dataset]["id"]] for index in members])
+                for dataset, by_id in scored_rows.items()
+            ),
+            strict=True,
         )
+        return mean_of_pairs(pairs, shared_items), np.hstack(signatures)
 
+    def order(row: Row) -> tuple[float, int, str]:
+        name = team_of(row) or row["name"]
+        return board_order(row["scores"][key]["value"], direction, row["kind"], name)
+
+    frame = _frame(boards, shared_items)
+    key = frame["metrics"][0]
     direction = 1 if frame["definitions"][key]["higher_is_better"] else -1
-    sides = Sides(Design(alpha=frame["alpha"], one_sided=frame["method"]["one_sided"]), direction)
-    entries = [i for i in pairable if rows[i]["kind"] == "entry"]
-    baselines = sorted(
-        (i for i in pairable if rows[i]["kind"] != "entry" and not contenders[i].is_perfect),
-        key=lambda i: board_order(
-            rows[i]["scores"][key]["value"], direction, rows[i]["kind"], rows[i]["name"]
-        ),
+    matches = match_rows(
+        {dataset: [each.row for each in by_id.values()] for dataset, by_id in scored_rows.items()},
+        key=lambda row: team_of(row) or (row["kind"], system_key(row)),
     )
+    candidates = [_candidate(number, match) for number, match in enumerate(matches, start=1)]
+    rows = [
+        _row(candidate, match, boards, key, shared_items)
+        for candidate, match in zip(candidates, matches, strict=True)
+    ]
+    pairable = [
+        index
+        for index, match in enumerate(matches)
+        if rows[index]["scores"][key]["value"] is not None
+        and all(scored_rows[dataset][row["id"]].profile for dataset, row in match.items())
+    ]
+    entries = [i for i in pairable if rows[i]["kind"] == "entry"]
+    baselines = [i for i in pairable if rows[i]["kind"] != "entry" and not candidates[i].is_perfect]
+    baselines.sort(key=lambda index: order(rows[index]))
     if entries and baselines:
+        design = Design(alpha=frame["alpha"], one_sided=frame["method"]["one_sided"])
+        sides, against = Sides(design, direction), [candidates[index] for index in baselines]
         pairs, signatures = pairing(baselines + entries)
-        against = [contenders[i] for i in baselines]
         for position, index in enumerate(entries, start=len(baselines)):
             rows[index]["comparisons"] = _compare(position, against, pairs, signatures, sides)
-    return rank_rows(frame, rows, pairable, pairing)
-
-
-def _compare(
-    system: int, baselines: Sequence[Candidate], pairs: Pairs, signatures: Integers, sides: Sides
-) -> list[Comparison]:
-    findings = []
-    for baseline in range(len(baselines)):
-        differing = int(np.count_nonzero(signatures[system] != signatures[baseline]))
-        difference, spread = (
-            float(pairs.difference[system, baseline]),
-            pairs.spread(system, baseline),
-        )
-        finding = t_finding("paired t over datasets", difference, spread, sides, differing)
-        findings.append(finding.resting_on(differing, "item", sides))
-    return judge_by_family(findings, baselines, sides)
+    board = rank_rows(frame, rows, pairable, pairing)
+    board["rows"].sort(key=order)
+    return board
 
 
 def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
+    check_scales(boards)
     first = next(iter(boards.values()))
-    definitions = [board["definitions"][board["metrics"][0]] for board in boards.values()]
-    if len({(d["higher_is_better"], d["minimum"], d["maximum"]) for d in definitions}) > 1:
-        raise InputError(
-            f"The first metrics of {', '.join(boards)} differ in scale or direction, so their mean "
-            "says nothing. Put a metric of the same kind first in each."
-        )
+    own = first["definitions"][first["metrics"][0]]
     alike = len({board["metrics"][0] for board in boards.values()}) == 1
     key = first["metrics"][0] if alike else "mean"
     definition: Definition = {
-        **definitions[0],
-        "title": f"Mean {definitions[0]['title']}" if alike else "Mean score",
+        **own,
+        "title": f"Mean {own['title']}" if alike else "Mean score",
         "signature": "|".join(f"{name}:{board['metrics'][0]}" for name, board in boards.items()),
     }
     shared = (
@@ -111,27 +154,41 @@ def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
     }
 
 
-def _row(contender: Candidate, datasets: Datasets, key: str, shared_items: bool) -> Row:
-    found = {
-        name: (placing.row, placing.row["scores"][board["metrics"][0]])
-        for name, (board, placings) in datasets.items()
-        if (placing := placings.get(contender.name))
-    }
-    lacking = [name for name in datasets if name not in found or found[name][1]["value"] is None]
-    reasons = [f"It has no score on {', '.join(lacking)}."] if lacking else []
-    reasons += [f"{name}: {row['unranked']}" for name, (row, _) in found.items() if row["unranked"]]
+def _candidate(number: int, match: Match) -> Candidate:
+    first = next(iter(match.values()))
+    name = " + ".join(dict.fromkeys(row["name"] for row in match.values()))
+    return Candidate(
+        number,
+        name,
+        first["kind"],
+        first["team"],
+        source=first["source"],
+        automatic=first["automatic"],
+    )
+
+
+def _row(
+    candidate: Candidate,
+    match: Match,
+    boards: Mapping[str, BoardData],
+    key: str,
+    shared_items: bool,
+) -> Row:
+    scores = {name: row["scores"][boards[name]["metrics"][0]] for name, row in match.items()}
+    lacking = [name for name in boards if name not in scores or scores[name]["value"] is None]
     unknown = Score(value=None, low=None, high=None)
-    return {
-        **blank_row(contender),
-        "automatic": contender.automatic or any(row["automatic"] for row, _ in found.values()),
-        "runs": min((row["runs"] for row, _ in found.values()), default=0),
-        "unranked": (contender.unranked or next(iter(reasons), None))
-        if contender.kind == "entry"
-        else None,
-        "scores": {
-            key: unknown if lacking else _mean([s for _, s in found.values()], shared_items)
-        },
+    mean: Row = {
+        **blank_row(candidate),
+        "runs": min(row["runs"] for row in match.values()),
+        "scores": {key: unknown if lacking else _mean(list(scores.values()), shared_items)},
+        "params": next(iter(match.values())).get("params", {}),
     }
+    if candidate.kind == "entry":
+        reasons = [f"It has no score on {', '.join(lacking)}."] if lacking else []
+        reasons += [f"{name}: {row['unranked']}" for name, row in match.items() if row["unranked"]]
+        mean["unranked"] = next(iter(reasons), None)
+        mean["attempts"] = sum(row.get("attempts", 0) for row in match.values())
+    return mean
 
 
 def _mean(scores: Sequence[Score], shared_items: bool) -> Score:
@@ -147,3 +204,18 @@ def _mean(scores: Sequence[Score], shared_items: bool) -> Score:
         for margins in (values - lows, highs - values)
     )
     return Score(value=mean, low=mean - below, high=mean + above)
+
+
+def _compare(
+    system: int, baselines: Sequence[Candidate], pairs: Pairs, signatures: Integers, sides: Sides
+) -> list[Comparison]:
+    results = []
+    for baseline in range(len(baselines)):
+        differing = int(np.count_nonzero(signatures[system] != signatures[baseline]))
+        difference, spread = (
+            float(pairs.difference[system, baseline]),
+            pairs.spread(system, baseline),
+        )
+        result = t_test("paired t over datasets", difference, spread, sides, differing)
+        results.append(result.resting_on(differing, "item", sides))
+    return judge_by_family(results, baselines, sides)

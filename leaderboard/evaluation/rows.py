@@ -8,24 +8,23 @@ from functools import cached_property
 import numpy as np
 
 from leaderboard.evaluation.gold import TestSet
-from leaderboard.evaluation.measure import MetricStats, RunStats, finite, measure, measure_guess
-from leaderboard.evaluation.predictions import Predictions, Run, assemble
+from leaderboard.evaluation.measure import MetricStats, RunStats, finite
 from leaderboard.evaluation.schema import Kind, Score
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Integers
-from leaderboard.inference.bootstrap import percentile_limits
+from leaderboard.inference.distributions import Spread, normal_quantile
 from leaderboard.inference.estimates import Estimate, mean_of_folds, mean_of_runs
+from leaderboard.inference.resampling import percentile_limits
 from leaderboard.inference.scales import Limits, wilson
-from leaderboard.inference.student import Spread, normal_quantile
 from leaderboard.metrics.base import AdditiveMetric, BoundMetric
-from leaderboard.reading.gold import Gold
-from leaderboard.tasks.base import AutomaticBaseline, Task
 
 FLOOR_KINDS = ("trivial", "majority")
+UNOFFICIAL = "An organiser marked it unofficial."
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """A row before it is scored: a system's runs, or only numbers."""
+
     id: int
     name: str
     kind: Kind = "entry"
@@ -48,23 +47,23 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class PooledRuns:
-    """A contender's runs taken together, on one sample."""
+    """A candidate's runs taken together, on one test set."""
 
-    sample: TestSet
-    contender: Candidate
+    test_set: TestSet
+    candidate: Candidate
 
     @cached_property
     def repeats(self) -> list[list[RunStats]]:
         """The runs of each repeat; one list without cross-validation."""
-        count = max(len(self.sample.gold.folds), 1)
-        return [[run for run in self.contender.runs if run.repeat == r] for r in range(count)]
+        count = max(len(self.test_set.gold.folds), 1)
+        return [[run for run in self.candidate.runs if run.repeat == r] for r in range(count)]
 
     @cached_property
     def runs(self) -> Sequence[RunStats]:
         """Copies of one run say nothing about seeds, so they count as that one run."""
-        runs = self.contender.runs
+        runs = self.candidate.runs
         return (
-            runs[:1] if not self.sample.folds and len({run.digest for run in runs}) == 1 else runs
+            runs[:1] if not self.test_set.folds and len({run.digest for run in runs}) == 1 else runs
         )
 
     @cached_property
@@ -81,7 +80,7 @@ class PooledRuns:
 
     def value(self, key: str) -> float:
         if not self.runs:
-            return self.contender.reported.get(key, math.nan)
+            return self.candidate.reported.get(key, math.nan)
         estimate = self.estimates[key]
         if estimate is None and self.missing:
             return float(np.mean([run.metrics[key].jackknife.value for run in self.runs]))
@@ -90,15 +89,17 @@ class PooledRuns:
     @cached_property
     def estimates(self) -> dict[str, Estimate | None]:
         """None where there is only a number, a fold is missing or the metric is undefined."""
-        return {key: self._estimate(key) for key in self.sample.metrics}
+        return {key: self._estimate(key) for key in self.test_set.metrics}
 
     @property
     def estimate(self) -> Estimate | None:
-        return self.estimates[self.sample.design.primary]
+        return self.estimates[self.test_set.design.primary]
 
     def only_run(self, key: str) -> MetricStats | None:
         """The run that the exact and resampling methods need, if there is just one."""
-        return self.runs[0].metrics[key] if len(self.runs) == 1 and not self.sample.folds else None
+        return (
+            self.runs[0].metrics[key] if len(self.runs) == 1 and not self.test_set.folds else None
+        )
 
     @cached_property
     def signatures(self) -> Integers:
@@ -114,12 +115,12 @@ class PooledRuns:
     def _estimate(self, key: str) -> Estimate | None:
         if not self.runs or self.missing:
             return None
-        measured = [run.metrics[key] for run in self.runs]
-        if not all(math.isfinite(each.jackknife.value) for each in measured):
+        stats = [run.metrics[key] for run in self.runs]
+        if not all(math.isfinite(each.jackknife.value) for each in stats):
             return None
-        if not self.sample.folds:
-            trained = self.contender.kind not in (*FLOOR_KINDS, "upper-bound")
-            return mean_of_runs([each.jackknife for each in measured], trained)
+        if not self.test_set.folds:
+            trained = self.candidate.kind not in (*FLOOR_KINDS, "upper-bound")
+            return mean_of_runs([each.jackknife for each in stats], trained)
         by_repeat = [
             np.array([run.metrics[key].fold_scores for run in runs]) for runs in self.repeats
         ]
@@ -128,30 +129,28 @@ class PooledRuns:
         return mean_of_folds([scores.mean(axis=0) for scores in by_repeat])
 
 
-def describe_score(entrant: PooledRuns, key: str) -> Score:
-    low, high = score_limits(entrant, key, entrant.sample.design.alpha / 2) or (None, None)
-    score = Score(value=finite(entrant.value(key)), low=finite(low), high=finite(high))
-    estimate = entrant.estimates[key]
+def describe_score(pooled: PooledRuns, key: str) -> Score:
+    low, high = score_limits(pooled, key, pooled.test_set.design.alpha / 2) or (None, None)
+    score = Score(value=finite(pooled.value(key)), low=finite(low), high=finite(high))
+    estimate = pooled.estimates[key]
     if estimate is None:
         return score
     if estimate.over_folds:
         score["fold_mean"] = score["value"]
-        score["pooled"] = finite(
-            np.mean([run.metrics[key].jackknife.value for run in entrant.runs])
-        )
-    if (sd := finite(_deviation_over_runs(entrant, key, estimate))) is not None:
+        score["pooled"] = finite(np.mean([run.metrics[key].jackknife.value for run in pooled.runs]))
+    if (sd := finite(_deviation_over_runs(pooled, key, estimate))) is not None:
         score["sd"] = sd
         score["test_set_error"] = finite(math.sqrt(estimate.test_set_variance)) or 0.0
     return score
 
 
-def _deviation_over_runs(entrant: PooledRuns, key: str, estimate: Estimate) -> float | None:
-    if min(map(len, entrant.repeats)) < 2:
+def _deviation_over_runs(pooled: PooledRuns, key: str, estimate: Estimate) -> float | None:
+    if min(map(len, pooled.repeats)) < 2:
         return None
     if not estimate.over_folds:
         return math.sqrt(estimate.run_variance)
     by_repeat = (
-        np.array([run.metrics[key].fold_scores for run in runs]) for runs in entrant.repeats
+        np.array([run.metrics[key].fold_scores for run in runs]) for runs in pooled.repeats
     )
     return math.sqrt(np.mean([scores.mean(axis=1).var(ddof=1) for scores in by_repeat]))
 
@@ -160,109 +159,33 @@ def score_spread(estimate: Estimate, metric: BoundMetric) -> Spread:
     return estimate.spread(metric.heavy_tailed, logarithmic=metric.scale.shape == "log")
 
 
-def score_limits(entrant: PooledRuns, key: str, tail: float) -> Limits | None:
+def score_limits(pooled: PooledRuns, key: str, tail: float) -> Limits | None:
     """Each limit is missed with probability `tail`. None is ever invented for a bare number."""
-    sample, estimate, run = entrant.sample, entrant.estimates[key], entrant.only_run(key)
-    metric = sample.metrics[key]
-    if estimate is None or entrant.contender.is_perfect:
+    test_set, estimate, run = pooled.test_set, pooled.estimates[key], pooled.only_run(key)
+    metric = test_set.metrics[key]
+    if estimate is None or pooled.candidate.is_perfect:
         return None
     drawn = run and run.draws is not None and percentile_limits(run.draws, estimate.value, tail)
     if drawn:
         return drawn
-    plain_share = isinstance(metric, AdditiveMetric) and metric.hits and sample.items_are_units
-    if run and plain_share and not entrant.guessed:
-        return wilson(estimate.value, len(sample.gold), normal_quantile(tail))
+    plain_share = isinstance(metric, AdditiveMetric) and metric.hits and test_set.items_are_units
+    if run and plain_share and not pooled.guessed:
+        return wilson(estimate.value, len(test_set.gold), normal_quantile(tail))
     spread = score_spread(estimate, metric)
-    quantile, support = spread.quantile(tail), sample.support(metric)
+    quantile, support = spread.quantile(tail), test_set.support(metric)
     limits = metric.scale.interval(estimate.value, spread.error, quantile, support)
     if not isinstance(metric, AdditiveMetric) or not metric.class_limits or estimate.over_folds:
         return limits
 
     # A macro average is biased when classes are small, and its jackknife overlooks a class
     # that happens to be all right or all wrong.
-    runs: list[MetricStats] = [each.metrics[key] for each in entrant.runs]
+    runs: list[MetricStats] = [each.metrics[key] for each in pooled.runs]
     corrected = min(max(estimate.value - np.mean([each.jackknife.bias for each in runs]), 0.0), 1.0)
     by_class = [metric.class_limits(r.totals, quantile) for r in runs if r.totals is not None]
-    candidates = [
+    intervals = [
         limits,
         metric.scale.interval(float(corrected), spread.error, quantile, support),
         tuple(np.mean(by_class, axis=0).tolist()),
     ]
-    ends = [end for candidate in candidates if candidate for end in candidate]
+    ends = [end for interval in intervals if interval for end in interval]
     return max(min(ends), 0.0), min(max(ends), 1.0)
-
-
-# The items that one fit predicts, or None for all, and the baselines from that fit.
-Fit = tuple[Integers | None, list[AutomaticBaseline]]
-
-
-def automatic_baselines(
-    task: Task, sample: TestSet, train: Gold | None, options: ReadingOptions
-) -> list[Candidate]:
-    fits = [_fit(task, sample, repeat, train, options) for repeat in _repeats(sample)]
-    contenders = []
-    for position, baseline in enumerate(fits[0][0][1]):
-        runs = [_measure(sample, pieces, position, repeat) for repeat, pieces in enumerate(fits)]
-        if runs[0].guessed and runs[0].values[sample.design.primary] is None:
-            continue  # This metric does not say what a guess is expected to score.
-        notices, gold_notices = [], []
-        if baseline.learnt and not sample.folds and train is None:
-            notices.append("Fitted on this split's own gold, as there is no training split.")
-            gold_notices.append(f"It {baseline.learnt}.")
-        contenders.append(
-            Candidate(
-                0,
-                baseline.name,
-                baseline.kind,
-                runs=runs,
-                automatic=True,
-                notices=notices,
-                gold_notices=gold_notices,
-            )
-        )
-    return contenders
-
-
-def perfect_row(task: Task, sample: TestSet) -> Candidate | None:
-    """None where the metric has no best value, as with grades made elsewhere."""
-    if task.perfect is None:
-        return None
-    values = task.perfect(sample.gold)
-    runs = [measure(sample, Run(values, repeat)) for repeat in _repeats(sample)]
-    if runs[0].values[sample.design.primary] is None:
-        return None
-    return Candidate(0, "Perfect score", "upper-bound", runs=runs, automatic=True)
-
-
-def _repeats(sample: TestSet) -> range:
-    return range(max(len(sample.gold.folds), 1))
-
-
-def _fit(
-    task: Task, sample: TestSet, repeat: int, train: Gold | None, options: ReadingOptions
-) -> list[Fit]:
-    gold = sample.gold
-    if not sample.folds:
-        # Also under leave-one-out, where the other items' majority is anti-correlated with the
-        # one left out, and would score 0 on balanced data.
-        return [(None, task.baselines(gold, gold if train is None else train, options))]
-    folds, fits = sample.folds[repeat], list[Fit]()
-    for fold in range(folds.count):
-        held_out, others = (
-            np.flatnonzero(folds.of_item == fold),
-            np.flatnonzero(folds.of_item != fold),
-        )
-        fits.append((held_out, task.baselines(gold.take(held_out), gold.take(others), options)))
-    return fits
-
-
-def _measure(sample: TestSet, fits: list[Fit], position: int, repeat: int) -> RunStats:
-    pieces = [(items, baselines[position]) for items, baselines in fits]
-    if guesses := [(items, piece.shares) for items, piece in pieces if piece.shares is not None]:
-        return measure_guess(sample, guesses, repeat)
-    files = [
-        Predictions(piece.predictions, items=items, repeat=repeat)
-        for items, piece in pieces
-        if piece.predictions is not None
-    ]
-    return measure(sample, assemble(files, len(sample.gold)))

@@ -135,3 +135,15 @@ class ItemChanges(TypedDict):
     broken: int
     fixed_items: list[ChangedItem]
     broken_items: list[ChangedItem]
+
+
+class SecondOpinion(TypedDict):
+    """A textbook test on two runs."""
+
+    test: str
+    on: str
+    null_hypothesis: str
+    statistic: str
+    p: float | None
+    decision: str
+    notices: list[str]

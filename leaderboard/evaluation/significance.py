@@ -12,14 +12,17 @@ from leaderboard.evaluation.rows import Candidate, PooledRuns, score_limits, sco
 from leaderboard.evaluation.schema import Comparison, Interval, Verdict
 from leaderboard.formats.problems import counted
 from leaderboard.inference.arrays import Floats, Integers
-from leaderboard.inference.bootstrap import percentile_limits
-from leaderboard.inference.estimates import Estimate, mean_of_runs
-from leaderboard.inference.exact import binomial_tail, tango
-from leaderboard.inference.holm import holm
-from leaderboard.inference.pairs import pair_up
-from leaderboard.inference.ranks import fewest_differing
-from leaderboard.inference.scales import Limits
-from leaderboard.inference.student import SMALLEST_P, Spread, normal_quantile, satterthwaite
+from leaderboard.inference.distributions import (
+    SMALLEST_P,
+    Spread,
+    binomial_tail,
+    normal_quantile,
+    satterthwaite,
+)
+from leaderboard.inference.estimates import Estimate, mean_of_runs, pair_up
+from leaderboard.inference.ranks import fewest_differing, holm
+from leaderboard.inference.resampling import percentile_limits
+from leaderboard.inference.scales import Limits, tango
 from leaderboard.inference.swaps import swap_tests
 from leaderboard.metrics.base import AdditiveMetric
 
@@ -69,95 +72,6 @@ class Sides:
         return min(2 * min(higher, lower), 1.0)
 
 
-def t_finding(
-    test: str, difference: float, spread: Spread, sides: Sides, differing: int = 0
-) -> TestResult:
-    if not math.isfinite(spread.error):
-        return TestResult(difference, "none", notices=("The errors are too large to test.",))
-    if spread.error == 0:
-        # Every unit that differs does so by the same amount, which leaves the sign test.
-        agreeing = max(0.5**differing, SMALLEST_P)
-        p = sides.p(agreeing if difference > 0 else 1.0, agreeing if difference < 0 else 1.0)
-        return TestResult(
-            difference, test, p, notices=("No variation was observed in the difference.",)
-        )
-    margin = spread.quantile(sides.design.tail) * spread.error
-    p = sides.p(spread.tail(difference), spread.tail(-difference))
-    return TestResult(difference, test, p, limits=(difference - margin, difference + margin))
-
-
-def judge_by_family(
-    findings: Sequence[TestResult], baselines: Sequence[Candidate], sides: Sides
-) -> list[Comparison]:
-    """Ablations and upper bounds answer other questions, so each is a family of its own."""
-    families = [b.kind if b.kind in ("ablation", "upper-bound") else "baseline" for b in baselines]
-    judged: dict[int, Comparison] = {}
-    for family in set(families):
-        members = [index for index, own in enumerate(families) if own == family]
-        verdicts = judge([findings[i] for i in members], [baselines[i] for i in members], sides)
-        judged.update(zip(members, verdicts, strict=True))
-    return [judged[index] for index in range(len(findings))]
-
-
-def judge(
-    findings: Sequence[TestResult], baselines: Sequence[Candidate], sides: Sides
-) -> list[Comparison]:
-    adjusted = iter(holm([finding.p for finding in findings if finding.p is not None]).tolist())
-    return [
-        _comparison(finding, baseline, None if finding.p is None else next(adjusted), sides)
-        for finding, baseline in zip(findings, baselines, strict=True)
-    ]
-
-
-def _comparison(
-    finding: TestResult, baseline: Candidate, adjusted: float | None, sides: Sides
-) -> Comparison:
-    low, high = finding.limits or (None, None)
-    if sides.design.one_sided and not finding.identical:
-        low, high = (low, None) if sides.direction > 0 else (None, high)
-    difference = Interval(value=finite(finding.difference), low=finite(low), high=finite(high))
-    verdict, doubt = _verdict(finding, difference, adjusted, sides)
-    return Comparison(
-        baseline=baseline.name,
-        baseline_id=baseline.id,
-        kind=baseline.kind,
-        difference=difference,
-        test=finding.test,
-        p=finding.p,
-        p_adjusted=adjusted,
-        p_at_most=finding.p_at_most or (finding.p or 1) <= 2 * SMALLEST_P,
-        effect_size=finite(finding.effect_size),
-        verdict=verdict,
-        notices=[*finding.notices, *([doubt] if doubt else [])],
-    )
-
-
-def _verdict(
-    finding: TestResult, difference: Interval, adjusted: float | None, sides: Sides
-) -> tuple[Verdict, str | None]:
-    """A claim needs both a small corrected p and an interval that excludes zero."""
-    if finding.identical:
-        return "identical", None
-    if adjusted is None or not finding.decisive:
-        return "inconclusive", None
-    significant = adjusted <= sides.design.alpha
-    low, high = difference["low"], difference["high"]
-    excludes_zero = (low is not None and low > 0) or (high is not None and high < 0)
-    if significant and (excludes_zero or finding.limits is None):
-        return ("better" if finding.difference * sides.direction > 0 else "worse"), None
-    if significant:
-        return (
-            "inconclusive",
-            "Borderline: the corrected p is within alpha, but the interval includes zero.",
-        )
-    if excludes_zero:
-        return (
-            "inconclusive",
-            "Borderline: the interval excludes zero, but the corrected p is above alpha.",
-        )
-    return "inconclusive", None
-
-
 @dataclass(frozen=True)
 class PairTester:
     """Tests one system against other rows. `unit` is the word for what is resampled."""
@@ -167,38 +81,38 @@ class PairTester:
 
     @property
     def key(self) -> str:
-        return self.system.sample.design.primary
+        return self.system.test_set.design.primary
 
     @property
     def sides(self) -> Sides:
-        return Sides(self.system.sample.design, self.system.sample.direction)
+        return Sides(self.system.test_set.design, self.system.test_set.direction)
 
     @np.errstate(all="ignore")
-    def examine(self, others: Sequence[PooledRuns]) -> list[TestResult]:
-        findings = [self._against(other) for other in others]
+    def test(self, others: Sequence[PooledRuns]) -> list[TestResult]:
+        results = [self._against(other) for other in others]
         # The swap tests come last and together, because they share their costliest step.
         waiting = {
             index: statistics
             for index, other in enumerate(others)
-            if findings[index].test == "paired t"
+            if results[index].test == "paired t"
             and (statistics := self._swappable(other)) is not None
         }
-        own, sample = self._swappable(self.system), self.system.sample
-        if own is not None and isinstance(sample.primary, AdditiveMetric):
-            results = swap_tests(
+        own, test_set = self._swappable(self.system), self.system.test_set
+        if own is not None and isinstance(test_set.primary, AdditiveMetric):
+            swaps = swap_tests(
                 own,
                 list(waiting.values()),
-                sample.primary.score,
-                side=sample.direction if sample.design.one_sided else 0,
-                resamples=sample.design.resamples,
-                seed=sample.seed,
+                test_set.primary.score,
+                side=test_set.direction if test_set.design.one_sided else 0,
+                resamples=test_set.design.resamples,
+                seed=test_set.seed,
             )
-            for index, result in zip(waiting, results, strict=True):
-                test = "exact paired randomisation" if result.enumerated else "paired randomisation"
-                findings[index] = replace(
-                    findings[index], test=test, p=result.p, p_at_most=result.at_most
+            for index, swap in zip(waiting, swaps, strict=True):
+                test = "exact paired randomisation" if swap.enumerated else "paired randomisation"
+                results[index] = replace(
+                    results[index], test=test, p=swap.p, p_at_most=swap.at_most
                 )
-        return findings
+        return results
 
     def _against(self, other: PooledRuns) -> TestResult:
         system = self.system
@@ -215,18 +129,18 @@ class PairTester:
         return TestResult(system.value(self.key) - other.value(self.key), "none", notices=(notice,))
 
     def _paired(self, other: PooledRuns) -> TestResult:
-        system, sample = self.system, self.system.sample
+        system, test_set = self.system, self.system.test_set
         assert system.estimate and other.estimate
         if sorted(run.digest for run in system.runs) == sorted(run.digest for run in other.runs):
             return TestResult(0.0, "none", p=1.0, limits=(0.0, 0.0), identical=True)
         pairs = pair_up([system.estimate, other.estimate])
         differing = int(np.count_nonzero(system.signatures != other.signatures))
         test, spread = self._t_name(other), pairs.spread(0, 1)
-        if sample.folds and math.isinf(spread.error):
+        if test_set.folds and math.isinf(spread.error):
             test, spread = "corrected t on pooled items", self._pooled_spread(other)
-        finding = t_finding(test, float(pairs.difference[0, 1]), spread, self.sides, differing)
+        result = t_test(test, float(pairs.difference[0, 1]), spread, self.sides, differing)
         per_unit = float(np.linalg.norm(system.estimate.deviations - other.estimate.deviations))
-        finding = replace(finding, effect_size=self._cohens_d(finding.difference, per_unit))
+        result = replace(result, effect_size=self._cohens_d(result.difference, per_unit))
 
         mine, theirs = self._hits(system), self._hits(other)
         if mine is not None and theirs is not None:
@@ -234,42 +148,44 @@ class PairTester:
                 int(np.bitwise_count(a & ~b).sum()) for a, b in ((mine, theirs), (theirs, mine))
             )
             differing = gained + lost
-            finding = replace(
-                finding,
+            result = replace(
+                result,
                 test="exact McNemar",
                 p=self.sides.p(
                     binomial_tail(gained, differing, 0.5), binomial_tail(lost, differing, 0.5)
                 ),
-                limits=tango(gained, lost, len(sample.gold), normal_quantile(sample.design.tail)),
+                limits=tango(
+                    gained, lost, len(test_set.gold), normal_quantile(test_set.design.tail)
+                ),
             )
         first, second = system.only_run(self.key), other.only_run(self.key)
         if first and second and first.draws is not None and second.draws is not None:
             drawn = percentile_limits(
-                first.draws - second.draws, finding.difference, sample.design.tail
+                first.draws - second.draws, result.difference, test_set.design.tail
             )
-            finding = replace(finding, limits=drawn or finding.limits)
-        return finding.resting_on(differing, self.unit, self.sides).noting(*self._borrowing(other))
+            result = replace(result, limits=drawn or result.limits)
+        return result.resting_on(differing, self.unit, self.sides).noting(*self._borrowing(other))
 
-    def _against_number(self, measured: PooledRuns, number: PooledRuns, sign: int) -> TestResult:
-        """`sign` is 1 if `measured` is the system, and -1 if the number is."""
-        assert measured.estimate
-        sample, goal = measured.sample, number.value(self.key)
-        value, tail = measured.estimate.value, sample.design.tail
-        limits = score_limits(measured, self.key, tail)
-        own = score_spread(measured.estimate, sample.primary)
+    def _against_number(self, pooled: PooledRuns, number: PooledRuns, sign: int) -> TestResult:
+        """`sign` is 1 if `pooled` is the system, and -1 if the number is."""
+        assert pooled.estimate
+        test_set, goal = pooled.test_set, number.value(self.key)
+        value, tail = pooled.estimate.value, test_set.design.tail
+        limits = score_limits(pooled, self.key, tail)
+        own = score_spread(pooled.estimate, test_set.primary)
         # Read from the interval, the error of a perfect score is small but not 0.
         apparent = (limits[1] - limits[0]) / (2 * own.quantile(tail)) if limits else 0.0
         difference = sign * (value - goal)
         if not apparent:
             return TestResult(difference, "none", notices=("No variation was observed to test.",))
-        effect = self._cohens_d(difference, math.sqrt(measured.estimate.test_set_variance))
+        effect = self._cohens_d(difference, math.sqrt(pooled.estimate.test_set_variance))
 
-        if number.contender.kind != "target" and not number.guessed:
-            stated = number.contender.standard_errors.get(self.key)
-            spread = _unpaired_spread(measured.estimate, apparent, stated)
-            finding = t_finding("unpaired t, approximate", difference, spread, self.sides)
+        if number.candidate.kind != "target" and not number.guessed:
+            stated = number.candidate.standard_errors.get(self.key)
+            spread = _unpaired_spread(pooled.estimate, apparent, stated)
+            result = t_test("unpaired t, approximate", difference, spread, self.sides)
             notice = (
-                f"Approximate: {number.contender.name} is only a reported score, "
+                f"Approximate: {number.candidate.name} is only a reported score, "
                 "so the test is unpaired"
                 + (
                     " and assumes that it varies as one run of this system does."
@@ -277,30 +193,30 @@ class PairTester:
                     else "."
                 )
             )
-            return finding.resting_on(sample.blocks.units, self.unit, self.sides).noting(notice)
+            return result.resting_on(test_set.blocks.units, self.unit, self.sides).noting(notice)
 
-        finding = t_finding(
+        result = t_test(
             "one-sample t", difference, Spread(own.error or apparent, own.freedom), self.sides
         )
         low, high = sorted(sign * (limit - goal) for limit in limits or ())
-        finding = replace(finding, limits=(low, high), effect_size=effect)
-        if (hits := self._hits(measured)) is None:
-            return finding.resting_on(sample.blocks.units, self.unit, self.sides)
-        items, count = len(sample.gold), int(np.bitwise_count(hits).sum())
+        result = replace(result, limits=(low, high), effect_size=effect)
+        if (hits := self._hits(pooled)) is None:
+            return result.resting_on(test_set.blocks.units, self.unit, self.sides)
+        items, count = len(test_set.gold), int(np.bitwise_count(hits).sum())
         tails = binomial_tail(count, items, goal), binomial_tail(items - count, items, 1 - goal)
-        return replace(finding, test="exact binomial", p=self.sides.p(*tails[::sign]))
+        return replace(result, test="exact binomial", p=self.sides.p(*tails[::sign]))
 
     def _pooled_spread(self, other: PooledRuns) -> Spread:
         """For folds that all differ alike: the items' error, with Nadeau and Bengio's factor."""
-        pooled = [
-            mean_of_runs([run.metrics[self.key].jackknife for run in entrant.runs], trained=False)
-            for entrant in (self.system, other)
+        estimates = [
+            mean_of_runs([run.metrics[self.key].jackknife for run in pooled.runs], trained=False)
+            for pooled in (self.system, other)
         ]
-        spread, folds = pair_up(pooled).spread(0, 1), self.system.sample.folds[0].count
+        spread, folds = pair_up(estimates).spread(0, 1), self.system.test_set.folds[0].count
         return Spread(spread.error * math.sqrt(1 + folds / (folds - 1)), spread.freedom)
 
     def _t_name(self, other: PooledRuns) -> str:
-        if self.system.sample.folds:
+        if self.system.test_set.folds:
             return "corrected resampled t"
         several = len(self.system.runs) > 1 or len(other.runs) > 1
         return "t over items and runs" if several else "paired t"
@@ -315,24 +231,41 @@ class PairTester:
 
     def _cohens_d(self, difference: float, error: float) -> float | None:
         """The difference in standard deviations of one unit's difference."""
-        sample = self.system.sample
+        test_set = self.system.test_set
         return (
-            difference / (error * math.sqrt(sample.blocks.units))
-            if error and not sample.folds
+            difference / (error * math.sqrt(test_set.blocks.units))
+            if error and not test_set.folds
             else None
         )
 
-    def _hits(self, entrant: PooledRuns) -> Integers | None:
-        run = entrant.only_run(self.key)
+    def _hits(self, pooled: PooledRuns) -> Integers | None:
+        run = pooled.only_run(self.key)
         return run.hits if run else None
 
-    def _swappable(self, entrant: PooledRuns) -> Floats | None:
-        run, metric = entrant.only_run(self.key), entrant.sample.primary
+    def _swappable(self, pooled: PooledRuns) -> Floats | None:
+        run, metric = pooled.only_run(self.key), pooled.test_set.primary
         return (
             run.statistics
             if run and isinstance(metric, AdditiveMetric) and metric.swappable
             else None
         )
+
+
+def t_test(
+    test: str, difference: float, spread: Spread, sides: Sides, differing: int = 0
+) -> TestResult:
+    if not math.isfinite(spread.error):
+        return TestResult(difference, "none", notices=("The errors are too large to test.",))
+    if spread.error == 0:
+        # Every unit that differs does so by the same amount, which leaves the sign test.
+        agreeing = max(0.5**differing, SMALLEST_P)
+        p = sides.p(agreeing if difference > 0 else 1.0, agreeing if difference < 0 else 1.0)
+        return TestResult(
+            difference, test, p, notices=("No variation was observed in the difference.",)
+        )
+    margin = spread.quantile(sides.design.tail) * spread.error
+    p = sides.p(spread.tail(difference), spread.tail(-difference))
+    return TestResult(difference, test, p, limits=(difference - margin, difference + margin))
 
 
 def _unpaired_spread(estimate: Estimate, error: float, stated: float | None) -> Spread:
@@ -345,3 +278,75 @@ def _unpaired_spread(estimate: Estimate, error: float, stated: float | None) -> 
         (by_runs + (estimate.run_variance if stated is None else 0.0), estimate.runs - 1),
     )
     return Spread(math.sqrt(variance), float(freedom))
+
+
+def judge_by_family(
+    results: Sequence[TestResult], baselines: Sequence[Candidate], sides: Sides
+) -> list[Comparison]:
+    """Ablations and upper bounds answer other questions, so each is a family of its own."""
+    families = [b.kind if b.kind in ("ablation", "upper-bound") else "baseline" for b in baselines]
+    judged: dict[int, Comparison] = {}
+    for family in set(families):
+        members = [index for index, own in enumerate(families) if own == family]
+        verdicts = judge([results[i] for i in members], [baselines[i] for i in members], sides)
+        judged.update(zip(members, verdicts, strict=True))
+    return [judged[index] for index in range(len(results))]
+
+
+def judge(
+    results: Sequence[TestResult], baselines: Sequence[Candidate], sides: Sides
+) -> list[Comparison]:
+    adjusted = iter(holm([result.p for result in results if result.p is not None]).tolist())
+    return [
+        _comparison(result, baseline, None if result.p is None else next(adjusted), sides)
+        for result, baseline in zip(results, baselines, strict=True)
+    ]
+
+
+def _comparison(
+    result: TestResult, baseline: Candidate, adjusted: float | None, sides: Sides
+) -> Comparison:
+    low, high = result.limits or (None, None)
+    if sides.design.one_sided and not result.identical:
+        low, high = (low, None) if sides.direction > 0 else (None, high)
+    difference = Interval(value=finite(result.difference), low=finite(low), high=finite(high))
+    verdict, doubt = _verdict(result, difference, adjusted, sides)
+    return Comparison(
+        baseline=baseline.name,
+        baseline_id=baseline.id,
+        kind=baseline.kind,
+        difference=difference,
+        test=result.test,
+        p=result.p,
+        p_adjusted=adjusted,
+        p_at_most=result.p_at_most or (result.p or 1) <= 2 * SMALLEST_P,
+        effect_size=finite(result.effect_size),
+        verdict=verdict,
+        notices=[*result.notices, *([doubt] if doubt else [])],
+    )
+
+
+def _verdict(
+    result: TestResult, difference: Interval, adjusted: float | None, sides: Sides
+) -> tuple[Verdict, str | None]:
+    """A claim needs both a small corrected p and an interval that excludes zero."""
+    if result.identical:
+        return "identical", None
+    if adjusted is None or not result.decisive:
+        return "inconclusive", None
+    significant = adjusted <= sides.design.alpha
+    low, high = difference["low"], difference["high"]
+    excludes_zero = (low is not None and low > 0) or (high is not None and high < 0)
+    if significant and (excludes_zero or result.limits is None):
+        return ("better" if result.difference * sides.direction > 0 else "worse"), None
+    if significant:
+        return (
+            "inconclusive",
+            "Borderline: the corrected p is within alpha, but the interval includes zero.",
+        )
+    if excludes_zero:
+        return (
+            "inconclusive",
+            "Borderline: the interval excludes zero, but the corrected p is above alpha.",
+        )
+    return "inconclusive", None

@@ -1,4 +1,4 @@
-"""A system's score with its uncertainty: over items, over runs, or over folds."""
+"""Scores with their uncertainty over items, runs or folds, and the differences of all pairs."""
 
 import math
 from collections.abc import Sequence
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaderboard.inference.arrays import Floats
-from leaderboard.inference.jackknife import Jackknife
-from leaderboard.inference.student import Spread, satterthwaite, tail_freedom
+from leaderboard.inference.distributions import Spread, satterthwaite, tail_freedom
+from leaderboard.inference.resampling import Jackknife
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,3 +65,72 @@ def mean_of_folds(repeats: Sequence[Floats]) -> Estimate:
     varies = np.ptp(scores) > 1e-13 * np.abs(scores).max()
     deviations = (scores - scores.mean()) * math.sqrt(factor) if varies else np.zeros(total)
     return Estimate(float(scores.mean()), deviations, over_folds=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Square matrices; an entry is about the row's system minus the column's."""
+
+    difference: Floats
+    error: Floats
+    freedom: Floats
+
+    def spread(self, row: int, column: int) -> Spread:
+        return Spread(float(self.error[row, column]), float(self.freedom[row, column]))
+
+
+def pair_up(estimates: Sequence[Estimate]) -> Pairs:
+    values = np.array([estimate.value for estimate in estimates])
+    variance, freedom = _test_set_part(estimates)
+    if any(estimate.runs > 1 for estimate in estimates):
+        own, own_freedom = _run_part(estimates)
+        variance, freedom = satterthwaite(
+            (variance, freedom), (own, own_freedom), (own.T, own_freedom.T)
+        )
+    difference = values[:, None] - values
+    if estimates[0].over_folds:
+        # A few folds can agree exactly by chance. Their error is then unknown, not 0.
+        variance[(variance == 0) & (difference != 0)] = np.inf
+    return Pairs(difference, np.sqrt(variance), freedom)
+
+
+def mean_of_pairs(datasets: Sequence[Pairs], shared_items: bool) -> Pairs:
+    """Pairs on the mean over datasets. Where items are shared, errors may move together."""
+    difference = np.mean([pairs.difference for pairs in datasets], axis=0)
+    variance, freedom = satterthwaite(*((pairs.error**2, pairs.freedom) for pairs in datasets))
+    if not shared_items:
+        return Pairs(difference, np.sqrt(variance) / len(datasets), freedom)
+    fewest = np.min([np.where(p.error > 0, p.freedom, freedom) for p in datasets], axis=0)
+    return Pairs(difference, np.mean([pairs.error for pairs in datasets], axis=0), fewest)
+
+
+def _test_set_part(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
+    vectors = np.array([estimate.deviations for estimate in estimates], dtype=np.float64)
+    most = max(vectors.shape[1] - 1.0, 1.0)
+    # At unit length, fourth powers neither overflow nor vanish, however unlike the scales are.
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors /= np.where(lengths > 0, lengths, 1.0)[:, None]
+    longer = np.maximum(lengths[:, None], lengths)
+    a = lengths[:, None] / np.where(longer > 0, longer, 1.0)
+    a2, ab = a * a, a * a.T
+
+    squares = a2 + a2.T - 2 * ab * (vectors @ vectors.T)
+    squares[squares < 1e-13] = 0  # What is left of two equal vectors is rounding noise.
+    variance = squares * longer**2
+    if estimates[0].over_folds:
+        return variance, np.full_like(variance, most)
+
+    # Σ(x - y)⁴, expanded so that each term is one matrix product.
+    squared = vectors * vectors
+    even = squared @ squared.T
+    half = a2 * (a2 * even.diagonal()[:, None] - 4 * ab * ((squared * vectors) @ vectors.T))
+    return variance, tail_freedom(squares, half + half.T + 6 * ab * ab * even, most)
+
+
+def _run_part(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
+    """What the row's runs add to each pair: their own s²/runs, and s² if the column borrows it."""
+    runs = np.array([estimate.runs for estimate in estimates])[:, None]
+    run_variance = np.array([estimate.run_variance for estimate in estimates])[:, None]
+    borrows = np.array([estimate.trained and estimate.runs == 1 for estimate in estimates])
+    variance = run_variance * (1 / runs + borrows)
+    return variance, np.broadcast_to(runs - 1.0, variance.shape)

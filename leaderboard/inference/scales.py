@@ -60,3 +60,24 @@ def wilson(share: float, size: float, quantile: float) -> Limits:
     centre = (share + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return (centre - margin if share > 0 else 0.0), (centre + margin if share < 1 else 1.0)
+
+
+def tango(gained: int, lost: int, items: int, quantile: float) -> Limits:
+    """Tango's score interval for (gained - lost) / items, a difference of paired proportions."""
+    return -_tango_upper(lost, gained, items, quantile), _tango_upper(gained, lost, items, quantile)
+
+
+def _tango_upper(gained: int, lost: int, items: int, quantile: float) -> float:
+    inside, outside = (gained - lost) / items, 1.0
+    for _ in range(55):
+        delta = (inside + outside) / 2
+        # The most likely chance of a lost item, given delta, solves a quadratic.
+        linear = (2 * items - gained + lost) * delta - gained - lost
+        discriminant = linear**2 + 8 * items * lost * delta * (1 - delta)
+        chance_lost = (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * items)
+        variance = items * max(2 * chance_lost + delta * (1 - delta), 0.0)
+        if items * delta - (gained - lost) > quantile * math.sqrt(variance):
+            outside = delta
+        else:
+            inside = delta
+    return inside

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.inference.arrays import Floats, Integers
-from leaderboard.inference.jackknife import Scorer
+from leaderboard.inference.resampling import Scorer
 
 MOST_ENUMERATED = 13
 _RESAMPLES_AT_ONCE = 256  # A multiple of 64, the bits in one raw draw.

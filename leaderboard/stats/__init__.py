@@ -12,14 +12,19 @@ from leaderboard.stats.counts import (
     mcnemar_test,
     two_proportion_test,
 )
-from leaderboard.stats.descriptive import cohens_d, describe, z_scores
+from leaderboard.stats.descriptive import (
+    cohens_d,
+    describe,
+    mean_interval,
+    proportion_interval,
+    z_scores,
+)
 from leaderboard.stats.groups import (
     anova,
     friedman_test,
     kruskal_wallis_test,
     repeated_measures_anova,
 )
-from leaderboard.stats.intervals import mean_interval, proportion_interval
 from leaderboard.stats.means import (
     independent_t_test,
     mann_whitney_test,

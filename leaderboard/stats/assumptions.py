@@ -6,12 +6,13 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Floats
-from leaderboard.stats.checks import check_finite, check_positive
 from leaderboard.stats.results import HypothesisTest
 from leaderboard.stats.samples import (
     Sample,
     as_groups,
     as_values,
+    check_finite,
+    check_positive,
     check_varies,
     without_rounding_error,
 )

@@ -8,10 +8,14 @@ from scipy.special import chdtrc
 
 from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Floats
-from leaderboard.stats.checks import as_count, as_proportion, check_choice, check_fraction
-from leaderboard.stats.results import Alternative, HypothesisTest, hypotheses
-from leaderboard.stats.samples import as_values
-from leaderboard.stats.tails import choose_tail, normal_p
+from leaderboard.stats.results import Alternative, HypothesisTest, choose_tail, hypotheses, normal_p
+from leaderboard.stats.samples import (
+    as_count,
+    as_proportion,
+    as_values,
+    check_choice,
+    check_fraction,
+)
 
 ProportionTest = Literal["exact", "normal"]
 McNemarMethod = Literal["exact", "mid-p", "chi-square", "corrected"]

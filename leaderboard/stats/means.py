@@ -3,20 +3,28 @@
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.stats.checks import check_finite, check_fraction, check_positive
 from leaderboard.stats.descriptive import cohens_d
-from leaderboard.stats.results import Alternative, HypothesisTest, hypotheses
+from leaderboard.stats.results import (
+    Alternative,
+    HypothesisTest,
+    critical_value,
+    hypotheses,
+    normal_p,
+    student_p,
+)
 from leaderboard.stats.samples import (
     Sample,
     Summary,
     as_groups,
     as_values,
+    check_finite,
+    check_fraction,
+    check_positive,
     moments,
     paired_differences,
     summarise,
     without_rounding_error,
 )
-from leaderboard.stats.tails import critical_value, normal_p, student_p
 
 _NOT_A_MEAN = "A rank test is no test of the mean: it can reject where the means are equal."
 

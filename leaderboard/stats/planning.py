@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from scipy.special import ndtri
 
 from leaderboard.errors import InputError
-from leaderboard.stats.checks import as_count, check_fraction
 from leaderboard.stats.results import Result
+from leaderboard.stats.samples import as_count, check_fraction
 
 
 @dataclass(frozen=True, kw_only=True)

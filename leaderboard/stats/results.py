@@ -4,12 +4,13 @@ import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypedDict, get_args
 
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+
 from leaderboard.errors import InputError
-from leaderboard.inference.student import SMALLEST_P
-from leaderboard.stats.checks import check_choice, check_fraction
+from leaderboard.inference.distributions import SMALLEST_P
+from leaderboard.stats.samples import check_choice, check_fraction
 
 Alternative = Literal["two-sided", "greater", "less"]
-
 _RELATIONS = {
     "two-sided": ("equals", "differs from"),
     "greater": ("is at most", "is greater than"),
@@ -118,3 +119,25 @@ def write(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(write, value)) or "none"
     return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def choose_tail(less: float, greater: float, alternative: Alternative) -> float:
+    """Two-sided, the smaller tail is doubled, as on a board."""
+    if alternative == "two-sided":
+        return float(min(2 * less, 2 * greater, 1))
+    return float(less if alternative == "less" else greater)
+
+
+def normal_p(z: float, alternative: Alternative) -> float:
+    return choose_tail(ndtr(z), ndtr(-z), alternative)
+
+
+def student_p(t: float, df: float, alternative: Alternative) -> float:
+    return choose_tail(stdtr(df, t), stdtr(df, -t), alternative)
+
+
+def critical_value(alpha: float, alternative: Alternative, df: float | None = None) -> float:
+    """Of t, or without `df` of z. It keeps its sign: a lower-tailed test rejects only below it."""
+    tail = alpha / 2 if alternative == "two-sided" else alpha
+    lower = float(ndtri(tail) if df is None else stdtrit(df, tail))
+    return lower if alternative == "less" else -lower

@@ -1,19 +1,22 @@
-"""What the textbook statistics take: lists of numbers, or a summary of one."""
+"""What the textbook statistics take, with refusals for what SciPy would answer with NaN."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from leaderboard.errors import InputError
+from leaderboard.errors import InputError, suggest
 from leaderboard.inference.arrays import Floats
-from leaderboard.stats.checks import as_count, check_finite, check_positive
 
 # Differences below this share of the values' size are rounding error, as in 0.3 - 0.2 - 0.1.
 _SIGNIFICANT_DIGITS = 13
 # Fourth powers, which Welch's degrees of freedom take, must not overflow.
 _LARGEST_VALUE = 1e75
+# Beyond this a float no longer holds every whole number.
+_LARGEST_COUNT = 2**53
 
 
 @dataclass(frozen=True)
@@ -101,3 +104,38 @@ def moments(sample: Sample, name: str = "the sample", least: int = 2) -> tuple[f
         return sample.mean, sample.sd, sample.n
     values = as_values(sample, name, least)
     return float(values.mean()), float(values.std(ddof=1)) if np.ptp(values) else 0.0, len(values)
+
+
+def check_finite(value: float, name: str) -> None:
+    if not (isinstance(value, Real) and math.isfinite(value)):
+        raise InputError(f"{name} must be a finite number, not {value!r}.")
+
+
+def check_positive(value: float, name: str) -> None:
+    check_finite(value, name)
+    if value <= 0:
+        raise InputError(f"{name} must be above 0, not {value:g}.")
+
+
+def check_fraction(value: float, name: str) -> None:
+    check_finite(value, name)
+    if not 0 < value < 1:
+        raise InputError(f"{name} must lie between 0 and 1, not {value:g}. Write 5% as 0.05.")
+
+
+def check_choice(value: str, name: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise InputError(f"Unknown {name} {value!r}. {suggest(str(value), choices)}")
+
+
+def as_count(value: float, name: str, least: int = 0) -> int:
+    if not (isinstance(value, Real) and least <= value <= _LARGEST_COUNT and value % 1 == 0):
+        raise InputError(f"{name} must be a whole number from {least} to 2^53, not {value!r}.")
+    return int(value)
+
+
+def as_proportion(correct: int, n: int) -> tuple[int, int]:
+    correct, n = as_count(correct, "correct"), as_count(n, "n", least=1)
+    if correct > n:
+        raise InputError(f"{correct} correct of {n} is impossible. Give the correct items first.")
+    return correct, n

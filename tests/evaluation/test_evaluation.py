@@ -6,17 +6,13 @@ import numpy as np
 import pytest
 
 from leaderboard import InputError
-from leaderboard.evaluation import (
-    Candidate,
-    Design,
-    Evaluation,
-    RunStats,
-    check_correction,
-    disclose,
-    fingerprint,
-    overall_board,
-    significance_map,
-)
+from leaderboard.evaluation.board import disclose, significance_map
+from leaderboard.evaluation.design import Design
+from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.evaluation.gold import check_correction, fingerprint
+from leaderboard.evaluation.measure import RunStats
+from leaderboard.evaluation.overall import overall_board
+from leaderboard.evaluation.rows import Candidate
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
@@ -34,7 +30,7 @@ def read(split, predictions, **how):
     return split.read(as_source(predictions, "predictions"), **how)
 
 
-def contenders(split, **systems):
+def candidates(split, **systems):
     return [
         Candidate(
             index,
@@ -47,13 +43,13 @@ def contenders(split, **systems):
 
 
 @pytest.mark.parametrize("metrics", [("accuracy", "mcc"), ("macro_f1", "accuracy")])
-def test_a_stored_measurement_gives_the_same_row(metrics):
+def test_stored_statistics_give_the_same_row(metrics):
     gold, first, second = paired_outcomes(60, 25, 10, 5)
     split = evaluation(gold, metrics)
-    fresh = contenders(split, a=first, baseline=second)
+    fresh = candidates(split, a=first, baseline=second)
     stored = [replace(c, runs=[RunStats.from_bytes(c.runs[0].to_bytes())]) for c in fresh]
-    assert split.board(split.place(stored, stored[1:])) == split.board(
-        split.place(fresh, fresh[1:])
+    assert split.board(split.score_rows(stored, stored[1:])) == split.board(
+        split.score_rows(fresh, fresh[1:])
     )
 
 
@@ -65,11 +61,11 @@ def test_fold_files_add_up_to_the_whole_and_a_missing_one_leaves_no_rank(tmp_pat
     )
     files = [read(split, {i: system[i] for i in range(k, 30, 3)}, fold=k) for k in range(3)]
 
-    def placed(*given):
-        return split.board(split.place([Candidate(1, "a", runs=[split.measure(*given)])], []))
+    def board_of(*given):
+        return split.board(split.score_rows([Candidate(1, "a", runs=[split.measure(*given)])], []))
 
-    assert placed(*files) == placed(read(split, dict(enumerate(system))))
-    partial = row(placed(*files[:2]), "a")
+    assert board_of(*files) == board_of(read(split, dict(enumerate(system))))
+    partial = row(board_of(*files[:2]), "a")
     assert (partial["rank"], partial["unranked"]) == (None, "Folds are missing: 2.")
     with pytest.raises(InputError, match="no fold '7'"):
         read(split, {}, fold=7)
@@ -113,7 +109,7 @@ def test_the_fingerprint_follows_content_and_not_order():
 
 def test_notices_about_the_gold_can_be_withheld():
     split = evaluation(["common"] * 95 + ["rare"] * 5, ("accuracy", "macro_f1"))
-    board = split.board(split.place(split.automatic_baselines(), []))
+    board = split.board([])
     assert "predicts 'common'" in str(disclose(board, gold=True))
     assert "'common'" not in str(disclose(board, gold=False))
     assert "'rare'" not in str(disclose(board, gold=False))
@@ -125,25 +121,24 @@ def test_changed_items_and_the_significance_map():
     changes = split.changes([read(split, first)], [read(split, second)], limit=2)
     assert (changes["fixed"], changes["broken"]) == (30, 4)
     assert [item["id"] for item in changes["broken_items"]] == ["81", "82"]
-    placings = split.place(contenders(split, a=first, b=second), [])
-    assert significance_map(placings, 0.05, higher_is_better=False) == [[0, 1], [-1, 0]]
+    scored = split.score_rows(candidates(split, a=first, b=second), [])
+    assert significance_map(scored, 0.05, higher_is_better=False) == [[0, 1], [-1, 0]]
 
 
 def test_the_overall_board_averages_and_leaves_out_who_skipped_a_dataset():
-    rng, datasets = np.random.default_rng(0), {}
+    rng, boards, by_id = np.random.default_rng(0), {}, {}
     for name, levels in {
         "x": {"a": 0.8, "baseline": 0.4, "b": 0.9},
         "y": {"a": 0.6, "baseline": 0.4},
     }.items():
         gold = rng.integers(3, size=400)
         split = evaluation(gold)
-        placings = split.place(
-            contenders(split, **{s: noisy_labels(rng, gold, p) for s, p in levels.items()}), []
+        scored = split.score_rows(
+            candidates(split, **{s: noisy_labels(rng, gold, p) for s, p in levels.items()}), []
         )
-        datasets[name] = split.board(placings), {p.row["name"]: p for p in placings}
-    rows = [Candidate(1, "a"), Candidate(2, "b"), Candidate(3, "baseline", "standard")]
-    board = overall_board(datasets, rows, shared_items=False)
-    each = np.array([list(score(b, "a").values()) for b, _ in datasets.values()])
+        boards[name], by_id[name] = split.board(scored), {s.row["id"]: s for s in scored}
+    board = overall_board(boards, by_id, shared_items=False)
+    each = np.array([list(score(b, "a").values()) for b in boards.values()])
     assert score(board, "a")["value"] == pytest.approx(each[:, 0].mean())
     assert score(board, "a")["low"] == pytest.approx(
         each[:, 0].mean() - np.hypot(*(each[:, 0] - each[:, 1])) / 2

@@ -1,7 +1,8 @@
 import pytest
 
-from leaderboard.evaluation import Design, Evaluation, read_golds
-from leaderboard.evaluation.second_opinions import second_opinions
+from leaderboard.evaluation.design import Design
+from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.evaluation.gold import read_golds
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
@@ -13,7 +14,7 @@ def opinions(task, gold, first, second):
     golds = read_golds(task, {"test": (GoldFiles(as_source(gold, "gold")), options)})
     evaluation = Evaluation(Design(task), golds["test"], options)
     runs = ([evaluation.read(as_source(values, "run"))] for values in (first, second))
-    return {opinion["test"]: opinion["p"] for opinion in second_opinions(evaluation, *runs)}
+    return {opinion["test"]: opinion["p"] for opinion in evaluation.second_opinions(*runs)}
 
 
 def test_labels_get_mcnemar_beside_the_unpaired_test():

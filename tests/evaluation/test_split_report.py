@@ -1,4 +1,4 @@
-from leaderboard.evaluation import read_golds
+from leaderboard.evaluation.gold import read_golds
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import GoldFiles

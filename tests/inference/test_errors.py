@@ -7,8 +7,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from leaderboard.formats.ids import Ids
 from leaderboard.inference.blocks import blocks_by_hash, blocks_by_position
-from leaderboard.inference.jackknife import jackknife
 from leaderboard.inference.rank_correlations import kendall, spearman
+from leaderboard.inference.resampling import jackknife
 from leaderboard.inference.scales import CORRELATION, ERROR, EXPLAINED, PROPORTION, wilson
 from leaderboard.metrics.base import mean_score
 

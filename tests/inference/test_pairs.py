@@ -3,10 +3,14 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from leaderboard.inference.estimates import Estimate
-from leaderboard.inference.holm import holm, holm_within_rows
-from leaderboard.inference.pairs import mean_of_pairs, pair_up
-from leaderboard.inference.ranks import competition_ranks, fewest_differing, separations
+from leaderboard.inference.estimates import Estimate, mean_of_pairs, pair_up
+from leaderboard.inference.ranks import (
+    competition_ranks,
+    fewest_differing,
+    holm,
+    holm_within_rows,
+    separations,
+)
 
 
 def estimates(seed, count=12, blocks=60, scale=1.0):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from leaderboard.evaluation.analyses import CAVEAT
 from leaderboard.evaluation.lab_shapes import TwoRows
-from leaderboard.evaluation.schema import ChangedItem
-from leaderboard.evaluation.second_opinions import CAVEAT, SecondOpinion
+from leaderboard.evaluation.schema import ChangedItem, SecondOpinion
 from leaderboard.formats.problems import counted
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.lab.columns import number_column, text_column

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from leaderboard.errors import InputError, suggest
+from leaderboard.evaluation.analyses import overview_of_ranks, rank_within_datasets
 from leaderboard.evaluation.lab_shapes import Across, DatasetColumn, DatasetResult, SystemAcross
-from leaderboard.evaluation.mean_ranks import overview_of_ranks, rank_within_datasets
 from leaderboard.evaluation.schema import Row
 from leaderboard.reports.excerpt import row_label
 from leaderboard.services.analyses.rows import is_testable, trained_rows

@@ -63,7 +63,7 @@ def _folds_to_average(
         return ()
     evaluation = SplitScorer(database, config).evaluation()
     by_fold = next((run for run in runs if run["fold"] is not None), None)
-    if by_fold and not evaluation.sample.folds:
+    if by_fold and not evaluation.test_set.folds:
         raise InputError(
             f"Submission {by_fold['id']} is one fold of a leave-one-out split, and the mean of "
             "such scores is not the split's score. Submit each point of a curve as one whole file."

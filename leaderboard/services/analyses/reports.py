@@ -5,8 +5,14 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from leaderboard.errors import InputError
-from leaderboard.evaluation.schema import BoardData, Comparison, ItemChanges, Row, SliceScore
-from leaderboard.evaluation.second_opinions import SecondOpinion, second_opinions
+from leaderboard.evaluation.schema import (
+    BoardData,
+    Comparison,
+    ItemChanges,
+    Row,
+    SecondOpinion,
+    SliceScore,
+)
 from leaderboard.metrics.details import Details
 from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer, open_benchmark
@@ -68,7 +74,7 @@ def read_pair(database: Database, viewer: Viewer, address: Address, a: int, b: i
         first, second = opened.predictions(a, most_runs=1), opened.predictions(b, most_runs=1)
         if first and second:
             changes = evaluation.changes(first[0], second[0])
-            opinions = second_opinions(evaluation, first[0], second[0])
+            opinions = evaluation.second_opinions(first[0], second[0])
     return Pair(opened.board, system, baseline, comparison, changes, opinions)
 
 

@@ -9,6 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
+from leaderboard.evaluation.overall import check_scales
 from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.benchmarks.prepare import (
@@ -141,9 +142,11 @@ def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | N
         with blaming(f"dataset {dataset.name}"):
             old = stored.get(dataset.name, {})
             datasets.append(prepare_dataset(database, dataset, old, blobs, correction))
-    _check_overall(
-        [each for each in datasets if plan.frame and each.plan.name in plan.frame.overall]
-    )
+    averaged = [each for each in datasets if plan.frame and each.plan.name in plan.frame.overall]
+    with blaming("overall"):
+        check_scales(
+            {each.plan.name: each.splits[0].scorer.evaluation().frame() for each in averaged}
+        )
     return _Prepared(plan, benchmark.revision if benchmark else 0, datasets, blobs)
 
 
@@ -152,16 +155,6 @@ def _authorise(session: Session, viewer: Viewer, benchmark: Benchmark | None) ->
         require_admin(viewer)
     else:
         require_organiser(session, viewer, benchmark.id)
-
-
-def _check_overall(datasets: list[PreparedDataset]) -> None:
-    metrics = [each.splits[0].scorer.evaluation().sample.primary for each in datasets]
-    if len({(m.higher_is_better, m.scale.minimum, m.scale.maximum) for m in metrics}) > 1:
-        firsts = ", ".join(f"{each.plan.design.primary} on {each.plan.name}" for each in datasets)
-        raise InputError(
-            f"overall: {firsts} differ in scale or direction, so their mean says nothing. "
-            "Put a metric of the same kind first in each, or leave a dataset out."
-        )
 
 
 def _commit(database: Database, viewer: Viewer, prepared: _Prepared, reason: str) -> Outcome:

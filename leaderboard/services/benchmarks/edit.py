@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import InputError
-from leaderboard.evaluation import Design
+from leaderboard.evaluation.design import Design
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import Outcome, apply_afresh
 from leaderboard.services.benchmarks.load import refuse_code

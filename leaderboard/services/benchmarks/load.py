@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 from typing import ClassVar, Protocol
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation import Design
+from leaderboard.evaluation.design import Design
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import read_text

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from leaderboard.evaluation import Design
+from leaderboard.evaluation.design import Design
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
 

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
-from leaderboard.evaluation import Candidate, Design, check_correction, fingerprint, read_golds
+from leaderboard.evaluation.design import Design
+from leaderboard.evaluation.gold import check_correction, fingerprint, read_golds
+from leaderboard.evaluation.rows import Candidate
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import Gold
 from leaderboard.services.benchmarks.load import blaming
@@ -185,7 +187,7 @@ def _score_ahead(
     if old and old.snapshot.config.key == scorer.config.key:
         return
     if split.plan.name != TRAINING_SPLIT:
-        scorer.automatic_rows(scorer.config.parts[0])
+        scorer.evaluation(scorer.config.parts[0]).automatic_rows()
     if old:
         split.rescored_id = old.snapshot.split_id
         for each in old.snapshot.files:

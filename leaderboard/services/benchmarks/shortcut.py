@@ -1,11 +1,12 @@
 """A dataset described by the options of `compare`, in place of a benchmark file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
 from leaderboard.errors import InputError
-from leaderboard.evaluation import Design
+from leaderboard.evaluation.baselines import GivenRow, given_rows
+from leaderboard.evaluation.design import Design
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.table import position_of
@@ -14,9 +15,6 @@ from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, Spl
 from leaderboard.services.core.address import TRAINING_SPLIT
 from leaderboard.services.core.names import check_name, clean_name
 from leaderboard.tasks.registry import get_task
-
-_FILE_KINDS = {"baselines": "standard", "sota": "state-of-the-art", "upper_bound": "upper-bound"}
-_NUMBER_KINDS = {"reported": "state-of-the-art", "targets": "target"}
 
 
 def amend_by_options(dataset: DatasetPlan, options: Mapping[str, Any]) -> DatasetPlan:
@@ -30,10 +28,10 @@ def amend_by_options(dataset: DatasetPlan, options: Mapping[str, Any]) -> Datase
     if "train" in options:
         train = _training_split(read_file(options["train"]), split, dataset.design.task)
         dataset = dataset.with_split(train)
-    baselines = tuple(_baselines(split, dataset.design, options))
-    if len({baseline.name for baseline in baselines}) < len(baselines):
-        raise InputError("Two baselines have the same name. Rename one, as in NAME=FILE.")
-    return replace(dataset, baselines=baselines)
+    rows = given_rows(
+        options, dataset.design.primary, lambda name: clean_name(name, "baseline's name")
+    )
+    return replace(dataset, baselines=tuple(_baseline(split, row) for row in rows))
 
 
 def _amend_split(dataset: DatasetPlan, options: Mapping[str, Any]) -> SplitPlan:
@@ -84,19 +82,10 @@ def _has_groups(gold: File, options: ReadingOptions, task: str) -> bool:
     return True
 
 
-def _baselines(
-    split: SplitPlan, design: Design, options: Mapping[str, Any]
-) -> Iterator[BaselinePlan]:
-    for option, kind in _FILE_KINDS.items():
-        for name, paths in options.get(option, {}).items():
-            runs = number_runs(split, [read_file(path) for path in paths])
-            yield BaselinePlan(clean_name(name, "baseline's name"), kind, runs, is_whole=False)
-    for option, kind in _NUMBER_KINDS.items():
-        for name, score in options.get(option, {}).items():
-            reported = {split.name: {design.primary: score}}
-            yield BaselinePlan(
-                clean_name(name, "baseline's name"), kind, (), reported, is_whole=False
-            )
+def _baseline(split: SplitPlan, row: GivenRow) -> BaselinePlan:
+    runs = number_runs(split, [read_file(path) for path in row.predictions or ()])
+    reported = {split.name: row.reported} if row.reported else {}
+    return BaselinePlan(row.name, row.kind, runs, reported, is_whole=False)
 
 
 def _fields_of(

@@ -8,12 +8,16 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, cast
 
-from leaderboard.evaluation import Candidate, RunStats, ScoredRow
+from leaderboard.evaluation.board import ScoredRow
+from leaderboard.evaluation.measure import RunStats
+from leaderboard.evaluation.rows import UNOFFICIAL, Candidate
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.core.cache import digest
 from leaderboard.services.scoring.config import Run
 from leaderboard.services.scoring.scorer import SplitScorer, in_batches
 from leaderboard.services.scoring.snapshot import RowInfo, ScoredFile, SplitSnapshot
+
+_SCORED_AT_ONCE = 32  # Bounds the memory that a rescore of many systems takes.
 
 
 @dataclass(frozen=True)
@@ -131,10 +135,6 @@ def _run_order(each: ScoredFile) -> tuple[bool, int, int, str]:
     return each.seed is not None, each.seed or 0, each.file.repeat or 0, each.file.fold or ""
 
 
-UNOFFICIAL = "An organiser marked it unofficial."
-_SCORED_AT_ONCE = 32  # Bounds the memory that a rescore of many systems takes.
-
-
 class BoardBuilder:
     def __init__(self, scorer: SplitScorer, snapshot: SplitSnapshot, phase_id: int | None) -> None:
         self.scorer, self.snapshot, self.phase_id = scorer, snapshot, phase_id
@@ -171,10 +171,8 @@ class BoardBuilder:
         )
 
     def automatic(self, part: str | None) -> list[tuple[Candidate, ScoredRow]]:
-        """The automatic baselines, and the perfect row unless there is another upper bound."""
-        has_ceiling = any(row.info.kind == "upper-bound" for row in self._baselines)
-        rows = self.scorer.automatic_rows(part)
-        return [row for row in rows if not (has_ceiling and row[0].is_perfect)]
+        kinds = {row.info.kind for row in self._baselines}
+        return self.scorer.evaluation(part).automatic_rows(beside=kinds)
 
     def scored_rows(self, rows: Sequence[RowFiles], part: str | None) -> list[ScoredRow]:
         keys = {row.info.id: self.comparison_key(row, part) for row in rows}
@@ -182,10 +180,9 @@ class BoardBuilder:
         self.scorer.load_rows(list(keys.values()))
         if unscored := [row for row in rows if keys[row.info.id] not in known]:
             baselines = [self.candidate(row, part) for row in self._baselines]
-            baselines += [candidate for candidate, _ in self.automatic(part)]
             for some in in_batches(unscored, _SCORED_AT_ONCE):
                 candidates = [self.candidate(row, part) for row in some]
-                for scored in self.scorer.evaluation(part).place(candidates, baselines):
+                for scored in self.scorer.evaluation(part).score_rows(candidates, baselines):
                     known[keys[scored.row["id"]]] = scored
         found = [(known[keys[row.info.id]], row.extras) for row in rows]
         return [replace(scored, row=cast(Row, scored.row | extras)) for scored, extras in found]
@@ -195,9 +192,7 @@ class BoardBuilder:
         return counting(self.rows, self.counts, self._selected, self._merit)
 
     def board(self, part: str | None) -> BoardData:
-        scored_rows = self.scored_rows(self.counting, part)
-        scored_rows += [scored for _, scored in self.automatic(part)]
-        board = self.scorer.evaluation(part).board(scored_rows)
+        board = self.scorer.evaluation(part).board(self.scored_rows(self.counting, part))
         board["gold_version"] = self.snapshot.config.gold_version
         return board
 
@@ -208,7 +203,7 @@ class BoardBuilder:
     def _public_merits(self) -> dict[int, float]:
         """Choosing by the private part would let a team pick its luckiest system."""
         part, metric = self.snapshot.config.parts[0], self.snapshot.config.design.primary
-        direction = self.scorer.evaluation(part).sample.direction
+        direction = self.scorer.evaluation(part).test_set.direction
         merits = {}
         for scored in self.scored_rows(self.rows, part):
             value = scored.row["scores"][metric]["value"]

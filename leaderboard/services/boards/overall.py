@@ -1,15 +1,11 @@
 """The board of the mean over a benchmark's datasets."""
 
-from collections import defaultdict
 from dataclasses import replace
-from itertools import combinations
 from typing import TYPE_CHECKING, cast
 
 from leaderboard.errors import NotFoundError
-from leaderboard.evaluation import Candidate, ScoredRow, disclose, overall_board
-from leaderboard.evaluation.schema import BoardData, Row
-from leaderboard.reading.gold import Gold
-from leaderboard.services.boards.builder import UNOFFICIAL
+from leaderboard.evaluation.overall import may_share_items, overall_board
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.services.core.access import Access, SealedError
 from leaderboard.services.core.address import OVERALL, Address
 from leaderboard.services.core.cache import Recent, digest
@@ -82,58 +78,9 @@ def _sealed_after(access: Access, place: Place, split_name: str | None) -> Seale
 
 
 def _combine(boards: list["OpenBoard"]) -> BoardData:
-    # Where one system stands for each team, it need not have the same name on every dataset.
-    by_team = all(each.builder.counts != "all" for each in boards)
-    matched: defaultdict[str, dict[int, ScoredRow]] = defaultdict(dict)
-    for position, opened in enumerate(boards):
-        for scored in opened.scored_rows().values():
-            matched[_identity(scored.row, by_team)][position] = scored
-    rows = {key: [scored.row for scored in found.values()] for key, found in matched.items()}
-    candidates = [
-        Candidate(
-            number,
-            key,
-            found[0]["kind"],
-            found[0]["team"],
-            source=found[0]["source"],
-            automatic=found[0]["automatic"],
-        )
-        for number, (key, found) in enumerate(rows.items(), start=1)
-    ]
-    datasets = {
-        str(opened.address.dataset): (
-            opened.board,
-            {key: found[i] for key, found in matched.items() if i in found},
-        )
-        for i, opened in enumerate(boards)
-    }
-    golds = [each.evaluation.gold for each in boards]
-    shared = any(_share_items(*pair) for pair in combinations(golds, 2))
-    board = disclose(overall_board(datasets, candidates, shared), gold=False)
-    names = {
-        key: " + ".join(dict.fromkeys(row["name"] for row in found)) for key, found in rows.items()
-    }
-    for row in board["rows"]:
-        found = rows[row["name"]]
-        row["params"] = found[0].get("params", {})
-        if row["kind"] == "entry":
-            row["attempts"] = sum(each["attempts"] for each in found)
-        row["name"] = names[row["name"]]
-        for comparison in row["comparisons"]:
-            comparison["baseline"] = names[comparison["baseline"]]
-    return board
-
-
-def _identity(row: Row, by_team: bool) -> str:
-    """What rows of different datasets share if they are to be one. It sorts as a reader would."""
-    if by_team and row["kind"] == "entry" and row["team"] and row["unranked"] != UNOFFICIAL:
-        return row["team"]
-    rest = digest(row["kind"], row["team"], row["automatic"], row.get("params", {}))
-    return f"{row['name']}\0{rest}"
-
-
-def _share_items(first: Gold, second: Gold) -> bool:
-    """Without ids there is only the size to go by, and taking items for shared is the safe side."""
-    if first.ids is None or second.ids is None:
-        return len(first) == len(second)
-    return bool((first.ids.positions_in(second.ids) >= 0).any())
+    return overall_board(
+        {each.board["dataset"]: each.board for each in boards},
+        {each.board["dataset"]: each.scored_rows() for each in boards},
+        shared_items=may_share_items(each.evaluation.gold for each in boards),
+        by_team=all(each.builder.counts != "all" for each in boards),
+    )

@@ -7,14 +7,10 @@ from typing import cast
 from sqlalchemy import ColumnElement, or_, select
 
 from leaderboard.errors import NotFoundError
-from leaderboard.evaluation import (
-    Candidate,
-    Evaluation,
-    Predictions,
-    ScoredRow,
-    disclose,
-    significance_map,
-)
+from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
+from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.evaluation.predictions import Predictions
+from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.overall import average_boards, averaged_addresses

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
 from leaderboard.errors import LeaderboardError
-from leaderboard.evaluation import RunStats
+from leaderboard.evaluation.measure import RunStats
 from leaderboard.services.boards.store import draft_boards
 from leaderboard.services.scoring.scorer import SplitScorer, clear_caches
 from leaderboard.services.scoring.snapshot import read_snapshot

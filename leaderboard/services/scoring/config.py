@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from leaderboard.evaluation import METHOD_VERSION, Design
+from leaderboard.evaluation.design import METHOD_VERSION, Design
 from leaderboard.formats.options import LAYOUT_OPTIONS, ReadingOptions
 from leaderboard.services.core.address import TRAINING_SPLIT
 from leaderboard.services.core.cache import digest

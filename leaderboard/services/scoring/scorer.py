@@ -9,16 +9,12 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
-from leaderboard.evaluation import (
-    METHOD_VERSION,
-    Candidate,
-    Design,
-    Evaluation,
-    Predictions,
-    RunStats,
-    ScoredRow,
-    read_golds,
-)
+from leaderboard.evaluation.board import ScoredRow
+from leaderboard.evaluation.design import METHOD_VERSION, Design
+from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.evaluation.gold import read_golds
+from leaderboard.evaluation.measure import RunStats
+from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.schema import Row
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import Gold, GoldFiles
@@ -34,7 +30,6 @@ Item = TypeVar("Item")
 _KEYS_PER_QUERY = 2000  # Well below either database's limit on parameters.
 _GOLDS: Recent[Gold] = Recent(8)
 _EVALUATIONS: Recent[Evaluation] = Recent(8)
-_AUTOMATIC: Recent[list[tuple[Candidate, ScoredRow]]] = Recent(8)
 # Admission reads a file to check it. Where the same process scores it, that reading serves again.
 _PREDICTIONS: Recent[Predictions] = Recent(4)
 
@@ -134,17 +129,6 @@ class SplitScorer:
         for key, row, profile in self._stored(StoredRow, wanted, StoredRow.row, StoredRow.profile):
             self.rows[key] = ScoredRow(cast(Row, row), profile)
 
-    def automatic_rows(self, part: str | None) -> list[tuple[Candidate, ScoredRow]]:
-        """The perfect row and the automatic baselines. Being in no table, their ids are < 0."""
-
-        def make() -> list[tuple[Candidate, ScoredRow]]:
-            evaluation = self.evaluation(part)
-            rows = enumerate([evaluation.perfect(), *evaluation.automatic_baselines()], start=1)
-            candidates = [replace(row, id=-number) for number, row in rows if row]
-            return list(zip(candidates, evaluation.place(candidates, []), strict=True))
-
-        return _AUTOMATIC.get((self.config.key, part), make)
-
     def _stored(
         self, table: type[StoredResult | StoredRow], keys: Sequence[str], *columns: Any
     ) -> list[Any]:
@@ -188,7 +172,7 @@ def remember_gold(task: str, stored: StoredGold, gold: Gold) -> None:
 
 
 def clear_caches() -> None:
-    for cache in (_GOLDS, _EVALUATIONS, _AUTOMATIC, _PREDICTIONS):
+    for cache in (_GOLDS, _EVALUATIONS, _PREDICTIONS):
         cache.clear()
 
 

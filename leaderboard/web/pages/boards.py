@@ -6,8 +6,8 @@ from typing import Literal
 from flask import Blueprint, Response, make_response, render_template, request, send_file
 
 from leaderboard.errors import InputError, NotFoundError, suggest
+from leaderboard.evaluation.analyses import CAVEAT
 from leaderboard.evaluation.schema import BoardData
-from leaderboard.evaluation.second_opinions import CAVEAT
 from leaderboard.reports.board_view import BoardView, Choices
 from leaderboard.reports.charts.breakdowns import breakdown_charts
 from leaderboard.reports.charts.grid import significance_chart

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import select, update
 
-from leaderboard.evaluation import Evaluation
-from leaderboard.evaluation.board import place
+from leaderboard.evaluation.board import score_row
+from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.services.analyses.history import read_progress
 from leaderboard.services.boards.queries import read_significance
 from leaderboard.services.boards.store import mark_changed, rank_split, refresh_boards
@@ -56,13 +56,13 @@ def counting_calls(*functions):
         sys.setprofile(None)
 
 
-def test_a_submission_is_read_once_and_no_other_row_is_placed_again(database):
+def test_a_submission_is_read_once_and_no_other_row_is_tested_again(database):
     add(database)
     for number in range(5):
         submit(database, 20 + number, f"s{number}")
-    with counting_calls(Evaluation.read, Evaluation.measure, place) as calls:
+    with counting_calls(Evaluation.read, Evaluation.measure, score_row) as calls:
         submit(database, 33, "new")
-    assert calls == {"read": 1, "measure": 1, "place": 1}
+    assert calls == {"read": 1, "measure": 1, "score_row": 1}
 
 
 def test_what_is_no_longer_wanted_is_dropped(database):

@@ -1,4 +1,4 @@
-"""Student's t: quantiles, tails and degrees of freedom."""
+"""Tails and quantiles of Student's t, the normal and the binomial, and degrees of freedom."""
 
 import math
 from dataclasses import dataclass
@@ -54,3 +54,10 @@ def satterthwaite(*components: tuple[ArrayLike, ArrayLike]) -> tuple[Floats, Flo
         np.zeros(()),
     )
     return total, 1 / np.where(inverse > 0, inverse, 1.0)
+
+
+def binomial_tail(successes: int, trials: int, chance: float) -> float:
+    """The probability of at least `successes`. With chance 1/2, that is McNemar's exact test."""
+    if successes <= 0:
+        return 1.0
+    return max(float(special.betainc(successes, trials - successes + 1, chance)), SMALLEST_P)
