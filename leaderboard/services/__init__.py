@@ -1,1 +1,1 @@
-"""The rules: benchmarks, admission, evaluation, standings, visibility and accounts."""
+"""The rules. Each folder imports only those below it in the order of docs/development.md."""

@@ -1,1 +1,1 @@
-"""Accounts, credentials, teams and membership of benchmarks."""
+"""Users, their credentials and log-ins, and their own part in a benchmark."""

@@ -35,16 +35,16 @@ def log_in(database: Database, name: str, password: str, address: str) -> str:
     """The secret for a browser's cookie."""
     checked = _check_password(database, name, password, address, _WRONG_LOGIN)
     with database.write() as session:
-        return open_login(session, _lock_unchanged(session, checked).id)
+        return _open_login(session, _lock_unchanged(session, checked).id)
 
 
 def start_login(database: Database, viewer: Viewer) -> str:
     """Log in someone who has just proved who they are in another way."""
     with database.write() as session:
-        return open_login(session, require_user(viewer))
+        return _open_login(session, require_user(viewer))
 
 
-def open_login(session: Session, user_id: int) -> str:
+def _open_login(session: Session, user_id: int) -> str:
     return issue_credential(session, user_id, "login", lifetime=LOGIN_LIFETIME)
 
 
@@ -69,7 +69,7 @@ def change_password(database: Database, viewer: Viewer, old: str, new: str, addr
         user = _lock_unchanged(session, checked)
         user.password_hash = password_hash
         revoke_credentials(session, user.id, "login", "reset")
-        return open_login(session, user.id)
+        return _open_login(session, user.id)
 
 
 def change_email(
@@ -186,7 +186,7 @@ def reset_password(database: Database, secret: str, password: str, email: str) -
         user = _owner_of(session, secret)
         user.email = checked_email
         _replace_password(session, user, password_hash)
-        return open_login(session, user.id)
+        return _open_login(session, user.id)
 
 
 def reset_to_random_password(database: Database, viewer: Viewer, name: str) -> str:

@@ -8,7 +8,14 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core import teams
-from leaderboard.services.core.access import Role, Viewer, find_membership, require_user, role_in
+from leaderboard.services.core.access import (
+    Role,
+    Viewer,
+    find_benchmark,
+    find_membership,
+    require_user,
+    role_in,
+)
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.names import name_key
 from leaderboard.storage.database import Database
@@ -81,7 +88,7 @@ def join_benchmark(
 
 
 def benchmark_named(session: Session, name: str) -> Benchmark:
-    benchmark = session.scalar(select(Benchmark).filter_by(name=name))
+    benchmark = find_benchmark(session, name)
     if benchmark is None:
         raise NotFoundError(f"There is no benchmark {name!r}.")
     return benchmark

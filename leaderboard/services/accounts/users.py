@@ -95,13 +95,6 @@ def require_named(session: Session, name: str) -> User:
     return user
 
 
-def require_id(session: Session, user_id: int) -> User:
-    user = session.get(User, user_id)
-    if user is None:
-        raise NotFoundError(f"There is no user number {user_id}.")
-    return user
-
-
 def read_account(database: Database, viewer: Viewer) -> Account:
     with database.read() as session:
         return account_of(session.get_one(User, require_user(viewer)))
@@ -123,7 +116,10 @@ def set_admin(database: Database, viewer: Viewer, user_id: int, is_admin: bool) 
     if user_id == viewer.user_id:
         raise ForbiddenError("You cannot change your own role. Ask another administrator.")
     with database.write() as session:
-        require_id(session, user_id).is_admin = is_admin
+        user = session.get(User, user_id)
+        if user is None:
+            raise NotFoundError(f"There is no user number {user_id}.")
+        user.is_admin = is_admin
 
 
 def account_of(user: User) -> Account:

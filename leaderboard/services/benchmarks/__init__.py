@@ -1,1 +1,1 @@
-"""Benchmarks: the file that describes one, applying it, and its phases."""
+"""Benchmarks: the file that describes one, applying it, and what readers see of it."""

@@ -5,9 +5,15 @@ from datetime import datetime
 
 from sqlalchemy import select
 
-from leaderboard.errors import ForbiddenError, NotFoundError, suggest
+from leaderboard.errors import ForbiddenError
 from leaderboard.formats.sources import File
-from leaderboard.services.core.access import Access, Viewer, open_benchmark, require_user
+from leaderboard.services.core.access import (
+    Access,
+    Viewer,
+    find_named,
+    open_benchmark,
+    require_user,
+)
 from leaderboard.services.core.phases import phases_of, write_time
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
@@ -31,23 +37,21 @@ class DownloadInfo:
 def list_downloads(database: Database, viewer: Viewer, benchmark: str) -> list[DownloadInfo]:
     with database.read() as session:
         access = open_benchmark(session, viewer, benchmark)
-        return [_offer(access, download) for download in _downloads(access)]
+        return [_describe(access, download) for download in _downloads(access)]
 
 
 def read_download(database: Database, viewer: Viewer, benchmark: str, name: str) -> File:
     with database.read() as session:
         access = open_benchmark(session, viewer, benchmark)
-        downloads = {download.name: download for download in _downloads(access)}
-        if name not in downloads:
-            raise NotFoundError(f"{benchmark} has no download {name!r}. {suggest(name, downloads)}")
-        offer = _offer(access, downloads[name])
-        if offer.is_available:
-            return File(offer.file_name, load_blob(session, downloads[name].blob))
-    if offer.opens_at is not None:
-        opens = write_time(offer.opens_at, offer.zone)
-        raise ForbiddenError(f"{offer.file_name} opens with the phase {offer.phase}, at {opens}.")
+        download = find_named(_downloads(access), name, benchmark, "download")
+        info = _describe(access, download)
+        if info.is_available:
+            return File(info.file_name, load_blob(session, download.blob))
+    if info.opens_at is not None:
+        opens = write_time(info.opens_at, info.zone)
+        raise ForbiddenError(f"{info.file_name} opens with the phase {info.phase}, at {opens}.")
     require_user(viewer)
-    raise ForbiddenError(f"{offer.file_name} is for those who take part. Join {benchmark} first.")
+    raise ForbiddenError(f"{info.file_name} is for those who take part. Join {benchmark} first.")
 
 
 def _downloads(access: Access) -> list[Download]:
@@ -90,7 +94,7 @@ def _files_of(access: Access, split: Split) -> list[Download]:
     ]
 
 
-def _offer(access: Access, download: Download) -> DownloadInfo:
+def _describe(access: Access, download: Download) -> DownloadInfo:
     phase = access.phase(download.phase) if download.phase else None
     is_available = access.sees_download(download)
     return DownloadInfo(

@@ -22,8 +22,80 @@ from leaderboard.storage.models.benchmarks import Benchmark, Dataset, Download, 
 from leaderboard.storage.models.people import Membership
 from leaderboard.storage.models.submissions import Baseline, Submission, System
 
+_LONGEST_SHOWN = 60
 
-def store_baselines(
+
+def store_plan(
+    session: Session,
+    benchmark: Benchmark,
+    frame: Frame | None,
+    datasets: list[PreparedDataset],
+    blobs: Blobs,
+) -> list[str]:
+    changes: list[str] = []
+    for prepared in datasets:
+        changes += _store_dataset(session, benchmark, prepared, blobs, is_whole=frame is not None)
+    if frame is not None:
+        changes += _keep_datasets(session, benchmark, [each.plan.name for each in datasets])
+        if frame.terms != benchmark.terms:
+            members = update(Membership).filter_by(benchmark_id=benchmark.id)
+            session.execute(members.values(terms_accepted_at=None))
+        settings = {k: v for k, v in vars(frame).items() if k not in ("phases", "downloads")}
+        altered = list(_assign(benchmark, settings, "benchmark"))
+        changes += altered if benchmark.revision else []
+        changes += _store_phases(session, benchmark, frame.phases)
+        changes += _store_downloads(session, benchmark, frame.downloads, blobs)
+    session.flush()
+    return changes
+
+
+def _store_dataset(
+    session: Session, benchmark: Benchmark, prepared: PreparedDataset, blobs: Blobs, is_whole: bool
+) -> Iterator[str]:
+    plan, design = prepared.plan, as_json(prepared.plan.design)
+    described = {"title": plan.title, "description": plan.description}
+    dataset = next((each for each in benchmark.datasets if each.name == plan.name), None)
+    if dataset is None:
+        dataset = Dataset(
+            name=plan.name, design=design, position=len(benchmark.datasets), **described
+        )
+        benchmark.datasets.append(dataset)
+        yield f"dataset {plan.name}: added, {plan.design.task} by {', '.join(plan.design.metrics)}"
+    yield from _assign(dataset, described, f"dataset {plan.name}")
+    for key, value in design.items():
+        if dataset.design.get(key) != value:
+            yield _describe_change(f"dataset {plan.name}", key, dataset.design.get(key), value)
+    dataset.design = design
+
+    names = [split.plan.name for split in prepared.splits]
+    for split in [split for split in dataset.splits if split.name not in names]:
+        _vacate(session, Submission.split_id == split.id, f"split {split.name} of {plan.name}")
+        dataset.splits.remove(split)
+        yield f"split {plan.name}/{split.name}: removed"
+    for position, each in enumerate(prepared.splits):
+        yield from _store_split(session, dataset, each, position, blobs)
+    session.flush()
+    yield from _store_baselines(session, dataset, prepared, is_whole)
+
+
+def _store_split(
+    session: Session, dataset: Dataset, prepared: PreparedSplit, position: int, blobs: Blobs
+) -> Iterator[str]:
+    plan, subject = prepared.plan, f"split {dataset.name}/{prepared.plan.name}"
+    split = next((each for each in dataset.splits if each.name == plan.name), None)
+    if split is None:
+        split = Split(name=plan.name, gold_access=plan.gold_access)
+        dataset.splits.append(split)
+    split.position = position
+    if prepared.change:
+        for _, file in plan.files:
+            store_blob(session, blobs[file])
+        split.versions.append(prepared.version)
+        yield f"{subject}: {prepared.change}"
+    yield from _assign(split, {"gold_access": plan.gold_access}, subject)
+
+
+def _store_baselines(
     session: Session, dataset: Dataset, prepared: PreparedDataset, is_whole: bool
 ) -> Iterator[str]:
     row_ids = {}
@@ -91,79 +163,6 @@ def _store_runs(
         session.add(submission)
     if prepared.new_runs:
         yield f"{subject}: {counted(len(prepared.new_runs), 'baseline file')} scored"
-
-
-_LONGEST_SHOWN = 60
-
-
-def store_plan(
-    session: Session,
-    benchmark: Benchmark,
-    frame: Frame | None,
-    datasets: list[PreparedDataset],
-    blobs: Blobs,
-) -> list[str]:
-    changes: list[str] = []
-    for prepared in datasets:
-        changes += _store_dataset(session, benchmark, prepared, blobs, is_whole=frame is not None)
-    if frame is not None:
-        changes += _keep_datasets(session, benchmark, [each.plan.name for each in datasets])
-        if frame.terms != benchmark.terms:
-            members = update(Membership).filter_by(benchmark_id=benchmark.id)
-            session.execute(members.values(terms_accepted_at=None))
-        settings = {k: v for k, v in vars(frame).items() if k not in ("phases", "downloads")}
-        altered = list(_assign(benchmark, settings, "benchmark"))
-        changes += altered if benchmark.revision else []
-        changes += _store_phases(session, benchmark, frame.phases)
-        changes += _store_downloads(session, benchmark, frame.downloads, blobs)
-    session.flush()
-    return changes
-
-
-def _store_dataset(
-    session: Session, benchmark: Benchmark, prepared: PreparedDataset, blobs: Blobs, is_whole: bool
-) -> Iterator[str]:
-    plan, design = prepared.plan, as_json(prepared.plan.design)
-    described = {"title": plan.title, "description": plan.description}
-    dataset = next((each for each in benchmark.datasets if each.name == plan.name), None)
-    if dataset is None:
-        dataset = Dataset(
-            name=plan.name, design=design, position=len(benchmark.datasets), **described
-        )
-        benchmark.datasets.append(dataset)
-        yield f"dataset {plan.name}: added, {plan.design.task} by {', '.join(plan.design.metrics)}"
-    yield from _assign(dataset, described, f"dataset {plan.name}")
-    for key, value in design.items():
-        if dataset.design.get(key) != value:
-            yield _describe_change(f"dataset {plan.name}", key, dataset.design.get(key), value)
-    dataset.design = design
-
-    names = [split.plan.name for split in prepared.splits]
-    for split in [split for split in dataset.splits if split.name not in names]:
-        _vacate(session, Submission.split_id == split.id, f"split {split.name} of {plan.name}")
-        dataset.splits.remove(split)
-        yield f"split {plan.name}/{split.name}: removed"
-    for position, each in enumerate(prepared.splits):
-        yield from _store_split(session, dataset, each, position, blobs)
-    session.flush()
-    yield from store_baselines(session, dataset, prepared, is_whole)
-
-
-def _store_split(
-    session: Session, dataset: Dataset, prepared: PreparedSplit, position: int, blobs: Blobs
-) -> Iterator[str]:
-    plan, subject = prepared.plan, f"split {dataset.name}/{prepared.plan.name}"
-    split = next((each for each in dataset.splits if each.name == plan.name), None)
-    if split is None:
-        split = Split(name=plan.name, gold_access=plan.gold_access)
-        dataset.splits.append(split)
-    split.position = position
-    if prepared.change:
-        for _, file in plan.files:
-            store_blob(session, blobs[file])
-        split.versions.append(prepared.version)
-        yield f"{subject}: {prepared.change}"
-    yield from _assign(split, {"gold_access": plan.gold_access}, subject)
 
 
 def _keep_datasets(session: Session, benchmark: Benchmark, names: list[str]) -> Iterator[str]:

@@ -4,9 +4,10 @@ Any statistic of a split leaks its labels, so what is sealed is sealed whole: no
 verdict, order or marker.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, cast
+from typing import Literal, TypeVar, cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
@@ -41,6 +42,12 @@ class Role:
     team_name: str | None = None
     is_pending: bool = False  # Asked to join, and waits for approval.
     has_accepted_terms: bool = False  # As they stand now.
+
+    def is_in(self, team_id: int | None) -> bool:
+        return team_id is not None and team_id == self.team_id
+
+    def answers_for(self, team_id: int | None) -> bool:
+        return self.is_organiser or self.is_in(team_id)
 
 
 def role_in(session: Session, viewer: Viewer, benchmark_id: int) -> Role:
@@ -95,7 +102,7 @@ class SealedError(ForbiddenError):
 
 @dataclass(frozen=True)
 class Access:
-    """One viewer's standing in one benchmark, for the length of a transaction."""
+    """What one viewer may see of one benchmark, for the length of a transaction."""
 
     session: Session
     viewer: Viewer
@@ -105,29 +112,19 @@ class Access:
     _rows_on_board: dict[tuple[int, int | None], set[int]] = field(default_factory=dict)
 
     def dataset(self, name: str | None) -> Dataset:
-        datasets = {dataset.name: dataset for dataset in self.benchmark.datasets}
         if name is None:
             return self.benchmark.datasets[0]
-        if name not in datasets:
-            raise NotFoundError(
-                f"{self.benchmark.name} has no dataset {name!r}. {suggest(name, datasets)}"
-            )
-        return datasets[name]
+        return find_named(self.benchmark.datasets, name, self.benchmark.name, "dataset")
 
     def phase(self, name: str) -> Phase:
-        phases = {phase.name: phase for phase in self.benchmark.phases}
-        if name not in phases:
-            raise NotFoundError(
-                f"{self.benchmark.name} has no phase {name!r}. {suggest(name, phases)}"
-            )
-        return phases[name]
+        return find_named(self.benchmark.phases, name, self.benchmark.name, "phase")
 
     def owns(self, system: System) -> bool:
-        return system.team_id is not None and system.team_id == self.role.team_id
+        return self.role.is_in(system.team_id)
 
     def answers_for(self, system: System) -> bool:
         """Whether the viewer may see the system's files and act in its name."""
-        return self.role.is_organiser or self.owns(system)
+        return self.role.answers_for(system.team_id)
 
     def sees_gold(self, split: Split) -> bool:
         return self._is_among(split.gold_access)
@@ -201,8 +198,23 @@ class Access:
         return submission.curve is None and submission.variant_id in self._rows_on_board[board]
 
 
+Named = TypeVar("Named", Dataset, Split, Phase, Download)
+
+
+def find_named(choices: Sequence[Named], name: str, owner: str, what: str) -> Named:
+    by_name = {each.name: each for each in choices}
+    if name not in by_name:
+        raise NotFoundError(f"{owner} has no {what} {name!r}. {suggest(name, by_name)}")
+    return by_name[name]
+
+
+def find_benchmark(session: Session, name: str) -> Benchmark | None:
+    """Whoever asks. To show anything of it, use `open_benchmark`."""
+    return session.scalar(select(Benchmark).filter_by(name=name))
+
+
 def open_benchmark(session: Session, viewer: Viewer, name: str) -> Access:
-    benchmark = session.scalar(select(Benchmark).filter_by(name=name))
+    benchmark = find_benchmark(session, name)
     if benchmark is None:
         known = [access.benchmark.name for access in open_benchmarks(session, viewer)]
         raise NotFoundError(f"There is no benchmark {name!r}. {suggest(name, known)}")

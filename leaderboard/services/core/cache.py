@@ -1,4 +1,4 @@
-"""A small cache for what is slow to make. Keys must describe content, so that none goes stale."""
+"""Keys that describe content, so that none goes stale, and a cache for what is slow to make."""
 
 import hashlib
 import json

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from leaderboard.errors import InputError, NotFoundError, suggest
-from leaderboard.services.core.access import Access, Feedback
+from leaderboard.services.core.access import Access, Feedback, find_named
 from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.services.core.phases import open_phases, phases_of, unreleased_up_to
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
@@ -23,10 +23,7 @@ class Place:
 
 
 def find_split(dataset: Dataset, name: str) -> Split:
-    splits = {split.name: split for split in dataset.splits}
-    if name not in splits:
-        raise NotFoundError(f"{dataset.name} has no split {name!r}. {suggest(name, splits)}")
-    return splits[name]
+    return find_named(dataset.splits, name, dataset.name, "split")
 
 
 def likely_splits(

@@ -1,13 +1,16 @@
 """Finding or making the system and the row that a file belongs to."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
+from leaderboard.errors import InputError, NotFoundError, suggest
+from leaderboard.services.core.access import Access
 from leaderboard.services.core.cache import digest
+from leaderboard.services.core.teams import find_team
 from leaderboard.storage.models.benchmarks import Dataset
 from leaderboard.storage.models.submissions import System, Variant
 
@@ -23,6 +26,28 @@ def find_system(
     return session.scalar(
         select(System).filter_by(dataset_id=dataset.id, team_id=team_id, name=name)
     )
+
+
+def choose_system(
+    access: Access,
+    dataset: Dataset,
+    name: str,
+    team: str | None,
+    among: Callable[[System], bool],
+    refusal: str,
+) -> System:
+    """The system that someone means by a name. Without a team, that which has none comes first."""
+    query = select(System).filter_by(dataset_id=dataset.id).options(joinedload(System.baseline))
+    if team is not None:
+        query = query.filter_by(team_id=find_team(access.session, dataset.benchmark_id, team).id)
+    systems = list(filter(among, access.session.scalars(query.order_by(System.id))))
+    named = [system for system in systems if system.name == name]
+    if not named:
+        raise NotFoundError(f"{refusal} {suggest(name, (system.name for system in systems))}")
+    meant = [system for system in named if system.team_id is None] or named
+    if len(meant) > 1:
+        raise InputError(f"{len(named)} teams have a system {name!r}. Say which team (--team).")
+    return meant[0]
 
 
 def find_variant(session: Session, system: System, params: Mapping[str, Any]) -> Variant | None:

@@ -1,1 +1,1 @@
-"""Keeping a site's data: backups, checks of what is stored, and the site's health."""
+"""Keeping a site's data: backups, and checks of what is stored."""

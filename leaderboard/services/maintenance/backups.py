@@ -31,7 +31,7 @@ def write_backup(database: Database, path: Path) -> dict[str, int]:
         # Built beside its place and then renamed, so that a failure spares the previous backup.
         with _scratch_site(path.parent) as (settings, draft):
             with Database.open(settings) as copy, database.read() as old, copy.write() as new:
-                counts = copy_rows(old.connection(), new.connection())
+                counts = _copy_rows(old.connection(), new.connection())
             # A nightly backup of a site that has lost its data must not destroy the remedy.
             if not any(counts.values()) and path.exists() and path.stat().st_size:
                 raise ConflictError(
@@ -51,12 +51,12 @@ def restore_backup(settings: Settings, path: Path) -> dict[str, int]:
             with explaining_faults():
                 copy_sqlite(path, draft)
             with Database.open(scratch) as backup, backup.read() as old, database.write() as new:
-                if has_rows(new.connection()):
+                if _has_rows(new.connection()):
                     raise ConflictError(
                         "This site already has data, and was left untouched. Point "
                         "LEADERBOARD_HOME or LEADERBOARD_DATABASE_URL at an empty one."
                     )
-                return copy_rows(old.connection(), new.connection())
+                return _copy_rows(old.connection(), new.connection())
 
 
 def _header(path: Path) -> bytes:
@@ -118,12 +118,12 @@ def kept_tables() -> list[Table]:
     return [table for table in Base.metadata.sorted_tables if table.name != Secret.__tablename__]
 
 
-def has_rows(connection: Connection) -> bool:
+def _has_rows(connection: Connection) -> bool:
     firsts = (select(literal(1)).select_from(table).limit(1) for table in kept_tables())
     return any(connection.scalar(first) for first in firsts)
 
 
-def copy_rows(source: Connection, target: Connection) -> dict[str, int]:
+def _copy_rows(source: Connection, target: Connection) -> dict[str, int]:
     """Returns the number of rows by table."""
     return {table.name: _copy_table(table, source, target) for table in kept_tables()}
 

@@ -1,1 +1,1 @@
-"""What organisers do to a benchmark, and the log that records it."""
+"""What organisers do to a running benchmark and its people."""

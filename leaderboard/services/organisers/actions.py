@@ -6,13 +6,14 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from leaderboard.errors import ConflictError, InputError, NotFoundError, suggest
+from leaderboard.errors import ConflictError, InputError
 from leaderboard.formats.problems import counted
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_as_organiser
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event, require_reason
 from leaderboard.services.core.phases import find_extension, is_open, parse_time, write_time
+from leaderboard.services.core.systems import choose_system
 from leaderboard.services.core.teams import find_team
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset, Extension, Phase
@@ -185,7 +186,10 @@ def mark_entry(
         access = open_as_organiser(session, viewer, address.benchmark)
         require_reason(reason)
         dataset = access.dataset(address.dataset)
-        system = _find_entry(access, dataset, system_name, team_name)
+        refusal = f"{dataset.name} has no entry {system_name!r}."
+        system = choose_system(
+            access, dataset, system_name, team_name, lambda each: not each.baseline, refusal
+        )
         state = "unofficial" if unofficial else "official"
         entry = f"{system.name} of {team_name}" if team_name else system.name
         if system.unofficial == unofficial:
@@ -196,22 +200,3 @@ def mark_entry(
         split_ids = mark_changed(session, dataset.splits)
     refresh_boards(database, split_ids)
     return done
-
-
-def _find_entry(access: Access, dataset: Dataset, name: str, team_name: str | None) -> System:
-    query = select(System).filter_by(dataset_id=dataset.id).where(~System.baseline.has())
-    if team_name is not None:
-        query = query.filter_by(
-            team_id=find_team(access.session, dataset.benchmark_id, team_name).id
-        )
-    entries = access.session.scalars(query).all()
-    named = [entry for entry in entries if entry.name == name]
-    if not named:
-        remedy = suggest(name, [entry.name for entry in entries])
-        raise NotFoundError(f"{dataset.name} has no entry {name!r}. {remedy}")
-    if len(named) == 1:
-        return named[0]
-    for entry in named:
-        if entry.team_id is None:  # There is no other way to name this one.
-            return entry
-    raise InputError(f"{len(named)} teams have a system named {name!r}. Say which (--team).")

@@ -114,10 +114,10 @@ def enrol_user(
     # Not for organisers: they can reset their members' passwords, so must not pick their members.
     require_admin(viewer)
     with database.write() as session:
-        enrol(session, viewer, benchmark_name, require_named(session, user_name), team, organiser)
+        _enrol(session, viewer, benchmark_name, require_named(session, user_name), team, organiser)
 
 
-def enrol(
+def _enrol(
     session: Session,
     viewer: Viewer,
     benchmark_name: str,
@@ -220,5 +220,5 @@ def provide_user(
             user.is_admin = True
             changes.append(f"{user.name} is an administrator.")
         if benchmark is not None:
-            changes.append(enrol(session, viewer, benchmark, user, team, organiser))
+            changes.append(_enrol(session, viewer, benchmark, user, team, organiser))
     return Provided(changes, None if existing else password)

@@ -8,12 +8,14 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, NotFoundError, UnavailableError
-from leaderboard.services.core.access import Viewer, open_benchmark, require_organiser
+from leaderboard.services.core.access import (
+    Viewer,
+    open_as_organiser,
+)
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.queue.jobs import move_job
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
-from leaderboard.storage.models.benchmarks import Benchmark
 from leaderboard.storage.models.site import Job, JobStatus
 
 # A lost worker's job is taken over after one lease, and a lost message sent again after another.
@@ -91,7 +93,7 @@ class Queue:
 
 def read_queue(database: Database, viewer: Viewer, benchmark_name: str, page: int = 1) -> Queue:
     with database.read() as session:
-        benchmark = _organised(session, viewer, benchmark_name)
+        benchmark = open_as_organiser(session, viewer, benchmark_name).benchmark
         ours = Job.benchmark_id == benchmark.id
         tally = select(Job.status, func.count()).where(ours).group_by(Job.status)
         counts: dict[str, int] = dict.fromkeys(_ORDER, 0)
@@ -108,7 +110,7 @@ def read_queue(database: Database, viewer: Viewer, benchmark_name: str, page: in
 def retry_job(database: Database, viewer: Viewer, benchmark_name: str, job_id: int) -> None:
     """Queue a failed job again. Its submission keeps the time at which it was received."""
     with database.write() as session:
-        benchmark = _organised(session, viewer, benchmark_name)
+        benchmark = open_as_organiser(session, viewer, benchmark_name).benchmark
         wanted = select(Job).filter_by(id=job_id, benchmark_id=benchmark.id)
         job = session.scalar(wanted.with_for_update())
         if job is None:
@@ -119,12 +121,6 @@ def retry_job(database: Database, viewer: Viewer, benchmark_name: str, job_id: i
         record_event(session, viewer, benchmark.id, "retry", detail=detail)
         job.deaths, job.queued_at = 0, now()
         move_job(session, job, JobStatus.QUEUED)
-
-
-def _organised(session: Session, viewer: Viewer, benchmark_name: str) -> Benchmark:
-    benchmark = open_benchmark(session, viewer, benchmark_name).benchmark
-    require_organiser(session, viewer, benchmark.id)
-    return benchmark
 
 
 def _describe(job: Job) -> JobInfo:

@@ -1,1 +1,1 @@
-"""Submissions: admitting, scoring, listing and withdrawing them."""
+"""Submissions: admitting, listing and changing them."""

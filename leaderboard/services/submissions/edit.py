@@ -3,18 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from leaderboard.errors import ConflictError, ForbiddenError, InputError, NotFoundError, suggest
+from leaderboard.errors import ConflictError, ForbiddenError, NotFoundError
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Role, Viewer, open_benchmark, require_user
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.names import clean_name
 from leaderboard.services.core.phases import find_extension, is_open
-from leaderboard.services.core.systems import lock_dataset
-from leaderboard.services.core.teams import find_team
+from leaderboard.services.core.systems import choose_system, find_system, lock_dataset
 from leaderboard.services.submissions.eligibility import ClosedError
 from leaderboard.services.submissions.queries import open_submission
 from leaderboard.storage.database import Database
@@ -30,7 +28,7 @@ def withdraw_submission(
         access, submission = _open_for_change(session, viewer, submission_id)
         if submission.withdrawn_at is None:
             submission.withdrawn_at = access.at
-            _record_choice(access, submission, "withdraw", reason)
+            _record(access, "withdraw", _describe(submission), reason)
         changed = mark_changed(session, [submission.split])
     refresh_boards(database, changed)
 
@@ -53,7 +51,7 @@ def select_submission(
             variant_id=submission.variant_id,
         )
         session.merge(selection)
-        _record_choice(access, submission, "select", reason)
+        _record(access, "select", _describe(submission), reason)
         changed = mark_changed(session, [submission.split])
     refresh_boards(database, changed)
 
@@ -75,11 +73,6 @@ def _open_for_change(
     return access, submission
 
 
-def _record_choice(access: Access, submission: Submission, action: str, reason: str) -> None:
-    detail = f"Submission {submission.id}: {submission.variant.system.name}."
-    record_event(access.session, access.viewer, access.benchmark.id, action, reason, detail)
-
-
 def may_tidy(role: Role, has_phases: bool) -> bool:
     """In a competition a team could otherwise hide its worst seeds, even after the deadline."""
     return role.is_organiser or (role.is_member and not has_phases)
@@ -94,17 +87,14 @@ def rename_system(
     team: str | None = None,
 ) -> None:
     new_name = clean_name(new_name, "system name")
-    with _tidying(database, viewer, address) as (access, dataset):
-        system = _find_system(access, dataset, name, team)
+    with _edit_dataset(database, viewer, address) as (access, dataset):
+        system = _own_system(access, dataset, name, team)
         if system.baseline and system.baseline.declared:
             raise ConflictError(
                 f"The baseline {name!r} is named where the benchmark is described, and adding "
                 "that again would bring it back. Rename it there."
             )
-        taken = select(System).filter_by(
-            dataset_id=dataset.id, team_id=system.team_id, name=new_name
-        )
-        if access.session.scalar(taken) not in (None, system):
+        if find_system(access.session, dataset, system.team_id, new_name) not in (None, system):
             raise ConflictError(
                 f"{dataset.name} already has a system {new_name!r}. Choose another name."
             )
@@ -121,15 +111,15 @@ def hide_system(
     *,
     hidden: bool = True,
 ) -> None:
-    with _tidying(database, viewer, address) as (access, dataset):
-        _find_system(access, dataset, name, team).hidden = hidden
+    with _edit_dataset(database, viewer, address) as (access, dataset):
+        _own_system(access, dataset, name, team).hidden = hidden
         _record(access, "hide" if hidden else "unhide", f"The system {name} of {dataset.name}.")
 
 
 def hide_runs(
     database: Database, viewer: Viewer, address: Address, ids: Sequence[int], *, hidden: bool = True
 ) -> None:
-    with _tidying(database, viewer, address) as (access, dataset):
+    with _edit_dataset(database, viewer, address) as (access, dataset):
         for run_id in ids:
             _, run = open_submission(access.session, viewer, run_id)
             if run.split.dataset_id != dataset.id or not access.answers_for(run.variant.system):
@@ -145,7 +135,7 @@ def hide_runs(
 
 
 @contextmanager
-def _tidying(
+def _edit_dataset(
     database: Database, viewer: Viewer, address: Address
 ) -> Iterator[tuple[Access, Dataset]]:
     with database.write() as session:
@@ -162,22 +152,14 @@ def _tidying(
     refresh_boards(database, split_ids)
 
 
-def _find_system(access: Access, dataset: Dataset, name: str, team: str | None) -> System:
-    query = select(System).filter_by(dataset_id=dataset.id)
-    if team is not None:
-        query = query.filter_by(team_id=find_team(access.session, access.benchmark.id, team).id)
-    own = [system for system in access.session.scalars(query) if access.answers_for(system)]
-    named = [system for system in own if system.name == name]
-    if not named:
-        remedy = suggest(name, (system.name for system in own))
-        raise NotFoundError(f"You have no system {name!r} on {dataset.name}. {remedy}")
-    if len(named) == 1:
-        return named[0]
-    # Without a team, the name means the system that has none.
-    if teamless := next((system for system in named if system.team_id is None), None):
-        return teamless
-    raise InputError(f"{len(named)} teams have a system {name!r}. Say which team (--team).")
+def _own_system(access: Access, dataset: Dataset, name: str, team: str | None) -> System:
+    refusal = f"You have no system {name!r} on {dataset.name}."
+    return choose_system(access, dataset, name, team, access.answers_for, refusal)
 
 
-def _record(access: Access, action: str, detail: str) -> None:
-    record_event(access.session, access.viewer, access.benchmark.id, action, detail=detail)
+def _describe(submission: Submission) -> str:
+    return f"Submission {submission.id}: {submission.variant.system.name}."
+
+
+def _record(access: Access, action: str, detail: str, reason: str = "") -> None:
+    record_event(access.session, access.viewer, access.benchmark.id, action, reason, detail)

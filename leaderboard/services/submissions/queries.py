@@ -43,7 +43,7 @@ _MAX_ID = 2**63
 
 
 @dataclass(frozen=True)
-class SubmissionPage:
+class SubmissionList:
     submissions: list[SubmissionData]
     total: int
 
@@ -83,7 +83,7 @@ def list_submissions(
     mine: bool = False,
     offset: int = 0,
     limit: int | None = 50,
-) -> SubmissionPage:
+) -> SubmissionList:
     """Newest first, which is the one order that says nothing about scores."""
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
@@ -108,12 +108,12 @@ def list_submissions(
         if address.phase is not None:
             query = query.filter_by(phase_id=access.phase(address.phase).id)
         if mine and not access.role.is_member:
-            return SubmissionPage([], 0)
+            return SubmissionList([], 0)
         if mine:
             query = query.join(Variant).join(System).where(System.team_id == access.role.team_id)
         visible = [each for each in session.scalars(query) if access.sees_submission(each)]
         page = visible[offset:][:limit]
-        return SubmissionPage(
+        return SubmissionList(
             describe_submissions(session, access, page, address.part), len(visible)
         )
 

@@ -1,6 +1,6 @@
 """Systems and their uploaded files, which are the truth, and the results derived from them.
 
-Results and comparisons are keyed by a digest of all that they depend on. A stored one is therefore
+Results and rows are keyed by a digest of all that they depend on. A stored one is therefore
 never out of date, only no longer asked for, and storing one twice changes nothing.
 """
 
@@ -151,7 +151,7 @@ class StoredResult(Base):
 
 
 class StoredRow(Base):
-    """One row's intervals and its tests against every baseline: an `evaluation.Placing`."""
+    """One row's intervals and its tests against every baseline: a `ScoredRow`."""
 
     __tablename__ = "comparisons"
 
