@@ -92,9 +92,8 @@ def add(benchmark: str, correction: str | None, reason: str, check: bool, **opti
     is there: one split, and its baselines.
     """
     from leaderboard.services.benchmarks.apply import apply_afresh, preview_plan
-    from leaderboard.services.benchmarks.edit import plan_amendment
+    from leaderboard.services.benchmarks.edit import amend_by_options, plan_amendment
     from leaderboard.services.benchmarks.load import load_plan_file
-    from leaderboard.services.benchmarks.shortcut import amend_by_options
     from leaderboard.services.core.access import LOCAL_ADMIN
     from leaderboard.services.core.address import Address
 

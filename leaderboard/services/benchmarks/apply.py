@@ -29,6 +29,7 @@ from leaderboard.services.boards.store import (
 )
 from leaderboard.services.core.access import (
     Viewer,
+    find_benchmark,
     open_benchmark,
     require_admin,
     require_organiser,
@@ -129,7 +130,7 @@ class _Prepared:
 
 def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | None) -> _Prepared:
     with database.read() as session:
-        benchmark = session.scalar(select(Benchmark).filter_by(name=plan.name))
+        benchmark = find_benchmark(session, plan.name)
         _authorise(session, viewer, benchmark)
         names = {dataset.name for dataset in plan.datasets}
         known = benchmark.datasets if benchmark else []

@@ -1,4 +1,4 @@
-"""Stored boards, as one viewer may see them."""
+"""Stored boards, and their mean over a benchmark's datasets, as one viewer may see them."""
 
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -9,16 +9,29 @@ from sqlalchemy import ColumnElement, or_, select
 from leaderboard.errors import NotFoundError
 from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
 from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.evaluation.overall import may_share_items, overall_board
 from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
-from leaderboard.services.boards.overall import average_boards, averaged_addresses
 from leaderboard.services.boards.store import is_neglected, refresh_boards
-from leaderboard.services.core.access import Access, Feedback, Role, Viewer, open_benchmark
+from leaderboard.services.core.access import (
+    Access,
+    Feedback,
+    Role,
+    SealedError,
+    Viewer,
+    open_benchmark,
+)
 from leaderboard.services.core.address import OVERALL, Address
-from leaderboard.services.core.cache import Recent
-from leaderboard.services.core.location import Place, find_split, locate_board
+from leaderboard.services.core.cache import Recent, digest
+from leaderboard.services.core.location import (
+    Place,
+    find_split,
+    likely_splits,
+    locate_board,
+    usual_split,
+)
 from leaderboard.services.core.phases import phases_of
 from leaderboard.services.scoring.scorer import SplitScorer
 from leaderboard.services.scoring.snapshot import read_snapshot
@@ -34,6 +47,7 @@ from leaderboard.storage.models.submissions import (
 
 # Decoding a board of a thousand rows takes longer than drawing a page of it.
 _BOARDS: Recent[BoardData] = Recent(16)
+_OVERALL_BOARDS: Recent[BoardData] = Recent(4)
 
 
 @dataclass(frozen=True)
@@ -80,7 +94,7 @@ class OpenBoard:
 
     def row_files(self, row_id: int) -> RowFiles:
         row = self._row_files.get(row_id)
-        if row is None or not (row_id in self._rows or self._answers_for(row)):
+        if row is None or not (row_id in self._rows or self.role.answers_for(row.info.team_id)):
             raise NotFoundError(f"This board has no row {row_id}. Choose one from the board.")
         return row
 
@@ -102,10 +116,6 @@ class OpenBoard:
         scored_rows = self.builder.scored_rows(rows, self.address.part)
         scored_rows += [scored for _, scored in self.builder.automatic(self.address.part)]
         return {each.row["id"]: each for each in scored_rows if each.row["id"] in wanted}
-
-    def _answers_for(self, row: RowFiles) -> bool:
-        team_id = row.info.team_id
-        return self.role.is_organiser or (team_id is not None and team_id == self.role.team_id)
 
     @cached_property
     def _rows(self) -> dict[int, Row]:
@@ -134,9 +144,9 @@ def read_board(
     if address.dataset != OVERALL:
         return open_board(database, viewer, address, gold=gold).board
     with database.read() as session:
-        addresses = averaged_addresses(open_benchmark(session, viewer, address.benchmark), address)
+        addresses = _averaged_addresses(open_benchmark(session, viewer, address.benchmark), address)
     # Each has to pass the policy, so their mean is sealed while any of them is.
-    return average_boards([open_board(database, viewer, each) for each in addresses])
+    return _average_boards([open_board(database, viewer, each) for each in addresses])
 
 
 def open_board(
@@ -265,4 +275,66 @@ def _sees_any(access: Access, splits: list[Split], *conditions: ColumnElement[bo
     return any(
         access.sees_submission(access.session.get_one(Submission, found))
         for found in access.session.scalars(query).all()
+    )
+
+
+def _averaged_addresses(access: Access, overall: Address) -> list[Address]:
+    if not access.benchmark.overall:
+        raise NotFoundError(
+            f"{overall.benchmark} has no overall board. Choose one of its datasets."
+        )
+    places = [_place_in(access, overall, dataset) for dataset in access.benchmark.overall]
+    if len({place.phase for place in places}) > 1:
+        # One dataset's released test scores must not be averaged with another's practice scores.
+        passed_over = [_sealed_after(access, place, overall.split) for place in places]
+        if any(passed_over) and not all(passed_over):
+            raise next(filter(None, passed_over))
+    return [place.address for place in places]
+
+
+def _average_boards(boards: list[OpenBoard]) -> BoardData:
+    """Its row ids count from 1, and are not those of any dataset's board."""
+    key = digest([(each.address.dataset, each.key) for each in boards])
+
+    def common(name: str) -> str | None:
+        values = {getattr(each.address, name) for each in boards}
+        return values.pop() if len(values) == 1 else None
+
+    place = {name: common(name) for name in ("benchmark", "split", "phase", "part")}
+    averaged = [
+        {name: getattr(each.address, name) for name in ("dataset", "split", "phase", "part")}
+        for each in boards
+    ]
+    board = _OVERALL_BOARDS.get(key, lambda: _combine(boards))
+    return cast(BoardData, board | place | {"dataset": OVERALL, "averaged": averaged})
+
+
+def _place_in(access: Access, asked: Address, dataset: str) -> Place:
+    address = replace(asked, dataset=dataset)
+    split, *others = likely_splits(access, address, access.role.team_id, access.at)
+    if others:
+        split = find_split(split.dataset, usual_split(access, split.dataset))
+    part = asked.part if split.gold.parts else None
+    return locate_board(access, replace(address, split=split.name, part=part), ("board",))
+
+
+def _sealed_after(access: Access, place: Place, split_name: str | None) -> SealedError | None:
+    """The refusal of a board of the same dataset that is newer, but sealed for the viewer."""
+    refusals = (
+        access.sealed(split, phase, None)
+        for split in place.split.dataset.splits
+        if split_name in (None, split.name)
+        for phase in phases_of(split)
+        if place.phase and place.phase.opens_at < phase.opens_at <= access.at
+        if access.feedback(split, phase) != "board"
+    )
+    return next(refusals, None)
+
+
+def _combine(boards: list[OpenBoard]) -> BoardData:
+    return overall_board(
+        {each.board["dataset"]: each.board for each in boards},
+        {each.board["dataset"]: each.scored_rows() for each in boards},
+        shared_items=may_share_items(each.evaluation.gold for each in boards),
+        by_team=all(each.builder.counts != "all" for each in boards),
     )
