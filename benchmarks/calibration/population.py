@@ -32,7 +32,7 @@ def score(found: Found, name: str) -> Found:
 
 
 def versus(found: Found, name: str, baseline: str) -> Found:
-    """Inconclusive where either score is undefined, as on a sample with a single class."""
+    """Inconclusive where either score is undefined, as on a test set with a single class."""
     absent = {"verdict": "inconclusive", "difference": {"low": None}, "notices": []}
     return next((c for c in row(found, name)["comparisons"] if c["baseline"] == baseline), absent)
 
@@ -50,7 +50,7 @@ def by_id(column: Column) -> dict[str, Any]:
 
 
 def as_file(column: Column) -> File:
-    return File("sample", "".join(column).encode())
+    return File("drawn", "".join(column).encode())
 
 
 @dataclass(frozen=True, eq=False)

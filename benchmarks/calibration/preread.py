@@ -1,4 +1,4 @@
-"""Populations that are read once, for settings where reading each sample would take hours."""
+"""Populations that are read once, for settings where reading each draw would take hours."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -25,7 +25,7 @@ def read_split(gold: Any, task: str = "classification", **reading: Any) -> Evalu
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Preread(Population):
-    """Its columns are positions in what was read. Samples take the steps that follow reading."""
+    """Its columns are positions in what was read. Draws take the steps that follow reading."""
 
     whole: Evaluation
     outputs: Column

@@ -11,7 +11,7 @@ from leaderboard import stats
 from leaderboard.errors import InputError
 from leaderboard.evaluation.gold import TestSet
 from leaderboard.evaluation.measure import measure
-from leaderboard.evaluation.predictions import Run
+from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate, PooledRuns, describe_score
 from leaderboard.evaluation.schema import ChangedItem, ItemChanges, SecondOpinion, SliceScore
 from leaderboard.inference.arrays import Floats
@@ -27,10 +27,10 @@ Test = Callable[..., stats.HypothesisTest]
 FEWEST_DATASETS = 5
 
 
-def score_slices(test_set: TestSet, runs: Sequence[Run]) -> list[SliceScore]:
+def score_slices(test_set: TestSet, runs: Sequence[Predictions]) -> list[SliceScore]:
     """The primary metric on each column's largest slices. Folds are pooled."""
     key = test_set.design.primary
-    complete = [Run(run.values) for run in runs if run.covered is None]
+    complete = [Predictions(run.values) for run in runs if run.items is None]
     unfolded = replace(
         test_set, metrics={key: test_set.primary}, gold=replace(test_set.gold, folds=())
     )
@@ -51,7 +51,7 @@ def score_slices(test_set: TestSet, runs: Sequence[Run]) -> list[SliceScore]:
 
 
 def changed_items(
-    task: Task, gold: Gold, gain: Floats, system: Run, baseline: Run, limit: int
+    task: Task, gold: Gold, gain: Floats, system: Predictions, baseline: Predictions, limit: int
 ) -> ItemChanges:
     """`gain` is the system's quality per item less the baseline's. Lists the largest changes."""
 

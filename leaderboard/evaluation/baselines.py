@@ -8,8 +8,8 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.evaluation.gold import TestSet
-from leaderboard.evaluation.measure import RunStats, measure, measure_guess
-from leaderboard.evaluation.predictions import Predictions, Run, assemble
+from leaderboard.evaluation.measure import RunStats, join_folds, measure, measure_guess
+from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import Kind
 from leaderboard.formats.options import ReadingOptions
@@ -76,7 +76,7 @@ def automatic_baselines(
     task: Task, test_set: TestSet, train: Gold | None, options: ReadingOptions
 ) -> list[Candidate]:
     fits = [_fit(task, test_set, repeat, train, options) for repeat in _repeats(test_set)]
-    candidates = []
+    candidates: list[Candidate] = []
     for position, baseline in enumerate(fits[0][0][1]):
         runs = [_measure(test_set, pieces, position, repeat) for repeat, pieces in enumerate(fits)]
         if runs[0].guessed and runs[0].values[test_set.design.primary] is None:
@@ -104,7 +104,7 @@ def perfect_row(task: Task, test_set: TestSet) -> Candidate | None:
     if task.perfect is None:
         return None
     values = task.perfect(test_set.gold)
-    runs = [measure(test_set, Run(values, repeat)) for repeat in _repeats(test_set)]
+    runs = [measure(test_set, Predictions(values, repeat=repeat)) for repeat in _repeats(test_set)]
     if runs[0].values[test_set.design.primary] is None:
         return None
     return Candidate(_PERFECT_ID, "Perfect score", "upper-bound", runs=runs, automatic=True)
@@ -141,4 +141,4 @@ def _measure(test_set: TestSet, fits: list[Fit], position: int, repeat: int) -> 
         for items, piece in pieces
         if piece.predictions is not None
     ]
-    return measure(test_set, assemble(files, len(test_set.gold)))
+    return measure(test_set, join_folds(files, len(test_set.gold)))

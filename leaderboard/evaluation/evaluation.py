@@ -20,16 +20,15 @@ from leaderboard.evaluation.board import (
     score_row,
 )
 from leaderboard.evaluation.design import METHOD_VERSION, Design
-from leaderboard.evaluation.gold import TestSet, as_admitted
-from leaderboard.evaluation.measure import RunStats, finite, measure
-from leaderboard.evaluation.predictions import (
-    Predictions,
-    Run,
-    assemble,
+from leaderboard.evaluation.gold import (
+    TestSet,
+    as_admitted,
     expected_items,
     fold_items,
     repeat_index,
 )
+from leaderboard.evaluation.measure import RunStats, finite, join_folds, measure
+from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate, PooledRuns
 from leaderboard.evaluation.schema import (
     BoardData,
@@ -123,7 +122,7 @@ class Evaluation:
                 raise
             raise type(error)(f"{error}\n{expected_items(gold, index, fold)}") from None
         predictions = Predictions(reading.values, reading.notices, items, index)
-        return predictions if origins is None else predictions.carried_over(origins, len(gold))
+        return predictions if origins is None else predictions.take(origins)
 
     def measure(self, *files: Predictions) -> RunStats:
         """Score one run: a whole file, or the files of its folds so far."""
@@ -221,7 +220,7 @@ class Evaluation:
 
     def details(self, *files: Predictions) -> Details:
         run, gold = self._run(files), self.test_set.gold
-        if run.covered is not None:
+        if run.items is not None:
             return Details()
         with np.errstate(all="ignore"):
             return self.task.details(gold, run.values, self.options)
@@ -232,15 +231,15 @@ class Evaluation:
     def changes(
         self, system: Sequence[Predictions], baseline: Sequence[Predictions], limit: int = 50
     ) -> ItemChanges:
-        gain = self._qualities(system) - self._qualities(baseline)
-        runs = self._run(system), self._run(baseline)
-        return analyses.changed_items(self.task, self.test_set.gold, gain, *runs, limit)
+        first, second = self._run(system), self._run(baseline)
+        gain = self._qualities(first) - self._qualities(second)
+        return analyses.changed_items(self.task, self.test_set.gold, gain, first, second, limit)
 
     def second_opinions(
         self, system: Sequence[Predictions], baseline: Sequence[Predictions]
     ) -> list[SecondOpinion]:
         """From the files of one run each. They count right items, so they follow `gold_access`."""
-        pair = np.stack([self._qualities(system), self._qualities(baseline)])
+        pair = np.stack([self._qualities(self._run(files)) for files in (system, baseline)])
         return analyses.second_opinions(pair, bool(self.gold.labels), self.design.alpha)
 
     @cached_property
@@ -264,12 +263,12 @@ class Evaluation:
             raise InputError(f"{self.gold.name}: its Usage column leaves no item to score.")
         self._items, self.test_set = items, self._whole.take(items)
 
-    def _run(self, files: Sequence[Predictions]) -> Run:
-        run = assemble(files, len(self.gold))
+    def _run(self, files: Sequence[Predictions]) -> Predictions:
+        run = join_folds(files, len(self.gold))
         return run if self._items is None else run.take(self._items)
 
-    def _qualities(self, files: Sequence[Predictions]) -> Floats:
-        """How good one run is on each item, higher being better; NaN in a missing fold."""
-        run = self._run(files)
-        quality = self.task.item_quality(self.test_set.gold, run.values, self.options)
-        return np.where(True if run.covered is None else run.covered, quality, np.nan)
+    def _qualities(self, run: Predictions) -> Floats:
+        """How good the run is on each item, higher being better."""
+        if run.items is not None:
+            raise InputError("A run that lacks folds cannot be compared item by item.")
+        return self.task.item_quality(self.test_set.gold, run.values, self.options).astype(float)

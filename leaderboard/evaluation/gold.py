@@ -1,4 +1,4 @@
-"""The gold of a dataset's splits: fingerprints, corrections, and the test set that is scored."""
+"""The gold of a dataset's splits: the test set that is scored, corrections, and folds."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leaderboard.errors import InputError
+from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
 from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Integers
@@ -149,6 +149,41 @@ def _origins(old: Gold, new: Gold) -> Integers:
             "for more items, add a new split."
         )
     return origins
+
+
+def repeat_index(gold: Gold, repeat: int | str | None) -> int:
+    """Which fold column a file belongs to. People count repeats from 1."""
+    repeats = len(gold.folds)
+    if not repeats or (repeat is None and repeats == 1):
+        return 0
+    if not str(repeat).isdecimal() or not 1 <= int(str(repeat)) <= repeats:
+        raise InputError(
+            f"This split's cross-validation has repeats 1 to {repeats}. "
+            "Say with `repeat` which of them the file belongs to."
+        )
+    return int(str(repeat)) - 1
+
+
+def fold_items(gold: Gold, repeat: int, fold: int | str) -> Integers:
+    if not gold.folds:
+        raise InputError(
+            f"The file is for fold {fold}, but this split has no folds. "
+            "Leave the fold out, or give the split a `fold_column`."
+        )
+    column = gold.folds[repeat]
+    if str(fold) not in column.names:
+        raise InputError(
+            f"This split has no fold {str(fold)!r}. {suggest(str(fold), column.names)}"
+        )
+    return np.flatnonzero(column.codes == column.names.index(str(fold)))
+
+
+def expected_items(gold: Gold, repeat: int, fold: int | str | None) -> str:
+    """For a refusal under cross-validation, where a file may merely be for other items."""
+    if fold is None:
+        return "It was read as predicting all folds. If it predicts one, say which with `fold`."
+    of_repeat = f" of repeat {repeat + 1}" if len(gold.folds) > 1 else ""
+    return f"It was read as predicting fold {fold}{of_repeat}, so the gold is only that fold's."
 
 
 def digest(*values: object) -> str:

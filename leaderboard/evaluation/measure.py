@@ -10,7 +10,7 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from leaderboard.evaluation.gold import TestSet, digest
-from leaderboard.evaluation.predictions import Run
+from leaderboard.evaluation.predictions import Predictions
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.resampling import Jackknife, jackknife, pool_influences, resample_scores
@@ -98,14 +98,25 @@ def finite(value: SupportsFloat | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
+def join_folds(files: Sequence[Predictions], items: int) -> Predictions:
+    """The files of one run as one. Where they overlap, the later one counts."""
+    if files[-1].items is None:
+        return files[-1]
+    latest_first = files[::-1]
+    predicted = [np.arange(items) if file.items is None else file.items for file in latest_first]
+    covered, rows = np.unique(np.concatenate(predicted), return_index=True)
+    values = np.concatenate([file.values for file in latest_first])[rows]
+    return replace(files[-1], values=values, items=None if len(covered) == items else covered)
+
+
 # Items, or None for all, and the label shares by which they are guessed.
 Guess = tuple[Integers | None, Floats]
 
 
 @np.errstate(all="ignore")
-def measure(test_set: TestSet, run: Run) -> RunStats:
-    if run.covered is not None and not run.covered.all():
-        return _measure_incomplete(test_set, run, np.flatnonzero(run.covered))
+def measure(test_set: TestSet, run: Predictions) -> RunStats:
+    if run.items is not None:
+        return _measure_incomplete(test_set, run, run.items)
     gold, counted = test_set.gold.values, {}
 
     def statistics(metric: AdditiveMetric, blocks: Blocks) -> Floats:
@@ -181,7 +192,7 @@ def _by_totals(
     )
 
 
-def _by_influence(test_set: TestSet, metric: InfluenceMetric, run: Run) -> MetricStats:
+def _by_influence(test_set: TestSet, metric: InfluenceMetric, run: Predictions) -> MetricStats:
     gold = test_set.gold.values
     stats = MetricStats(pool_influences(*metric.influence(gold, run.values), test_set.blocks))
     if test_set.folds:
@@ -202,7 +213,7 @@ def _undefined(test_set: TestSet) -> MetricStats:
     return MetricStats(Jackknife(math.nan, np.zeros(test_set.blocks.count)))
 
 
-def _measure_incomplete(test_set: TestSet, run: Run, covered: Integers) -> RunStats:
+def _measure_incomplete(test_set: TestSet, run: Predictions, covered: Integers) -> RunStats:
     """Scores on the folds so far. They can be shown, but not ranked or tested."""
     column = test_set.gold.folds[run.repeat]
     missing = tuple(column.names[code] for code in np.unique(np.delete(column.codes, covered)))
@@ -210,7 +221,7 @@ def _measure_incomplete(test_set: TestSet, run: Run, covered: Integers) -> RunSt
         metrics = dict.fromkeys(test_set.metrics, _undefined(test_set))
         return RunStats(metrics, np.zeros(0, np.uint32), "", run.repeat, missing)
     so_far = replace(test_set, gold=replace(test_set.gold.take(covered), folds=()))
-    return replace(measure(so_far, run.take(covered)), missing_folds=missing)
+    return replace(measure(so_far, replace(run, items=None)), missing_folds=missing)
 
 
 def _signatures(test_set: TestSet, values: Items, primary: MetricStats) -> Integers:

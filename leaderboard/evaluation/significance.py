@@ -21,9 +21,8 @@ from leaderboard.inference.distributions import (
 )
 from leaderboard.inference.estimates import Estimate, mean_of_runs, pair_up
 from leaderboard.inference.ranks import fewest_differing, holm
-from leaderboard.inference.resampling import percentile_limits
+from leaderboard.inference.resampling import percentile_limits, swap_tests
 from leaderboard.inference.scales import Limits, tango
-from leaderboard.inference.swaps import swap_tests
 from leaderboard.metrics.base import AdditiveMetric
 
 FEW_DIFFERING = 20

@@ -37,7 +37,7 @@ class Estimate:
         if heavy_tailed and not self.over_folds and self.test_set_variance:
             shares = self.deviations**2 / self.test_set_variance
             # The logarithm stretches an interval towards the tail already. With one or two degrees
-            # of freedom on top, an ordinary sample's would span a factor of ten.
+            # of freedom on top, an ordinary test set's would span a factor of ten.
             fewest = min(4.0, freedom) if logarithmic else 1.0
             freedom = max(float(tail_freedom(1.0, shares @ shares, freedom)), fewest)
         variance, combined = satterthwaite(

@@ -56,7 +56,7 @@ class _Ranking:
         return middles[self.level]
 
     def mean_above(self, weights: Floats) -> Floats:
-        """For each item, the weight ranked above it, ties counting half, per item of the sample."""
+        """For each item, the weight ranked above it, ties counting half, over the item count."""
         at_level = np.bincount(self.level, weights)
         above: Floats = at_level.sum() - np.cumsum(at_level) + at_level / 2
         return above[self.level] / len(self.level)

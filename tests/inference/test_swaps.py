@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from leaderboard.inference.swaps import swap_tests
+from leaderboard.inference.resampling import swap_tests
 from leaderboard.metrics.base import mean_score
 
 
