@@ -145,3 +145,10 @@ def test_the_overall_board_averages_and_leaves_out_who_skipped_a_dataset():
     )
     assert versus(board, "a", "baseline")["verdict"] == "better"
     assert (row(board, "a")["rank"], row(board, "b")["unranked"]) == (1, "It has no score on y.")
+
+
+def test_a_part_has_automatic_rows_of_its_own(tmp_path):
+    usage = ["Public"] * 4 + ["Private"] * 4
+    split = evaluation(write_table(tmp_path / "g.csv", id=range(8), label="aaabbbbb", Usage=usage))
+    boards = [split.board([]), *(split.part(name).board([]) for name in split.parts)]
+    assert [score(each, "Majority class")["value"] for each in boards] == [0.625, 0.75, 1]
