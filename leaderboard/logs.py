@@ -38,5 +38,3 @@ def configure_logging(settings: Settings) -> None:
     # Libraries stay at warnings: below that, some of them log whole requests and statements.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("leaderboard").setLevel(settings.log_level.upper())
-    # It warns whenever one request has to wait for a thread.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)

@@ -10,6 +10,8 @@ from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 
 API_PREFIX = "/api/v1"
+# The key in a request's environment under which the built-in server notes its arrival.
+RECEIVED_AT = "leaderboard.received_at"
 
 
 def current_database() -> Database:
@@ -47,5 +49,5 @@ def received_at() -> datetime:
     """When the request had arrived whole. The built-in server notes it before any wait."""
     # Reading the body first keeps a slow upload from counting as sent when it began.
     request.files  # noqa: B018
-    moment: datetime = request.environ.get("leaderboard.received_at") or now()
+    moment: datetime = request.environ.get(RECEIVED_AT) or now()
     return moment

@@ -1,32 +1,51 @@
-"""The built-in web server: waitress, on a socket that we open ourselves."""
+"""The built-in web server. Uvicorn keeps the connections, and threads run the application.
 
+A request gets a thread only once its body has arrived, and gives it back before its reply is sent.
+So slow visitors hold no thread, and an upload's time does not depend on how busy the threads are.
+The ready-made bridges from ASGI to WSGI read and write from within the thread.
+"""
+
+import asyncio
 import errno
 import io
 import socket
-from contextlib import suppress
-from typing import IO, Any
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from contextlib import closing, suppress
+from tempfile import SpooledTemporaryFile
+from typing import Any
+from urllib.parse import unquote_to_bytes
+from wsgiref.types import WSGIEnvironment
 
+import uvicorn
 from flask import Flask
-from waitress import create_server
-from waitress.buffers import OverflowableBuffer
-from waitress.channel import HTTPChannel
-from waitress.parser import HTTPRequestParser
-from waitress.task import WSGITask
+from werkzeug import Response
+from werkzeug.wsgi import FileWrapper
 
 from leaderboard.errors import InputError, UnavailableError
 from leaderboard.storage.models.base import now
+from leaderboard.web.context import RECEIVED_AT
 
-_THREADS = 8
-_CONNECTIONS = 400
+THREADS = 8
+_GRACE_SECONDS = 5
+# For the next piece of a body, in either direction.
+_SILENCE_SECONDS = 120
+_PIECE_BYTES = 512 * 1024
 # A body over the limit is read and thrown away up to this multiple, so that its sender is still
-# listening when the refusal comes. Beyond that, waitress hangs up.
+# listening when the refusal comes.
 _DRAINED_MULTIPLE = 16
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
 
 
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(
@@ -36,6 +55,11 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port."
         ) from error
+    # Connections inherit both: a reply's body does not wait for its head to be acknowledged, and a
+    # visitor who vanished before asking anything is noticed in the end.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:
@@ -44,86 +68,147 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve_app(app: Flask, listener: socket.socket) -> None:
-    """Answer requests until KeyboardInterrupt, then give those under way time to finish."""
-    server = create_server(
-        app,
-        sockets=[listener],
-        threads=_THREADS,
-        connection_limit=_CONNECTIONS,
-        max_request_body_size=_DRAINED_MULTIPLE * app.config["MAX_CONTENT_LENGTH"],
-        # The application decides which forwarded headers to believe.
-        clear_untrusted_proxy_headers=False,
+    """Answer requests until SIGINT or SIGTERM, let those under way finish, and pass it on."""
+    config = uvicorn.Config(
+        _Bridge(app),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,  # The application decides which forwarded headers to believe.
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    server.channel_class = _Channel
-    try:
-        server.run()
-    finally:
-        server.close()
+    uvicorn.Server(config).run([listener])
 
 
-class _Parser(HTTPRequestParser):  # type: ignore[misc]
-    def parse_header(self, header: bytes) -> None:
-        super().parse_header(header)
-        if self.body_rcv is not None:
-            limit = self.adj.max_request_body_size // _DRAINED_MULTIPLE
-            self.body_rcv.buf = _Body(self.adj.inbuf_overflow, limit)
+class _Bridge:
+    """The WSGI application as an ASGI one."""
 
-    def received(self, data: bytes) -> Any:
-        self.last_byte_at = now()
-        return super().received(data)
+    def __init__(self, app: Flask) -> None:
+        self._app, self._threads = app, asyncio.Semaphore(THREADS)
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        environ = _environ(scope)
+        with closing(_Body(self._app.config["MAX_CONTENT_LENGTH"])) as body:
+            try:
+                await body.fill(receive, announced=int(environ.get("CONTENT_LENGTH", 0)))
+                environ |= {
+                    "wsgi.input": body,
+                    "CONTENT_LENGTH": str(body.size),
+                    RECEIVED_AT: now(),
+                }
+                response = await self._answer(environ)
+            except (TimeoutError, ConnectionError):
+                response = Response("The request broke off. Send it again.", 408)
+            except asyncio.CancelledError:
+                response = Response("The server is stopping. Send the request again later.", 503)
+        if not body.is_whole:
+            response.headers["Connection"] = "close"
+        with closing(response), suppress(TimeoutError, asyncio.CancelledError):
+            await _send(response, send)
+
+    async def _answer(self, environ: WSGIEnvironment) -> Response:
+        answer: Future[Response] = Future()
+        answer.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                answer.set_result(Response.from_app(self._app, environ))
+            except Exception as error:
+                answer.set_exception(error)
+
+        async with self._threads:
+            # An executor's thread would keep the process alive for as long as a request is stuck.
+            threading.Thread(target=run, name="request", daemon=True).start()
+            return await asyncio.wrap_future(answer)
 
 
-class _Task(WSGITask):  # type: ignore[misc]
-    def get_environment(self) -> Any:
-        # In a rush an upload may wait for a thread, which must not make it miss the deadline.
-        environment = super().get_environment()
-        environment["leaderboard.received_at"] = self.request.last_byte_at
-        return environment
+class _Body(io.RawIOBase):
+    """A request's body, spooled. One that is too large, or finds the disk full, is dropped.
 
-
-class _Channel(HTTPChannel):  # type: ignore[misc]
-    parser_class = _Parser
-    task_class = _Task
-
-
-class _Body:
-    """Spools a request's body. One that is too large, or finds the disk full, is dropped.
-
-    Left to itself waitress would cut the connection. This way the application sees the request,
-    and refuses it in its own words, as a page or as JSON.
+    The application still sees the request, and refuses it in its own words, as a page or as JSON.
     """
 
-    def __init__(self, memory_bytes: int, limit: int) -> None:
-        self._spool: Any = OverflowableBuffer(memory_bytes)
-        self._limit, self._size = limit, 0
+    def __init__(self, limit: int) -> None:
+        self._spool, self._limit = SpooledTemporaryFile(_PIECE_BYTES), limit  # noqa: SIM115
+        self.size, self.is_whole = 0, False
 
-    def __len__(self) -> int:
-        return self._size
+    async def fill(self, receive: Receive, announced: int) -> None:
+        while not self.is_whole and max(self.size, announced) <= _DRAINED_MULTIPLE * self._limit:
+            async with asyncio.timeout(_SILENCE_SECONDS):
+                message = await receive()
+            if message["type"] == "http.disconnect":
+                raise ConnectionError
+            self.is_whole = not message.get("more_body")
+            self._append(message.get("body", b""))
+        self.size = max(self.size, announced * (not self.is_whole))
 
-    def append(self, data: bytes) -> None:
-        self._size += len(data)
+    def _append(self, data: bytes) -> None:
+        self.size += len(data)
         try:
-            if self._size > self._limit:
+            if self.size > self._limit:
                 self.close()
-            elif self._spool is not None:
-                self._spool.append(data)
+            elif not self.closed:
+                self._spool.write(data)
+                if self.is_whole:
+                    self._spool.seek(0)
         except OSError:
             self.close()
 
-    def getfile(self) -> IO[bytes] | io.RawIOBase:
-        return _Dropped() if self._spool is None else self._spool.getfile()
+    def readinto(self, buffer: Any) -> int:
+        if self.closed:
+            raise UnavailableError(
+                "The server's disk is full, so the upload was not stored. Tell an organiser, and "
+                "send it again later."
+            )
+        return self._spool.readinto(buffer)
 
     def close(self) -> None:
-        spool, self._spool = self._spool, None
+        super().close()
         # Closing flushes, which fails again on a full disk.
         with suppress(OSError):
-            if spool is not None:
-                spool.close()
+            self._spool.close()
 
 
-class _Dropped(io.RawIOBase):
-    def readinto(self, _buffer: Any) -> int:
-        raise UnavailableError(
-            "The server's disk is full, so the upload was not stored. Tell an organiser, and "
-            "send it again later."
-        )
+def _environ(scope: Message) -> WSGIEnvironment:
+    headers: dict[str, str] = {}
+    for name, value in scope["headers"]:
+        # With an underscore, a visitor's header would pass for the one that a proxy sets. Chunks
+        # are joined before the application reads them.
+        if b"_" not in name and name != b"transfer-encoding":
+            key, text = name.decode().upper().replace("-", "_"), value.decode("latin-1")
+            key = key if key in ("CONTENT_TYPE", "CONTENT_LENGTH") else f"HTTP_{key}"
+            headers[key] = f"{headers[key]}, {text}" if key in headers else text
+    return headers | {
+        "REQUEST_METHOD": scope["method"],
+        "SCRIPT_NAME": "",
+        "PATH_INFO": unquote_to_bytes(scope["raw_path"]).decode("latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
+        "SERVER_NAME": scope["server"][0],
+        "SERVER_PORT": str(scope["server"][1]),
+        "REMOTE_ADDR": scope["client"][0] if scope["client"] else "",
+        "wsgi.version": (1, 0),
+        "wsgi.url_scheme": scope["scheme"],
+        "wsgi.errors": sys.stderr,
+        "wsgi.multithread": True,
+        "wsgi.multiprocess": False,
+        "wsgi.run_once": False,
+        "wsgi.file_wrapper": lambda file, _size=0: FileWrapper(file, _PIECE_BYTES),
+    }
+
+
+async def _send(response: Response, send: Send) -> None:
+    """The pieces are read in the event loop, so a view returns bytes or a file, not a generator."""
+    headers = [
+        (name.lower().encode(), value.encode("latin-1"))
+        for name, value in response.headers
+        if name != "Date"  # Uvicorn adds its own.
+    ]
+    await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
+    for piece in response.iter_encoded():
+        async with asyncio.timeout(_SILENCE_SECONDS):
+            await send({"type": "http.response.body", "body": piece, "more_body": True})
+    await send({"type": "http.response.body"})

@@ -78,7 +78,7 @@ leaderboard.cli.main(["serve", "--port", "0"])
 def test_uploads_without_room_are_refused_in_words_and_leave_nothing(contest, start):
     server = start("-c", SERVE_ON_A_FULL_DISK, LEADERBOARD_WORKERS="0", LEADERBOARD_MAX_FILE_MB="2")
     for size, status, words in (
-        (515_000, 503, "disk"),  # Waitress holds this in memory, and Werkzeug needs a file.
+        (515_000, 503, "disk"),  # The server holds this in memory, and Werkzeug needs a file.
         (1_000_000, 503, "disk is full"),
         (8_000_000, 413, "over the limit of 2 MB"),
     ):

@@ -1,0 +1,158 @@
+"""What the built-in server does with slow, idle and oversized requests."""
+
+import http.client
+import json
+import os
+import socket
+import time
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+import pytest
+
+from leaderboard.web.server import THREADS
+from tests.processes import PATIENCE_SECONDS, Process, wait_until
+
+LIMIT = 2_000_000
+ECHO = f"""
+import io, os, pathlib, signal, time, flask
+from leaderboard.web.context import received_at
+from leaderboard.web.server import address_of, listen, serve_app
+
+app = flask.Flask("echo")
+app.config["MAX_CONTENT_LENGTH"] = {LIMIT}
+
+@app.route("/echo/<path:path>", methods=["GET", "POST"])
+def echo(path):
+    request = flask.request
+    return dict(
+        path=path, query=request.args, size=len(request.get_data()), at=received_at().timestamp(),
+        forwarded=request.headers.get("X-Forwarded-For"), visitor=request.remote_addr,
+    )
+
+@app.get("/hold")
+def hold():
+    os.write(1, b"held\\n")
+    while not pathlib.Path(flask.request.args["until"]).exists():
+        time.sleep(0.01)
+    return ""
+
+@app.get("/large")
+def large():
+    return flask.send_file(io.BytesIO(b"x" * 30_000_000), "text/plain")
+
+listener = listen("127.0.0.1", 0)
+print(address_of(listener), flush=True)
+signal.signal(signal.SIGTERM, lambda *_: None)
+serve_app(app, listener)
+"""
+
+
+@pytest.fixture(scope="module")
+def echo(tmp_path_factory):
+    process = Process(["-c", ECHO], {}, tmp_path_factory.mktemp("echo") / "log")
+    yield process
+    process.kill()
+    assert "Traceback" not in process.output
+
+
+@pytest.fixture
+def begin():
+    """begin(server, method, path, Header=value) sends the head of a request."""
+    with ExitStack() as stack:
+
+        def begin(server, method, path, **headers):
+            place = urlsplit(server.url).netloc
+            connection = http.client.HTTPConnection(place, timeout=PATIENCE_SECONDS)
+            stack.enter_context(closing(connection)).putrequest(method, path)
+            for name, value in headers.items():
+                connection.putheader(name, value)
+            connection.endheaders()
+            return connection
+
+        yield begin
+
+
+def length(size):
+    return {"Content-Length": size}
+
+
+def reply(connection):
+    return json.load(connection.getresponse())
+
+
+def moment():
+    return datetime.now(UTC).timestamp()
+
+
+def test_an_upload_is_timed_by_its_last_byte_however_busy_the_threads(echo, begin, tmp_path):
+    for _ in range(THREADS):
+        begin(echo, "GET", f"/hold?until={(tmp_path / 'free').as_posix()}")
+    wait_until(lambda: echo.output.count("held") == THREADS, "every thread to be held")
+    upload = begin(echo, "POST", "/echo/x", **length(LIMIT))
+    upload.send(b"x" * (LIMIT - 1))
+    time.sleep(0.1)
+    last_byte = moment()
+    upload.send(b"x")
+    time.sleep(1)
+    freed = moment()
+    (tmp_path / "free").touch()
+    answer = reply(upload)
+    assert answer["size"] == LIMIT
+    assert last_byte <= answer["at"] < freed
+
+
+def test_idle_and_slow_visitors_hold_no_thread(echo, begin):
+    for _ in range(THREADS + 1):
+        reply(begin(echo, "GET", "/echo/idle"))
+        begin(echo, "POST", "/echo/slow", **length(10))
+    downloads = [begin(echo, "GET", "/large").getresponse() for _ in range(THREADS + 1)]
+    visitor = begin(echo, "GET", "/echo/next")
+    visitor.sock.settimeout(30)  # The others would be given up only later.
+    assert reply(visitor)["path"] == "next"
+    assert len(downloads[0].read()) == 30_000_000
+
+
+def test_path_query_and_headers_arrive_as_sent(echo, begin):
+    headers = {"X-Forwarded-For": "proxy's", "X_Forwarded_For": "visitor's"}
+    answer = reply(begin(echo, "GET", "/echo/%C5%81ukasz%20%25/b?q=%C3%A9", **headers))
+    assert (answer["path"], answer["query"]) == ("Łukasz %/b", {"q": "é"})
+    assert (answer["forwarded"], answer["visitor"]) == ("proxy's", "127.0.0.1")
+
+
+@pytest.mark.parametrize(("size", "status"), [(LIMIT, 200), (LIMIT + 1, 413)])
+def test_the_limit_holds_for_a_body_in_chunks(size, status, echo, begin):
+    upload = begin(echo, "POST", "/echo/x", **{"Transfer-Encoding": "chunked"})
+    upload.send(b"%x\r\n%b\r\n0\r\n\r\n" % (size, b"x" * size))
+    answer = upload.getresponse()
+    assert answer.status == status
+    assert status == 413 or json.load(answer)["size"] == size
+
+
+def test_a_body_far_over_the_limit_is_refused_unread(echo, begin):
+    answer = begin(echo, "POST", "/echo/x", **length(100 * LIMIT)).getresponse()
+    assert (answer.status, answer.will_close) == (413, True)
+
+
+def is_listening(url):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", urlsplit(url).port)) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+def test_stopping_waits_for_an_upload_in_transit_but_not_for_ever(start, begin, tmp_path):
+    server = start("-c", ECHO)
+    url = server.url
+    upload, stalled = (begin(server, "POST", "/echo/x", **length(4)) for _ in range(2))
+    upload.send(b"xx")
+    stuck = begin(server, "GET", f"/hold?until={tmp_path / 'never'}")
+    server.wait_for("held")
+    server.popen.terminate()
+    wait_until(lambda: not is_listening(url), "the server to stop listening")
+    upload.send(b"xx")
+    assert reply(upload)["size"] == 4
+    assert (stalled.getresponse().status, stuck.getresponse().status) == (503, 503)
+    assert server.popen.wait(PATIENCE_SECONDS) == 0
+    assert "Traceback" not in server.output
