@@ -5,7 +5,6 @@ So a message that comes twice finds nothing to claim, and one that never comes i
 
 import logging
 import secrets
-import signal
 import socket
 import threading
 from contextlib import closing
@@ -28,7 +27,7 @@ from leaderboard.storage.database import Database
 try:
     import redis
     from celery import Celery
-    from celery.worker import state
+    from celery.signals import worker_shutting_down
     from kombu.exceptions import OperationalError
 except ImportError as error:
     raise InputError(
@@ -127,21 +126,18 @@ def consume_jobs(database: Database) -> None:
             except UnavailableError as error:
                 log.warning("%s", error)
 
-        def stop(*_: object) -> None:
-            stopping.set()
-            state.should_stop = 0  # How Celery is told to stop: with this exit status.
-
+        # Celery would wait for a running job, however long it takes.
+        worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
         app.task(run_job, name=_TASK)
-        worker = app.WorkController(
+        worker = app.Worker(
             hostname=f"{secrets.token_hex(4)}@{socket.gethostname()}",
             # The scoring child gives the isolation that a pool of processes would.
             pool="solo",
             concurrency=1,
+            quiet=True,
             without_gossip=True,
             without_mingle=True,
             without_heartbeat=True,
         )
-        signal.signal(signal.SIGTERM, stop)
-        signal.signal(signal.SIGINT, stop)
         log.info("Waiting for jobs from the broker")
         worker.start()
