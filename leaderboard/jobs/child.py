@@ -30,14 +30,13 @@ def main() -> None:
     # These take a second to load, during which the above must already hold.
     from leaderboard.errors import UnavailableError
     from leaderboard.logs import configure_logging, occasion
-    from leaderboard.services.queue.jobs import Claim, load_handlers
+    from leaderboard.services.queue.jobs import Claim
     from leaderboard.services.queue.runner import run_job
     from leaderboard.settings import Settings
     from leaderboard.storage.database import Database
 
     database = Database(Settings.from_environment(orders.get()))
     configure_logging(database.settings)
-    load_handlers()
     _give_way()
     print(os.getpid(), file=answers)
     while True:

@@ -114,7 +114,7 @@ class JobProcess:
 
     def run(self, claim: Claim) -> None:
         assert self._child, "prepare comes first"
-        name = f"Job {claim.job_id} ({claim.kind} {claim.subject_id}, attempt {claim.attempt})"
+        name = f"Job {claim.job_id} (submission {claim.submission_id}, attempt {claim.attempt})"
         log.info("%s started", name)
         began = time.monotonic()
         with holding(self._database, claim):

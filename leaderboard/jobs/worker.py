@@ -10,7 +10,6 @@ from leaderboard.jobs.process import JobProcess
 from leaderboard.services.queue.jobs import (
     claim_job,
     has_waiting_job,
-    load_handlers,
     requeue_expired,
 )
 from leaderboard.storage.database import Database
@@ -58,7 +57,6 @@ def repeat(step: Callable[[], bool], stopping: threading.Event) -> None:
 @contextmanager
 def in_background(database: Database, loops: list[Loop]) -> Iterator[threading.Event]:
     """Run each loop in a thread. On the way out, tell them to stop and wait until they have."""
-    load_handlers()
     stopping = threading.Event()
     threads = [
         threading.Thread(target=loop, args=(database, stopping), name="worker", daemon=True)

@@ -1,11 +1,10 @@
 """A job's way through the table: queued, leased, and finished exactly once, or back, or failed."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from importlib import import_module
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -13,9 +12,11 @@ from sqlalchemy.orm import Session
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.site import Job, JobStatus
+from leaderboard.storage.models.submissions import Submission
 
-# Kind of job to "module:name" of its Handler. By name, because those modules import this one.
-HANDLERS = {"score": "leaderboard.services.submissions.admission:SCORE"}
+log = logging.getLogger(__name__)
+
+_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -24,43 +25,26 @@ class Claim:
 
     job_id: int
     attempt: int
-    kind: str
-    subject_id: int
-
-
-@dataclass(frozen=True)
-class Handler:
-    # Computes outside any transaction, then stores what it found inside `finishing`.
-    run: Callable[[Database, Claim], None]
-    # Lets the subject follow its job, in the transaction that makes it queued, running or failed.
-    follow: Callable[[Session, Job], None]
+    submission_id: int
 
 
 class LeaseLostError(Exception):
     """The job has passed to another worker, so this one's results must be dropped."""
 
 
-def handler_of(kind: str) -> Handler:
-    module, name = HANDLERS[kind].split(":")
-    handler: Handler = getattr(import_module(module), name)
-    return handler
-
-
-def load_handlers() -> None:
-    """For a starting worker. Left to its first claim, the import would hold the write lock."""
-    for kind in HANDLERS:
-        handler_of(kind)
-
-
-def enqueue(session: Session, kind: str, subject_id: int, benchmark_id: int) -> int:
-    """Promise work in the caller's transaction: both are stored, or neither."""
-    job = Job(kind=kind, subject_id=subject_id, benchmark_id=benchmark_id)
+def enqueue(session: Session, submission_id: int, benchmark_id: int) -> int:
+    """Promise its scoring in the caller's transaction: both are stored, or neither."""
+    job = Job(kind="score", subject_id=submission_id, benchmark_id=benchmark_id)
     session.add(job)
     session.flush()
     return job.id
 
 
-def lock_claimed(session: Session, claim: Claim) -> Job | None:
+def find_job(session: Session, submission_id: int) -> int | None:
+    return session.scalar(select(Job.id).filter_by(kind="score", subject_id=submission_id))
+
+
+def _lock_claimed(session: Session, claim: Claim) -> Job | None:
     """The job, locked, if this claim still holds it."""
     held = select(Job).filter_by(id=claim.job_id, attempts=claim.attempt, status=JobStatus.RUNNING)
     return session.scalar(held.with_for_update())
@@ -70,14 +54,11 @@ def lock_claimed(session: Session, claim: Claim) -> Job | None:
 def finishing(database: Database, claim: Claim) -> Iterator[Session]:
     """The write transaction that stores a job's results and marks it done, or does neither."""
     with database.write() as session:
-        job = lock_claimed(session, claim)
+        job = _lock_claimed(session, claim)
         if job is None:
             raise LeaseLostError
         yield session
         job.status, job.finished_at, job.reason = JobStatus.DONE, now(), None
-
-
-log = logging.getLogger(__name__)
 
 
 def has_waiting_job(database: Database) -> bool:
@@ -100,7 +81,7 @@ def claim_job(database: Database, job_id: int | None = None) -> Claim | None:
         job.attempts += 1
         job.started_at, job.leased_until = now(), _lease_end(database)
         move_job(session, job, JobStatus.RUNNING)
-        return Claim(job.id, job.attempts, job.kind, job.subject_id)
+        return Claim(job.id, job.attempts, job.subject_id)
 
 
 def renew_lease(database: Database, claim: Claim) -> None:
@@ -112,20 +93,20 @@ def renew_lease(database: Database, claim: Claim) -> None:
 def release_job(database: Database, claim: Claim) -> None:
     """Hand a job back through no fault of its own, as when the server stops."""
     with database.write() as session:
-        if job := lock_claimed(session, claim):
+        if job := _lock_claimed(session, claim):
             move_job(session, job, JobStatus.QUEUED)
 
 
 def fail_job(database: Database, claim: Claim, reason: str) -> None:
     with database.write() as session:
-        if job := lock_claimed(session, claim):
+        if job := _lock_claimed(session, claim):
             move_job(session, job, JobStatus.FAILED, reason)
 
 
 def report_death(database: Database, claim: Claim) -> None:
     """The process that ran this attempt is known to be gone."""
     with database.write() as session:
-        if job := lock_claimed(session, claim):
+        if job := _lock_claimed(session, claim):
             _count_death(session, job, database.settings.job_attempts)
 
 
@@ -141,11 +122,13 @@ def requeue_expired(database: Database) -> None:
 
 
 def move_job(session: Session, job: Job, status: JobStatus, reason: str | None = None) -> None:
+    """The submission follows. Once it has failed, it does not count against its team's quota."""
     job.status, job.reason, job.sent_at = status, reason, None
     job.finished_at = now() if status == JobStatus.FAILED else None
     if reason:
         log.warning("Job %d failed: %s", job.id, reason)
-    handler_of(job.kind).follow(session, job)
+    submission = update(Submission).filter_by(id=job.subject_id)
+    session.execute(submission.values(status=status, error=reason))
 
 
 def _count_death(session: Session, job: Job, allowed: int) -> None:
@@ -162,9 +145,6 @@ def _count_death(session: Session, job: Job, allowed: int) -> None:
 
 def _lease_end(database: Database) -> datetime:
     return now() + timedelta(seconds=database.settings.lease_seconds)
-
-
-_BATCH = 500
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,18 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from sqlalchemy import select
 
 from leaderboard.errors import LeaderboardError, UnavailableError
+from leaderboard.services.boards.store import rank_split
 from leaderboard.services.queue.jobs import (
     Claim,
     LeaseLostError,
     claim_job,
     fail_job,
-    handler_of,
+    finishing,
     release_job,
     renew_lease,
     requeue_expired,
@@ -22,6 +24,7 @@ from leaderboard.services.queue.jobs import (
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.site import Job, JobStatus
+from leaderboard.storage.models.submissions import Submission
 
 log = logging.getLogger(__name__)
 
@@ -30,9 +33,12 @@ _RENEWALS_PER_LEASE = 4
 
 
 def run_job(database: Database, claim: Claim) -> None:
-    """Finish the job or fail it with a reason. Only an unavailable database leaves it open."""
+    """Score the submission, or fail it with a reason. Only a database's outage leaves it open."""
     try:
-        handler_of(claim.kind).run(database, claim)
+        with database.read() as session:
+            split_id = session.get_one(Submission, claim.submission_id).split_id
+        finish = partial(finishing, database, claim)
+        rank_split(database, split_id, finish, scoring=claim.submission_id)
     except LeaseLostError:
         log.warning("Job %d passed to another worker; this attempt is dropped", claim.job_id)
     except UnavailableError:
@@ -72,7 +78,7 @@ def complete_job(database: Database, job_id: int) -> None:
 
 
 def complete_jobs(database: Database) -> None:
-    """Run everything that waits in this process, including what those jobs add."""
+    """Run everything that waits in this process."""
     requeue_expired(database)
     while claim := claim_job(database):
         _run_here(database, claim)

@@ -117,7 +117,7 @@ def retry_job(database: Database, viewer: Viewer, benchmark_name: str, job_id: i
             raise NotFoundError(f"{benchmark.name} has no job {job_id}. Choose one from its queue.")
         if job.status != JobStatus.FAILED:
             raise ConflictError(f"Job {job_id} is {job.status}. Only a failed job can be retried.")
-        detail = f"Job {job.id} ({job.kind} {job.subject_id}) had failed: {job.reason}"
+        detail = f"Job {job.id} (submission {job.subject_id}) had failed: {job.reason}"
         record_event(session, viewer, benchmark.id, "retry", detail=detail)
         job.deaths, job.queued_at = 0, now()
         move_job(session, job, JobStatus.QUEUED)

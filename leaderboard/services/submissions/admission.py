@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from leaderboard.services.boards.store import mark_changed, rank_split, refresh_boards
+from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event
@@ -17,7 +16,7 @@ from leaderboard.services.core.systems import (
     find_variant,
     lock_dataset,
 )
-from leaderboard.services.queue.jobs import Claim, Handler, enqueue, finishing
+from leaderboard.services.queue.jobs import enqueue, find_job
 from leaderboard.services.queue.runner import complete_job
 from leaderboard.services.scoring.config import RunFile, ScoringConfig
 from leaderboard.services.scoring.scorer import SplitScorer, admissible_golds
@@ -36,10 +35,7 @@ from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
 from leaderboard.storage.models.people import Team
-from leaderboard.storage.models.site import Job
 from leaderboard.storage.models.submissions import Baseline, Submission, System, Variant
-
-SCORE_JOB = "score"
 
 
 @dataclass(frozen=True)
@@ -236,13 +232,11 @@ def _file_away(ruling: _Ruling, system: System, submission: Submission, upload: 
         record_event(
             session, access.viewer, benchmark_id, "submit for a team", upload.reason, detail
         )
-    return Receipt(
-        submission.id, submission.status, enqueue(session, SCORE_JOB, submission.id, benchmark_id)
-    )
+    return Receipt(submission.id, submission.status, enqueue(session, submission.id, benchmark_id))
 
 
 def _receipt_again(session: Session, earlier: Submission) -> Receipt:
-    job_id = session.scalar(select(Job.id).filter_by(kind=SCORE_JOB, subject_id=earlier.id))
+    job_id = find_job(session, earlier.id)
     return Receipt(earlier.id, earlier.status, job_id, retry=True)
 
 
@@ -258,19 +252,3 @@ def submit_and_score(
     if receipt.job_id is not None:
         complete_job(database, receipt.job_id)
     return {**get_submission(database, viewer, receipt.id), "retry": receipt.retry}
-
-
-def _score(database: Database, claim: Claim) -> None:
-    with database.read() as session:
-        split_id = session.get_one(Submission, claim.subject_id).split_id
-    rank_split(database, split_id, partial(finishing, database, claim), scoring=claim.subject_id)
-
-
-def _follow(session: Session, job: Job) -> None:
-    """A failed submission no longer counts against its team's quota."""
-    error = job.reason if job.status == "failed" else None
-    following = update(Submission).filter_by(id=job.subject_id)
-    session.execute(following.values(status=job.status, error=error))
-
-
-SCORE = Handler(run=_score, follow=_follow)
