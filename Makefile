@@ -7,13 +7,16 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1 VECLIB_
 PYTEST := $(ONE_THREAD) $(BIN)/python -m pytest -n auto --dist worksteal
 ON_DATABASE := tests/storage tests/services tests/jobs tests/web
 
-.PHONY: demo test test-servers lint calibration bench
+.PHONY: demo test test-slow test-servers lint calibration bench
 
 demo: .venv/has-runtime
 	$(BIN)/leaderboard demo --port $(PORT)
 
 test: .venv/has-test
-	$(PYTEST) -m "not servers"
+	$(PYTEST) -m "not servers and not slow"
+
+test-slow: .venv/has-test
+	$(PYTEST) -m "slow and not servers"
 
 # Needs PostgreSQL and Redis to be installed. The tests start and stop their own.
 test-servers: .venv/has-dev

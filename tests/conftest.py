@@ -24,6 +24,16 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_collection_modifyitems(config, items):
+    """A slow test is worth a second run on PostgreSQL only if it has a database."""
+    if config.getoption("--postgresql"):
+        items[:] = [
+            item
+            for item in items
+            if "_empty_site" in item.fixturenames or not item.get_closest_marker("slow")
+        ]
+
+
 def pytest_make_parametrize_id(val, argname):
     """An archive's bytes hold the time, and parallel workers must agree on each test's name."""
     return argname if isinstance(val, bytes) else None
