@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
     from pydantic.fields import FieldInfo
 
+    from leaderboard.storage.database import Database
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _PACKED = (".gz", ".zip")
@@ -86,22 +88,6 @@ format_option = click.option(
 )
 
 
-def layout_options(command: Command) -> Command:
-    """What a prediction file may say about itself."""
-    return _stack(
-        click.option(
-            "--id-column", metavar="COLUMN", help="A name, or a position such as 1 or -1."
-        ),
-        click.option("--prediction-column", metavar="COLUMN", help="The predictions' column."),
-        click.option(
-            "--skip-lines",
-            type=click.IntRange(0),
-            metavar="N",
-            help="Lines to drop at the top of each prediction file.",
-        ),
-    )(command)
-
-
 def comparison_options(command: Command) -> Command:
     return _stack(
         click.option(
@@ -151,7 +137,16 @@ def comparison_options(command: Command) -> Command:
             show_default=True,
             help="How intervals are made.",
         ),
-        layout_options,
+        click.option(
+            "--id-column", metavar="COLUMN", help="A name, or a position such as 1 or -1."
+        ),
+        click.option("--prediction-column", metavar="COLUMN", help="The predictions' column."),
+        click.option(
+            "--skip-lines",
+            type=click.IntRange(0),
+            metavar="N",
+            help="Lines to drop at the top of each prediction file.",
+        ),
         click.option("--gold-column", metavar="COLUMN", help="The gold values' column."),
         click.option("--by-line", is_flag=True, help="Match rows by position, not by id."),
         click.option(
@@ -190,10 +185,6 @@ def comparison_options(command: Command) -> Command:
     )(command)
 
 
-if TYPE_CHECKING:
-    from leaderboard.storage.database import Database
-
-
 def open_database(create: bool = False) -> "Database":
     """Imports late, since `--help` and `compare` should not wait for SQLAlchemy."""
     from leaderboard.settings import Settings
@@ -206,7 +197,8 @@ def model_options(model: "type[BaseModel]", *without: str) -> Callable[[Command]
     """A flag for each field, passed under the field's name: None, () or False where not given.
 
     The flag is the field's alias or name, and its help the description. A list, tuple or dict
-    may repeat, and arrives as texts. `json_schema_extra` may hold `metavar` and `positional`.
+    may repeat, and arrives as texts. `json_schema_extra` may hold `flag`, `metavar`
+    and `positional`.
     """
     fields = model.model_fields.items()
     return _stack(*(_field_option(name, field) for name, field in fields if name not in without))
@@ -229,7 +221,7 @@ def _field_option(name: str, field: "FieldInfo") -> Callable[[Command], Command]
         settings["multiple"] = True
     if extra.get("positional"):
         return click.argument(name, **settings)
-    flag = "--" + (field.alias or name).replace("_", "-")
+    flag = "--" + str(extra.get("flag") or field.alias or name).replace("_", "-")
     return click.option(
         flag, name, help=field.description, metavar=extra.get("metavar"), **settings
     )

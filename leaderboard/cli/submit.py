@@ -1,48 +1,43 @@
 """`leaderboard submit`."""
 
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from leaderboard.cli.options import format_option, layout_options
+from leaderboard.cli.options import format_option, model_options
 from leaderboard.cli.output import print_notices
 from leaderboard.errors import InputError
-from leaderboard.formats.options import LAYOUT_OPTIONS
 from leaderboard.reports.escaping import for_terminal
 
 if TYPE_CHECKING:
     from leaderboard.client.patterns import Found
     from leaderboard.services.submissions.upload import Upload
 
-_AMOUNT = click.FloatRange(0)
 _RUN_KEYS = ("system", "split", "seed", "fold", "repeat", "params")
 
 
-@click.command()
+class _SubmitCommand(click.Command):
+    """Gains the upload's flags when they are needed, so `leaderboard --help` stays quick."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._declared = vars(self).pop("params")
+
+    @cached_property
+    def params(self) -> list[click.Parameter]:  # type: ignore[override]
+        from leaderboard.services.submissions.upload import UploadFields
+
+        flags = click.command()(model_options(UploadFields, "system")(lambda: None)).params
+        return [*self._declared, *flags]
+
+
+@click.command(cls=_SubmitCommand)
 @click.argument("dataset")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--split", help="Default: the open phase's, or the only one besides train.")
 @click.option("--system", metavar="NAME", help="Default: the file's name without its ending.")
-@click.option("--kind", help="Makes it a baseline, such as standard or ablation. Organisers only.")
-@click.option("--seed", type=int, help="Tells runs apart. A row is the mean over its seeds.")
-@click.option("--fold", help="The one cross-validation fold that the file predicts.")
-@click.option("--repeat", type=int, help="Which repeat of the cross-validation, from 1.")
-@click.option(
-    "--param", "params", multiple=True, metavar="K=V", help="Other params make another row."
-)
-@click.option("--curve", metavar="PARAM", help="A run of a learning curve over this param: no row.")
-@click.option("--tag", "tags", multiple=True, help="May repeat.")
-@click.option("--note", help="Anything worth remembering about the run.")
-@click.option("--link", metavar="URL", help="To code, a paper or a training log.")
-@click.option("--commit", help="Default: the current git commit. '' records none.")
-@click.option("--run-seconds", type=_AMOUNT, metavar="N", help="The run time, as you measured it.")
-@click.option("--memory-mb", type=_AMOUNT, metavar="N", help="The peak memory, likewise.")
-@layout_options
-@click.option("--team", help="Submit for this team. Organisers only.")
-@click.option("--phase", help="Default: the open one. Organisers may name one that is closed.")
-@click.option("--reason", default="", help="For the audit log, with --team.")
 @click.option("--check", is_flag=True, help="Only validate. Stores nothing and costs no quota.")
 @format_option
 def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **flags: Any) -> None:
@@ -50,6 +45,8 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
 
     FILE may be a pattern such as 'runs/{system}/{seed}.csv'. {split}, {fold} and {repeat} work
     likewise, and any other name in braces is a param. Sending a file again changes nothing.
+
+    --param and --tag may repeat. --commit defaults to the current git commit; '' records none.
     """
     from leaderboard.cli.receipts import print_receipt, print_results
     from leaderboard.client.patterns import find_files
@@ -99,11 +96,11 @@ def _unheeded(upload: "Upload", answer: Any) -> list[str]:
 def _describe_files(found: list["Found"], flags: dict[str, Any]) -> list[dict[str, Any]]:
     """Each file's keywords of `Upload`."""
     from leaderboard.client.site import current_commit
-    from leaderboard.services.submissions.upload import parse_params
+    from leaderboard.services.submissions.upload import Upload, parse_params
 
     given = {name: value for name, value in flags.items() if value is not None}
-    given["layout"] = {name: given.pop(name) for name in LAYOUT_OPTIONS if name in given}
-    given["params"] = parse_params(given["params"])
+    for name in filter(lambda name: Upload.container(name) is dict, flags):
+        given[name] = parse_params(given[name])
     given["commit"] = given["commit"] if "commit" in given else current_commit()
     described = [each.keywords(given) for each in found]
     runs: dict[str, Path] = {}

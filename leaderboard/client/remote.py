@@ -5,7 +5,6 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from typing import Any, cast
 from urllib.parse import quote
 
@@ -212,16 +211,13 @@ class RemoteSite:
 
 
 def _form(address: Address, upload: Upload) -> dict[str, str]:
-    values = {field.name: getattr(upload, field.name) for field in fields(upload)}
-    del values["file"], values["layout"]
-    values.update(
-        upload.layout,
-        split=upload.split or address.split,
-        phase=upload.phase or address.phase,
-        params=json.dumps(dict(upload.params)),
-        tags=json.dumps(upload.tags),
-    )
-    return {name: str(value) for name, value in values.items() if value is not None}
+    values = upload.model_dump(exclude={"file"}, exclude_defaults=True)
+    values = {"split": address.split, "phase": address.phase} | values
+    return {
+        name: json.dumps(value) if Upload.container(name) else str(value)
+        for name, value in values.items()
+        if value is not None
+    }
 
 
 @contextmanager

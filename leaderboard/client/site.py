@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import warnings
-from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -56,57 +55,22 @@ class Site(AbstractContextManager["Site"]):
         predictions: Any,
         *,
         system: str | None = None,
-        split: str | None = None,
-        phase: str | None = None,
-        kind: str | None = None,
-        seed: int | None = None,
-        fold: int | str | None = None,
-        repeat: int | None = None,
-        params: Mapping[str, Any] | None = None,
-        curve: str | None = None,
-        tags: str | Iterable[str] = (),
-        note: str | None = None,
-        link: str | None = None,
-        commit: str | None = None,
-        run_seconds: float | None = None,
-        memory_mb: float | None = None,
-        team: str | None = None,
-        reason: str = "",
         check: bool = False,
-        **layout: Any,
+        **fields: Any,
     ) -> SubmissionResult:
         """Store predictions, wait until they are scored, and return the submission.
 
-        `predictions` is a path, list, array, pandas Series or dict from id to value. `commit` is
+        `predictions` is a path, list, array, pandas Series or dict from id to value. `fields` are
+        the flags of `leaderboard submit`, such as `split`, `seed`, `params` and `tags`. `commit` is
         the current git commit unless given. `check=True` only validates, and costs no quota.
-        `layout` takes `id_column`, `prediction_column` and `skip_lines`.
         """
         source = as_source(predictions, "predictions")
         if system is None and not isinstance(source, File):
             raise InputError('Name the system that made these predictions, as in system="bert".')
-        numbers = {
-            "seed": seed,
-            "repeat": repeat,
-            "run_seconds": run_seconds,
-            "memory_mb": memory_mb,
-        }
+        if fields.get("commit") is None:
+            fields["commit"] = current_commit()
         upload = Upload(
-            file=to_file(source),
-            system=stem_of(source.name) if system is None else system,
-            split=split,
-            phase=phase,
-            team=team,
-            kind=kind,
-            fold=None if fold is None else str(fold),
-            params=_as_json(params or {}, "params"),
-            tags=(tags,) if isinstance(tags, str) else tuple(tags),
-            note=note,
-            link=link,
-            commit=current_commit() if commit is None else commit,
-            curve=curve,
-            layout={name: value for name, value in layout.items() if value is not None},
-            reason=reason,
-            **_as_json(numbers, "numbers"),
+            to_file(source), stem_of(source.name) if system is None else system, **fields
         )
         address = Address.parse(dataset)
         if check:
@@ -116,7 +80,7 @@ class Site(AbstractContextManager["Site"]):
             warnings.warn(
                 f"Submission {submission['id']} failed: {submission['error']}", stacklevel=2
             )
-        return SubmissionResult(_as_json(submission, "submission"))
+        return SubmissionResult(json.loads(json.dumps(submission, default=plain)))
 
     def board(
         self,
@@ -153,15 +117,6 @@ def open_backend(url: str | None = None, token: str | None = None) -> Backend:
     from leaderboard.client.local import LocalSite
 
     return LocalSite(Settings.from_environment())
-
-
-def _as_json(values: Mapping[str, Any], what: str) -> dict[str, Any]:
-    """A copy with NumPy's numbers, paths and the like made plain."""
-    try:
-        copy: dict[str, Any] = json.loads(json.dumps(dict(values), default=plain))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"The {what} must be a dict of names to plain values: {error}.") from None
-    return copy
 
 
 _STATUS = ("git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno")

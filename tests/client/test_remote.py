@@ -84,7 +84,7 @@ def test_all_that_is_said_about_a_file_arrives(scoring_app, token, database, ada
     }
     file = File('résultats "1".csv', b"a title\n" + answers(2))
     layout = {"skip_lines": 1, "prediction_column": -1}
-    sent = Upload(file, "système", tags=("a,b", "c"), layout=layout, **details)
+    sent = Upload(file, "système", tags=("a,b", "c"), **layout, **details)
     submission = submit_through(scoring_app, token, sent)
     assert submission == get_submission(database, ada, submission["id"])
     expected = {**details, "file_name": file.name, "system": "système", "tags": ["a,b", "c"]}

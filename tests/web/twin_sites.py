@@ -247,7 +247,7 @@ def _submit_all(database, people, hidden, inside):
 
     def submit(role, where, system, labels, month=5, **details):
         benchmark, dataset, split = where.split("/")
-        upload = Upload(File("run.csv", table(labels)), system, split, **details)
+        upload = Upload(File("run.csv", table(labels)), system, split=split, **details)
         at = TODAY.replace(month=month)
         return admit_submission(database, people[role], Address(benchmark, dataset), upload, at).id
 

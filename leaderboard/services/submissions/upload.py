@@ -4,103 +4,188 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any, Literal, Self, get_args, get_origin
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.schema import Kind
-from leaderboard.formats.options import LAYOUT_OPTIONS
-from leaderboard.formats.sources import File
+from leaderboard.formats.sources import File, plain
 
-KINDS: tuple[str, ...] = get_args(Kind)
+# Where the browser's form asks for a field. It folds away the last three.
+Section = Literal["main", "organisers", "run", "notes", "layout"]
+
 _MAX_TEXT = 4000
 _MAX_TAGS = 32
 _MAX_INTEGER = 2**63 - 1  # What both databases can hold.
+_FROM_ZERO: dict[str, Any] = {"ge": 0, "le": _MAX_INTEGER, "metavar": "N"}
 _NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Upload:
-    file: File
-    system: str
-    split: str | None = None
-    phase: str | None = None
-    team: str | None = None
-    kind: str | None = None
-    seed: int | None = None
-    fold: str | None = None
-    repeat: int | None = None
-    params: Mapping[str, Any] = field(default_factory=dict)
-    tags: tuple[str, ...] = ()
-    note: str | None = None
-    link: str | None = None
-    commit: str | None = None
-    run_seconds: float | None = None
-    memory_mb: float | None = None
-    curve: str | None = None
-    layout: Mapping[str, Any] = field(default_factory=dict)
-    reason: str = ""  # For the audit log, where an organiser submits for a team.
+def _field(section: Section, label: str, help: str, default: Any = None, **options: Any) -> Any:
+    """`options` are the `flag` where it is not the name, its `metavar`, and pydantic's limits."""
+    extra: dict[str, Any] = {key: options.pop(key) for key in ("flag", "metavar") if key in options}
+    extra["section"] = section
+    return Field(default, title=label, description=help, json_schema_extra=extra, **options)
 
-    def __post_init__(self) -> None:
-        if self.kind is not None and self.kind not in KINDS:
-            raise InputError(f"There is no kind {self.kind!r}. {suggest(self.kind, KINDS)}")
-        _check_integer("seed", self.seed, -_MAX_INTEGER)
-        _check_integer("repeat", self.repeat, 0)
-        for name in ("run_seconds", "memory_mb"):
-            value = getattr(self, name)
-            if value is not None and not (_is_number(value) and 0 <= value < _MAX_INTEGER):
-                raise InputError(f"{name} must be a number from 0 up, not {value!r}.")
-        self._check_texts()
-        self._check_params()
-        self._check_layout()
 
-    def _check_texts(self) -> None:
-        _check_text("file's name", self.file.name)
-        for tag in self.tags:
-            _check_text("tag", tag)
-        for name in (
-            "system",
-            "split",
-            "phase",
-            "team",
-            "fold",
-            "note",
-            "link",
-            "commit",
-            "reason",
-        ):
-            _check_text(name, getattr(self, name))
+class UploadFields(BaseModel):
+    """The form, the flags of `submit`, the client's keywords and the API are made from these."""
+
+    # A misspelt `split` must not send a file to the default one.
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    system: str = _field(
+        "main", "System", "Its name on the board. A newer file under it replaces the older.", ...
+    )
+    split: str | None = _field(
+        "main", "Split", "Default: the open phase's, or the only one besides train."
+    )
+    phase: str | None = _field(
+        "main", "Phase", "Default: the open one. Organisers may name one that is closed."
+    )
+    seed: int | None = _field(
+        "run",
+        "Seed",
+        "Tells runs apart. A row is the mean over its seeds.",
+        ge=-_MAX_INTEGER,
+        le=_MAX_INTEGER,
+        metavar="N",
+    )
+    fold: str | None = _field(
+        "run", "Fold", "The one cross-validation fold that the file predicts."
+    )
+    repeat: int | None = _field(
+        "run", "Repeat", "Which repeat of the cross-validation, from 1.", **_FROM_ZERO
+    )
+    params: dict[str, Any] = _field(
+        "run", "Parameters", "Other params make another row.", {}, flag="param", metavar="K=V"
+    )
+    curve: str | None = _field(
+        "run",
+        "Learning curve over",
+        "The param that a learning curve varies. Its runs get no row.",
+        metavar="PARAM",
+    )
+    tags: tuple[str, ...] = _field(
+        "notes", "Tags", "Words to filter rows and runs by.", (), flag="tag"
+    )
+    note: str | None = _field("notes", "Note", "Shown to whoever may see this row.")
+    link: str | None = _field("notes", "Link", "To code, a paper or a training log.", metavar="URL")
+    commit: str | None = _field("notes", "Commit", "Of the code that made the file.")
+    run_seconds: float | None = _field(
+        "notes", "Run time in seconds", "The run time, as you measured it.", **_FROM_ZERO
+    )
+    memory_mb: float | None = _field(
+        "notes", "Memory in MB", "The peak memory, as you measured it.", **_FROM_ZERO
+    )
+    id_column: str | int | None = _field(
+        "layout", "Column of ids", "A name, or a position such as 1 or -1.", metavar="COLUMN"
+    )
+    prediction_column: str | int | None = _field(
+        "layout",
+        "Column of predictions",
+        "A name, or a position such as 1 or -1.",
+        metavar="COLUMN",
+    )
+    skip_lines: int | None = _field(
+        "layout", "Lines to skip", "Lines to drop at the top of the file.", **_FROM_ZERO
+    )
+    team: str | None = _field(
+        "organisers", "For the team", "Organisers only, who are held to neither quota nor deadline."
+    )
+    reason: str = _field(
+        "organisers", "Reason", "Why it is submitted for another team, for the audit log.", ""
+    )
+    kind: Kind | None = _field(
+        "organisers", "Kind", "Organisers only: any but entry makes the system a baseline."
+    )
+
+    @staticmethod
+    def in_section(section: Section) -> list[str]:
+        extras: dict[str, Any] = {
+            n: f.json_schema_extra for n, f in UploadFields.model_fields.items()
+        }
+        return [name for name, extra in extras.items() if extra["section"] == section]
+
+    @classmethod
+    def container(cls, name: str) -> type | None:
+        """`dict` or `tuple` for a field of several values, which each surface spells its way."""
+        origin = get_origin(cls.model_fields[name].annotation)
+        return origin if origin in (dict, tuple) else None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _from_python(cls, value: Any, info: ValidationInfo) -> Any:
+        """As scripts give them: NumPy's numbers, any iterable, a fold's number."""
+        name = str(info.field_name)
+        if hasattr(value, "tolist") and not getattr(value, "ndim", 0):
+            value = plain(value)
+        if cls.container(name) is dict:
+            return _as_json(name, value)
+        if cls.container(name) is tuple and isinstance(value, Iterable):
+            return (value,) if isinstance(value, str) else tuple(value)
+        return str(value) if name == "fold" and value is not None else value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for name, value in self:
+            for each in value if isinstance(value, tuple) else [value]:
+                if isinstance(each, str):
+                    _check_text(name, each)
         if len(self.tags) > _MAX_TAGS:
-            raise InputError(f"There are {len(self.tags)} tags. Give {_MAX_TAGS} at most.")
+            raise ValueError(f"There are {len(self.tags)} tags. Give {_MAX_TAGS} at most.")
         if self.link and not re.fullmatch(r"https?://\S+", self.link):
-            raise InputError(f"The link {self.link!r} is no web address. Start it with https://.")
-
-    def _check_params(self) -> None:
-        try:
-            written = json.dumps(dict(self.params), allow_nan=False, ensure_ascii=False)
-        except (TypeError, ValueError, RecursionError) as error:
-            raise InputError(
-                f"The params cannot be stored ({error}). Use finite numbers, text and lists."
-            ) from None
-        _check_text("list of params", written)
-        if not all(isinstance(name, str) and name.strip() for name in self.params):
-            raise InputError("Every param needs a name, as in lr=3e-5.")
-        if self.curve is not None and not _is_number(self.params.get(self.curve)):
-            raise InputError(
+            raise ValueError(f"The link {self.link!r} is no web address. Start it with https://.")
+        if not all(name.strip() for name in self.params):
+            raise ValueError("Every param needs a name, as in lr=3e-5.")
+        if self.curve is not None and type(self.params.get(self.curve)) not in (int, float):
+            raise ValueError(
                 f"A learning curve over {self.curve!r} needs a number for that param, "
-                f"as in --param {self.curve}=100."
+                f"as in {self.curve}=100."
             )
+        return self
 
-    def _check_layout(self) -> None:
-        for name, value in self.layout.items():
-            if name not in LAYOUT_OPTIONS:
-                raise InputError(
-                    f"A submission cannot set {name!r}. {suggest(name, LAYOUT_OPTIONS)}"
-                )
-            if name == "skip_lines":
-                _check_integer(name, value, 0)
-            elif not isinstance(value, int):
-                _check_text(name, value)
+
+class Upload(UploadFields):
+    file: InstanceOf[File]
+
+    def __init__(self, file: File, system: str, **fields: Any) -> None:
+        """None leaves a field unset."""
+        given = {name: value for name, value in fields.items() if value is not None}
+        given.update(file=file, system=system)
+        try:
+            super().__init__(**given)
+        except ValidationError as error:
+            raise _refusal(error) from None
+
+    @classmethod
+    def from_texts(cls, file: File, texts: Mapping[str, Any]) -> Self:
+        """From a form, which spells its numbers and cannot leave a field out, only empty."""
+        given = {"system": ""} | {name: text for name, text in texts.items() if text != ""}
+        try:
+            return cls(file, **dict(UploadFields.model_validate(given, strict=False)))
+        except ValidationError as error:
+            raise _refusal(error) from None
+
+    @field_validator("file")
+    @classmethod
+    def _check_name(cls, file: File) -> File:
+        _check_text("file's name", file.name)
+        return file
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        return self.model_dump(include=set(self.in_section("layout")), exclude_none=True)
 
 
 def parse_params(pairs: Iterable[str]) -> dict[str, Any]:
@@ -121,23 +206,34 @@ def parse_value(text: str) -> Any:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+def _as_json(name: str, values: Any) -> Any:
+    try:
+        written = json.dumps(dict(values), default=plain, allow_nan=False, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(
+            f"The {name} cannot be stored ({error}). Give a dict of finite numbers, text and lists."
+        ) from None
+    _check_text(name, written)
+    return json.loads(written)
 
 
-def _check_integer(name: str, value: object, least: int) -> None:
-    if value is not None and not (type(value) is int and least <= value <= _MAX_INTEGER):
-        bound = "from 0 up" if least == 0 else "of at most 63 bits"
-        raise InputError(f"{name} must be a whole number {bound}, not {value!r}.")
-
-
-def _check_text(name: str, value: object) -> None:
-    if value is None:
-        return
-    if not isinstance(value, str):
-        raise InputError(f"The {name} must be text, not {value!r}.")
-    if len(value) > _MAX_TEXT:
-        raise InputError(f"The {name} has {len(value)} characters. Use {_MAX_TEXT} at most.")
+def _check_text(name: str, text: str) -> None:
+    if len(text) > _MAX_TEXT:
+        raise ValueError(f"{name} has {len(text)} characters. Use {_MAX_TEXT} at most.")
     # PostgreSQL stores no NUL, and neither database half of a surrogate pair.
-    if re.search("[\0\ud800-\udfff]", value):
-        raise InputError(f"The {name} holds a character that is not text. Remove it.")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise ValueError(f"{name} holds a character that is not text. Remove it.")
+
+
+def _refusal(error: ValidationError) -> InputError:
+    fault = error.errors()[0]
+    if fault["type"] == "value_error":
+        return InputError(str(fault["ctx"]["error"]))
+    name, value = str(fault["loc"][0]), fault["input"]
+    if fault["type"] == "extra_forbidden":
+        known = UploadFields.model_fields
+        return InputError(f"A submission cannot set {name!r}. {suggest(name, known)}")
+    if name == "kind":
+        return InputError(f"There is no kind {value!r}. {suggest(str(value), get_args(Kind))}")
+    rule = fault["msg"].partition(",")[0].replace("valid integer", "whole number")
+    return InputError(f"{rule.replace('Input should', f'{name} must')}, not {value!r}.")

@@ -5,9 +5,9 @@ from urllib.parse import quote, urlencode
 
 from apiflask import APIBlueprint, FileSchema
 from flask import Response, jsonify, request, url_for
+from pydantic import BaseModel
 
 from leaderboard.errors import InputError
-from leaderboard.formats.options import LAYOUT_OPTIONS
 from leaderboard.formats.sources import File
 from leaderboard.services.accounts.membership import join_benchmark, list_participations
 from leaderboard.services.benchmarks.downloads import list_downloads, read_download
@@ -101,7 +101,7 @@ _DATASET = "/benchmarks/<benchmark>/datasets/<dataset>"
 @submission_routes.input(schemas.UploadForm, location="form_and_files", arg_name="form")
 @submission_routes.output(schemas.ReceiptReply, status_code=202)
 @submission_routes.doc(responses={413: "The file is too large", 429: "The team's quota is spent"})
-def submit(benchmark: str, dataset: str, form: schemas.UploadForm) -> object:
+def submit(benchmark: str, dataset: str, form: BaseModel) -> object:
     """Submit a prediction file
 
     Safe to send again: the same bytes as the run's latest file change nothing and cost no quota.
@@ -116,7 +116,7 @@ def submit(benchmark: str, dataset: str, form: schemas.UploadForm) -> object:
 @submission_routes.post(f"{_DATASET}/check")
 @submission_routes.input(schemas.UploadForm, location="form_and_files", arg_name="form")
 @submission_routes.output(schemas.Check)
-def check(benchmark: str, dataset: str, form: schemas.UploadForm) -> Response:
+def check(benchmark: str, dataset: str, form: BaseModel) -> Response:
     """Check a prediction file, at no cost in quota"""
     address = Address(benchmark, dataset)
     return jsonify(check_submission(current_database(), current_viewer(), address, _upload(form)))
@@ -165,20 +165,16 @@ def _submission(submission_id: int) -> Response:
     return jsonify(queries.get_submission(current_database(), current_viewer(), submission_id))
 
 
-def _upload(form: schemas.UploadForm) -> Upload:
+def _upload(form: BaseModel) -> Upload:
     for name in (*request.files, *request.form):
         if (count := len(request.files.getlist(name)) + len(request.form.getlist(name))) > 1:
             raise InputError(f"{name} is given {count} times. Give it once per request.")
-    # A form cannot leave a field out, only empty.
-    given = {name: value for name, value in form if value not in (None, "") or name == "system"}
+    given = {name: value for name, value in form if value is not None}
     file = given.pop("file")
-    layout = {name: given.pop(name) for name in LAYOUT_OPTIONS if name in given}
-    tags = tuple(given.pop("tags", ()))
-    return Upload(File(file.filename, file.read()), layout=layout, tags=tags, **given)
+    return Upload.from_texts(File(file.filename, file.read()), given)
 
 
 file_routes = APIBlueprint("api_downloads", __name__, tag="Files")
-
 _BYTES = "application/octet-stream"
 
 

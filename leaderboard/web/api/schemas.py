@@ -1,13 +1,14 @@
 """What the API takes and gives. The OpenAPI description is made from these."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from apiflask.fields import UploadFile
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel, create_model
 
-from leaderboard.evaluation.schema import BoardData, Kind
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
+from leaderboard.services.submissions.upload import UploadFields
 
 _LARGEST_OFFSET = 10**9
 
@@ -50,28 +51,23 @@ class BoardQuery(_Request):
     limit: int | None = Field(default=None, ge=1, description="Without it, every row.")
 
 
-class UploadForm(_Request):
-    file: UploadFile
-    system: str
-    split: str | None = None
-    phase: str | None = None
-    seed: int | None = None
-    fold: str | None = None
-    repeat: int | None = None
-    params: Json[dict[str, Any]] | None = Field(default=None, description="A JSON object.")
-    curve: str | None = Field(default=None, description="The param that a learning curve varies.")
-    tags: Json[list[str]] | None = Field(default=None, description="A JSON array.")
-    note: str | None = None
-    link: str | None = None
-    commit: str | None = None
-    run_seconds: float | None = None
-    memory_mb: float | None = None
-    id_column: str | None = None
-    prediction_column: str | None = None
-    skip_lines: int | None = None
-    kind: Kind | None = Field(default=None, description="Organisers only: makes it a baseline.")
-    team: str | None = Field(default=None, description="Organisers only: submit for this team.")
-    reason: str = Field(default="", description="For the audit log, with `team`.")
+def _as_form_field(name: str) -> Any:
+    """A form holds only text, so several values come as JSON."""
+    field = UploadFields.model_fields[name]
+    kind: Any = field.annotation
+    if container := UploadFields.container(name):
+        shape = "object" if container is dict else "array"
+        described = Field(None, description=f"{field.description} A JSON {shape}.")
+        return Annotated[kind, Json] | None, described
+    return kind, Field(field.default, description=field.description)
+
+
+UploadForm = create_model(
+    "UploadForm",
+    __base__=_Request,
+    file=(UploadFile, ...),
+    **{name: _as_form_field(name) for name in UploadFields.model_fields},
+)
 
 
 class JoinRequest(_Request):

@@ -2,6 +2,8 @@
 
 import math
 from datetime import datetime
+from functools import cache
+from typing import Any
 
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -16,7 +18,7 @@ from leaderboard.services.organisers.actions import read_desk
 from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.eligibility import list_allowances
-from leaderboard.services.submissions.upload import KINDS, Upload, parse_params
+from leaderboard.services.submissions.upload import Section, Upload, UploadFields, parse_params
 from leaderboard.web.board_context import find_whereabouts
 from leaderboard.web.context import current_database, current_viewer, external_url, received_at
 from leaderboard.web.pages.forms import (
@@ -25,7 +27,6 @@ from leaderboard.web.pages.forms import (
     form_page,
     page_number,
     sent_file,
-    whole_number,
 )
 from leaderboard.web.refreshing import refreshing
 
@@ -36,6 +37,7 @@ Target = tuple[str, str | None]  # A split, and its phase.
 
 PAGE_SIZE = 50
 _PENDING = ("queued", "running")
+_schema = cache(UploadFields.model_json_schema)
 
 
 @blueprint.route("/b/<benchmark>/<dataset>/submit", methods=["GET", "POST"])
@@ -58,7 +60,7 @@ def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
         "allowances": allowances,
         "targets": _as_choices(targets),
         "desk": read_desk(database, viewer, benchmark) if is_organiser else None,
-        "kinds": [kind for kind in KINDS if kind not in ("entry", "target")],
+        "controls": _controls,
     }
 
     def act() -> ResponseReturnValue:
@@ -169,26 +171,21 @@ def _as_choices(targets: list[Target]) -> list[tuple[str, str]]:
     ]
 
 
+def _controls(section: Section) -> list[dict[str, Any]]:
+    """What the template needs to draw each field: its part of the JSON schema, and its name."""
+    properties = _schema()["properties"]
+    return [
+        {"name": name, **properties[name], **properties[name].get("anyOf", [{}])[0]}
+        for name in UploadFields.in_section(section)
+    ]
+
+
 def _upload() -> Upload:
-    split, _, phase = field("target").partition("/")
-    layout = {name: field(name).strip() or None for name in ("id_column", "prediction_column")}
-    skip_lines = whole_number("skip_lines", "lines to skip")
-    return Upload(
-        sent_file("file"),
-        field("system"),
-        split=split or None,
-        phase=phase or None,
-        team=field("team") or None,
-        kind=field("kind") or None,
-        seed=whole_number("seed", "seed"),
-        fold=field("fold").strip() or None,
-        repeat=whole_number("repeat", "repeat"),
-        params=parse_params(line for line in field("params").splitlines() if line.strip()),
-        tags=tuple(tag for tag in field("tags").split(",") if tag.strip()),
-        note=field("note").strip() or None,
-        link=field("link").strip() or None,
-        layout={
-            key: value for key, value in (*layout.items(), ("skip_lines", skip_lines)) if value
-        },
-        reason=field("reason"),
-    )
+    texts: dict[str, Any] = {name: field(name).strip() for name in UploadFields.model_fields}
+    texts["split"], _, texts["phase"] = field("target").partition("/")
+    for name, text in texts.items():
+        if Upload.container(name) is dict:
+            texts[name] = parse_params(filter(str.strip, text.splitlines()))
+        elif Upload.container(name) is tuple:
+            texts[name] = tuple(filter(str.strip, text.split(",")))
+    return Upload.from_texts(sent_file("file"), texts)
