@@ -12,9 +12,9 @@ from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import read_golds
 from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 
 
 def read_split(gold: Any, task: str = "classification", **reading: Any) -> Evaluation:

@@ -69,8 +69,8 @@ def split(
 
     With none of --validation, --test and --folds, the shares are 80%, 10% and 10%.
     """
-    from leaderboard.formats.options import ReadingOptions
     from leaderboard.formats.sources import read_file
+    from leaderboard.reading.options import ReadingOptions
     from leaderboard.splitting.files import split_file
     from leaderboard.splitting.splits import SplitRecipe
 

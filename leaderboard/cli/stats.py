@@ -69,21 +69,19 @@ def _read_summary(text: str) -> object:
 
 
 def _read_numbers(file: "File", column: str | None = None) -> object:
+    from leaderboard.formats.open import open_table
     from leaderboard.formats.problems import Problems
-    from leaderboard.formats.tables import read_table
-    from leaderboard.tasks.tabular import NUMBERS
-    from leaderboard.tasks.tabular_cells import Cells
+    from leaderboard.reading.values import NUMBERS, Cells
 
-    table = read_table(file, replace(NUMBERS, columns=(column,) if column else ()))
+    table = open_table(file, replace(NUMBERS, columns=(column,) if column else ()))
     if not column and len(table.columns) > 1:
         raise InputError(
             f"{file.name} has several columns. Give one number per line, or write FILE:COLUMN."
         )
-    problems, notices = Problems(file.name), list(table.notices)
-    cells = table.columns[table.require(column, "the sample") if column else 0]
-    values = Cells(cells, table, None, problems, notices).numbers()
+    problems = Problems(file.name)
+    values = Cells(table, table.require(column, "the sample") if column else 0, problems).numbers()
     problems.refuse_if_any()
-    print_notices(notices)
+    print_notices(table.notices)
     return values
 
 

@@ -15,11 +15,11 @@ from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import read_golds
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData
-from leaderboard.formats.ids import Ids
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source, Values, as_source
+from leaderboard.formats.strings import Ids
 from leaderboard.metrics.plugins import Metric, offering
 from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.reports.notices import all_notices
 from leaderboard.tasks.registry import get_task
 

@@ -12,10 +12,10 @@ from leaderboard.evaluation.measure import RunStats, join_folds, measure, measur
 from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import Kind
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Integers
 from leaderboard.metrics.names import metric_key
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.base import AutomaticBaseline, Task
 
 _FILE_OPTIONS: dict[str, Kind] = {

@@ -41,12 +41,12 @@ from leaderboard.evaluation.schema import (
     SliceScore,
 )
 from leaderboard.evaluation.significance import PairTester, judge
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
 from leaderboard.metrics.details import Details
 from leaderboard.metrics.names import bind_metric, parse_metric
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.registry import get_task
 
 

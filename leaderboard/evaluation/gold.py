@@ -9,13 +9,13 @@ import numpy as np
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
 from leaderboard.inference.resampling import draw_weights
 from leaderboard.metrics.base import BoundMetric, InfluenceMetric
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, natural_order
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.registry import get_task
 
 

@@ -1,1 +1,1 @@
-"""Bytes to records: encodings, archives, tables, JSON, CoNLL and TREC."""
+"""Bytes to a table. `open.py` is the way in."""

@@ -10,19 +10,23 @@ from dataclasses import replace
 import numpy as np
 
 from leaderboard.errors import TooLargeError
-from leaderboard.formats.delimiters import find_delimiter
+from leaderboard.formats.dialect import find_delimiter
 from leaderboard.formats.grid import SPACES, WHOLE_LINE, Grid, check_lines, cut
-from leaderboard.formats.headings import Headings
+from leaderboard.formats.header import Headings, Sample
 from leaderboard.formats.limits import ITEMS
 from leaderboard.formats.names import role_of
 from leaderboard.formats.problems import Problems, counted, quoted
-from leaderboard.formats.sample import Sample
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.formats.text import Content
 from leaderboard.inference.arrays import Integers
 
 _EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\n', re.IGNORECASE)
 _MOST_FOOTER_ROWS = 5
+
+
+def read(content: Content, expect: Expectation) -> Table:
+    return read_delimited(content.text, content.name, expect, first_line=content.first)
 
 
 def read_delimited(
@@ -49,7 +53,7 @@ def _unpacked_rows(table: Table, expect: Expectation) -> Table | None:
             grid = cut(data, delimiter, table.name, int(table.lines[0]) - 1)
             rows = _Reader(grid, table.name, expect).read()
             notice = f"{table.name}: each row was one cell, and was split at {delimiter!r}."
-            return replace(rows, notices=(*table.notices, notice, *rows.notices))
+            return replace(rows, notices=[*table.notices, notice, *rows.notices])
     return None
 
 
@@ -104,7 +108,7 @@ class _Reader:
             self.grid.column(self.rows, at, spills and at == width - 1) for at in range(width)
         ]
         header = None if self.header is None else tuple(name.strip() for name in self.header)
-        notices = tuple(f"{self.name}: {notice}." for notice in self.notices)
+        notices = [f"{self.name}: {notice}." for notice in self.notices]
         lines, delimiter = self.grid.lines[self.rows], self.grid.delimiter
         return Table(self.name, header, columns, lines, notices=notices, delimiter=delimiter)
 

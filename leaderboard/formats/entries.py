@@ -4,28 +4,46 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from leaderboard.errors import InputError, TooLargeError
 from leaderboard.formats.archives import is_workbook, unpack
+from leaderboard.formats.json import _OPENING, parse
 from leaderboard.formats.limits import ITEMS, check_columns
-from leaderboard.formats.names import name_key, role_of
-from leaderboard.formats.options import Column
+from leaderboard.formats.names import find_key, name_key, role_of
+from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import Problems, counted, listed, quoted
-from leaderboard.formats.records import Records, looks_like_json, read_records
 from leaderboard.formats.sources import File, Source, Values, to_file
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Expectation, Table, no_items
-from leaderboard.formats.tables import read_table
-from leaderboard.formats.text import Text, read_text
+from leaderboard.formats.table import Column, Expectation, Table, no_items
+from leaderboard.formats.text import Content
 
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz|\.zip)?$", re.IGNORECASE)
 _FENCE = re.compile(r"```\w*\s*")
 _WRAPPERS = (
     "data items records examples results predictions references sentences documents qrels run"
 )
+
+
+class Text(NamedTuple):
+    name: str
+    text: str
+    notices: tuple[str, ...] = ()
+
+
+class Records(NamedTuple):
+    values: list[Any]
+    lines: list[int]
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(_OPENING.match(text))
+
+
+def read_text(file: File) -> Text:
+    content = Content(file)
+    return Text(file.name, content.whole_text.decode(), tuple(content.notices))
 
 
 class Entry(NamedTuple):
@@ -102,11 +120,11 @@ def open_source(
     """
     if isinstance(source, Values):
         # Going through the bytes that `submit` sends gives both ways in one reading.
-        text = replace(read_text(to_file(source)), name=source.name)
-        return _entries(text, read_records(text, numbers=str), record_keys)
+        text = read_text(to_file(source))._replace(name=source.name)
+        return _entries(text, Records(*parse(text.text, text.name)), record_keys)
     file, notices = unpack(source)
     if is_workbook(file):
-        return read_table(source, Expectation(), skip_lines)
+        return open_table(source, Expectation(), skip_lines)
     text = read_text(file)
     ITEMS.check(text.text.count("\n"), text.name)
     lines = text.text.removesuffix("\n").split("\n") if text.text else []
@@ -136,7 +154,7 @@ def _as_json(lines: Lines, record_keys: Iterable[str]) -> Entries | None:
         return None
     text = Text(lines.name, "\n" * (lines.first - 1 + start) + body, tuple(lines.notices))
     try:
-        records = read_records(text, numbers=str)
+        records = Records(*parse(text.text, text.name))
     except InputError as error:
         # A sentence may well open with "[1]" or "{}".
         if is_named or isinstance(error, TooLargeError) or re.match(r"""[\[\s]*\{\s*["']""", body):
@@ -204,8 +222,8 @@ def _keys(header: Sequence[str]) -> list[str]:
 
 def lines_as_table(lines: Lines, expect: Expectation) -> Table:
     text = "\n" * (lines.first - 1) + "\n".join(lines.lines) + "\n"
-    table = read_table(File(lines.name, text.encode()), expect, lines.first - 1)
-    return replace(table, notices=(*lines.notices, *table.notices))
+    table = open_table(File(lines.name, text.encode()), expect, lines.first - 1)
+    return replace(table, notices=[*lines.notices, *table.notices])
 
 
 def identify(entries: Entries, id_column: Column | None) -> Entries:
@@ -234,17 +252,6 @@ def _id_key(entries: Entries) -> str | None:
         and len({entry.fields[key] for entry in entries.entries}) == len(entries.entries)
     )
     return find_key(named, ["id"]) or next(distinct, None)
-
-
-def find_key(keys: Iterable[str], names: Iterable[str]) -> str | None:
-    """The key that spells the first of `names` which any key spells."""
-    return _find_key(tuple(keys), tuple(names))
-
-
-@lru_cache(maxsize=256)  # Every record of a file asks the same question.
-def _find_key(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
-    spelt = {name_key(key): key for key in reversed(keys)}
-    return next((spelt[name] for name in map(name_key, names) if name in spelt), None)
 
 
 def find_column(name: str, header: Sequence[str], column: Column) -> int | None:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -66,3 +67,14 @@ def _role_of(name: str) -> Role | None:
     if roles[-1] == "id" and "label" in roles and words[0] in ("label", "class", "category"):
         return "label"
     return roles[-1] or ("id" if words[0] == "id" else None)
+
+
+def find_key(keys: Iterable[str], names: Iterable[str]) -> str | None:
+    """The key that spells the first of `names` which any key spells."""
+    return _find_key(tuple(keys), tuple(names))
+
+
+@lru_cache(maxsize=256)  # Every record of a file asks the same question.
+def _find_key(keys: tuple[str, ...], names: tuple[str, ...]) -> str | None:
+    spelt = {name_key(key): key for key in reversed(keys)}
+    return next((spelt[name] for name in map(name_key, names) if name in spelt), None)

@@ -73,8 +73,15 @@ def to_file(source: Source) -> File:
     try:
         text = json.dumps(document, separators=(",", ":"), default=plain)
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{source.name}: {error}. Give plain text, numbers or lists.") from None
+        raise not_plain(source.name, error) from None
     return File(f"{source.name}.json", text.encode())
+
+
+def not_plain(name: str, error: Exception) -> InputError:
+    """The refusal for a Python value that JSON could not hold."""
+    if isinstance(error, InputError):
+        return error
+    return InputError(f"{name}: {error}. Give plain text, numbers or lists.")
 
 
 def plain(value: Any) -> Any:

@@ -1,23 +1,34 @@
-"""What every tabular format is read into, and what the caller can tell the reader beforehand."""
+"""What every format is read into, and what a task can tell the format beforehand."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.formats.ids import Ids
-from leaderboard.formats.names import name_key, role_of
-from leaderboard.formats.options import Column
+from leaderboard.formats.limits import ITEMS, check_columns
+from leaderboard.formats.names import find_key, name_key, role_of
 from leaderboard.formats.problems import counted, quoted
-from leaderboard.formats.strings import Strings
-from leaderboard.inference.arrays import Integers
+from leaderboard.formats.sources import not_plain, plain
+from leaderboard.formats.strings import Ids, Strings
+from leaderboard.inference.arrays import Floats, Integers
 
-Kind = Literal["label", "labels", "number", "text", "anything"]
+# A name, a position from 1, or a position from the end (-1); positions may come as text.
+Column = str | int
+# What an item's value is.
+Kind = Literal["label", "labels", "number", "anything", "text", "tags", "tree", "ranking"]
+Job = Literal["id", "sample", "value"]
+
+_JSON = json.JSONEncoder(ensure_ascii=False, default=plain)
 
 
 @dataclass(frozen=True, eq=False)
 class Expectation:
-    """Public facts that help to tell a header from data, and a delimiter from text."""
+    """Public facts that help to tell a format, a header from data, and a delimiter from text."""
 
     kind: Kind = "anything"
     # Whether a cell could be an item's value, where that is known.
@@ -25,8 +36,19 @@ class Expectation:
     # Of the gold, when predictions are read. `ids` only if rows are matched by them.
     ids: Ids | None = None
     items: int | None = None
-    # The columns that options ask for.
+    # The columns that options ask for, and the task's own names for columns.
     columns: tuple[Column, ...] = ()
+    names: tuple[str, ...] = ()
+
+    @property
+    def is_cell(self) -> bool:
+        """Whether a value is short and plain, so that a list of them may be a row."""
+        return self.kind in ("label", "labels", "number", "anything")
+
+    @property
+    def is_nested(self) -> bool:
+        """Whether a value is itself made of lists and objects."""
+        return self.kind in ("tags", "tree", "ranking")
 
     def count_ids(self, cells: Sequence[str]) -> int:
         """How many different ids of the gold are among the cells."""
@@ -40,43 +62,156 @@ class Expectation:
         verdicts = {cell: self.is_value(cell) for cell in set(cells)}
         return sum(verdicts[cell] for cell in cells) / len(cells)
 
+    def knows(self, name: str) -> bool:
+        """Whether the task or an option gives this name to a column."""
+        asked = (str(column) for column in self.columns if position_of(column) is None)
+        return find_key([name], (*self.names, *asked)) is not None
+
     def is_name(self, cell: str) -> bool:
-        """Whether the cell is a usual name for a column, or one that an option gives."""
-        named = (name_key(str(c)) for c in self.columns if position_of(c) is None)
-        return role_of(cell) is not None or name_key(cell) in named
+        return role_of(cell) is not None or self.knows(cell)
+
+
+class Number(str):
+    """A JSON number: surely a number, yet spelt as written, for it may be an id or a label."""
+
+    __slots__ = ()
+
+
+class TypedColumns(Sequence[Strings]):
+    """Columns of numbers, lists or any values. Each is spelt out only if its text is asked for."""
+
+    def __init__(self, values: Sequence[Sequence[Any]]) -> None:
+        self.values = values
+        self._texts: dict[int, Strings] = {}
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, at: Any) -> Any:
+        if at not in self._texts:
+            values = self.values[at]
+            is_text = set(map(type, values)) <= {str, Number}
+            self._texts[at] = Strings.of(values if is_text else map(spell, values))
+        return self._texts[at]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Cells are text as it was written. An empty cell is a missing value."""
+    """`columns` has each cell as text, empty where it is missing; `values` has it as it came."""
 
     name: str
     header: tuple[str, ...] | None
     columns: Sequence[Strings]
-    lines: Integers | None = None  # Each row's line, where the format has lines.
-    line_word: str = "line"
-    notices: tuple[str, ...] = ()
+    lines: Integers | None = None  # Each row's number, in `line_word`s. By default, from 1.
+    line_word: str = "line"  # Or "row", "item"; "id" names a row by its first cell.
+    notices: list[str] = field(default_factory=list)
     # A plain list of values, or a map from id to value: it has no columns for options to name.
     bare: bool = False
     delimiter: str | None = None
+    # The columns whose job the format knows. None says that no column has that job.
+    declared: Mapping[Job, int | None] = field(default_factory=dict)
+    # Where an item takes several rows: those of each item, and what is said of it beside them.
+    blocks: Sequence[Sequence[int]] = ()
+    settings: Sequence[Mapping[str, Any]] = ()
+    is_gathered: bool = False
+    appended: int = 0  # This many last columns are not the file's, so they have no position.
+
+    @classmethod
+    def of(cls, name: str, columns: Mapping[Any, Sequence[Any]], **details: Any) -> "Table":
+        rows = len(next(iter(columns.values()), ()))
+        if not rows:
+            raise no_items(name)
+        ITEMS.check(rows, name)
+        check_columns(len(columns), name)
+        header = tuple(Strings.of(map(str, columns)))
+        return cls(name, header, TypedColumns(list(columns.values())), **details)
 
     def __len__(self) -> int:
-        return len(self.columns[0])
+        return len(self.values(0))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.header or ("",) * len(self.columns)
+
+    def values(self, column: int) -> Sequence[Any]:
+        columns = self.columns
+        return columns.values[column] if isinstance(columns, TypedColumns) else columns[column]
+
+    def record(self, row: int) -> dict[str, Any]:
+        return {name: self.values(at)[row] for at, name in enumerate(self.names) if name}
+
+    def sample(self, column: int, most: int = 100) -> list[str]:
+        """Cells spread evenly over the column."""
+        values = self.values(column)
+        return [spell(values[row]) for row in range(0, len(values), len(values) // most + 1)]
+
+    def is_empty(self, column: int) -> bool:
+        values = self.values(column)
+        return not (values.sizes.any() if isinstance(values, Strings) else any(map(spell, values)))
+
+    def numbers(self, column: int) -> Floats | None:
+        """The column, if the format held all of it as numbers."""
+        values = self.values(column)
+        if not isinstance(values, Strings) and set(map(type, values)) <= {Number, float, int}:
+            with suppress(OverflowError):
+                return np.fromiter(map(float, values), float, len(values))
+        return None
+
+    def gather(
+        self,
+        blocks: Sequence[Sequence[int]],
+        settings: Sequence[Mapping[str, Any]] = (),
+        ids: Sequence[str] | None = None,
+    ) -> "Table":
+        """A row for each block of rows, in which each cell is the list of the block's cells."""
+        if not len(blocks):
+            raise no_items(self.name)
+        keys = list(dict.fromkeys(key for setting in settings for key in setting))
+        check_columns(len(keys), self.name)
+        more: list[Sequence[Any]] = [[setting.get(key) for setting in settings] for key in keys]
+        more += [] if ids is None else [ids]
+        own = [_Gathered(self.values(at), blocks) for at in range(len(self.columns))]
+        # A setting is nearer to its item than a column of the same name.
+        names = ["" if name in keys else name for name in self.names]
+        firsts = np.array([rows[0] for rows in blocks])
+        return Table(
+            self.name,
+            (*names, *keys, *[""] * (ids is not None)),
+            TypedColumns([*own, *more]),
+            firsts + 1 if self.lines is None else self.lines[firsts],
+            "item" if self.lines is None else self.line_word,
+            self.notices,
+            declared={"id": None if ids is None else len(own) + len(keys)},
+            is_gathered=True,
+            appended=len(more),
+        )
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        values = (self.values(at) for at in range(len(self.columns)))
+        columns = TypedColumns([[cells[row] for row in rows] for cells in values])
+        if self.lines is not None:
+            return replace(self, columns=columns, lines=self.lines[list(rows)])
+        word = "id" if self.line_word == "id" else "item"
+        return replace(self, columns=columns, lines=np.array(rows) + 1, line_word=word)
+
+    def note(self, repair: str) -> None:
+        self.notices.append(f"{self.name}: {repair}.")
 
     def place(self, row: int) -> str:
+        if self.line_word == "id":
+            return f"id {quoted(self.columns[0][row])}"
         return f"item {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"
 
     def title(self, column: int) -> str:
         """A column as messages name it."""
-        name = self.header[column] if self.header else ""
-        return quoted(name) if name else str(column + 1)
+        return quoted(self.names[column]) if self.names[column] else str(column + 1)
 
     def titles(self, columns: Sequence[int]) -> str:
         return ", ".join(map(self.title, columns[:8])) + (", ..." if len(columns) > 8 else "")
 
     def find(self, column: Column) -> int | None:
         """The column at a position, or else of a name. An exact name comes before a similar one."""
-        position, width = position_of(column), len(self.columns)
+        position, width = position_of(column), len(self.columns) - self.appended
         if position is not None and 0 < abs(position) <= width:
             return position - 1 if position > 0 else width + position
         for spelling in (str, name_key):
@@ -95,12 +230,49 @@ class Table:
         if found is not None:
             return found
         if position_of(column) is not None:
-            remedy = f"There are {counted(len(self.columns), 'column')}, numbered from 1."
-        elif self.header is None:
+            width = len(self.columns) - self.appended
+            remedy = f"There are {counted(width, 'column')}, numbered from 1."
+        elif not any(self.names):
             remedy = "The file has no header: add one, or give a position from 1."
         else:
-            remedy = suggest(str(column), (quoted(name)[1:-1] for name in self.header if name))
+            remedy = suggest(str(column), (quoted(name)[1:-1] for name in self.names if name))
         raise InputError(f"{self.name}: no column {quoted(str(column))} for {option}. {remedy}")
+
+
+@dataclass(frozen=True, eq=False)
+class _Gathered(Sequence[list[Any]]):
+    cells: Sequence[Any]
+    blocks: Sequence[Sequence[int]]
+
+    def __len__(self) -> int:
+        return len(self.blocks)
+
+    def __getitem__(self, item: Any) -> Any:
+        return [self.cells[row] for row in self.blocks[item]]
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        cells = list(self.cells)
+        return ([cells[row] for row in rows] for rows in self.blocks)
+
+
+def spell(value: Any) -> str:
+    """As a file would hold the value. None and NaN are missing, so they give an empty cell."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, list | tuple | dict):
+        try:
+            return _JSON.encode(value)
+        except (RecursionError, TypeError, ValueError) as error:
+            raise not_plain("A value", error) from None
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int):
+        return str(int(value))
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    return spell(plain(value))
 
 
 def position_of(column: Column) -> int | None:

@@ -1,20 +1,19 @@
-"""Bytes to text: unpacked, decoded, and with one kind of line end."""
+"""A file's content: unpacked, decoded, and with one kind of line end."""
 
 import codecs
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import cached_property
 
 from leaderboard.errors import InputError
 from leaderboard.formats.archives import unpack
+from leaderboard.formats.limits import ITEMS
+from leaderboard.formats.problems import counted, quoted
 from leaderboard.formats.sources import File
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-}
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+# Offered to the detector only so that it does not take them for Windows-1252.
+_REFUSED_ENCODINGS = ("cp1251", "gb18030")
 _NOT_TEXT = {
     rb"PK\x03\x04": "a workbook",
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook",
@@ -30,71 +29,105 @@ _NOT_TEXT = {
     rb"version https://git-lfs": "a Git LFS pointer, not the data that it points to",
 }
 _REMEDY = "Save the data as UTF-8 text."
+_FENCE = re.compile(rb"^```\w*[ \t]*$\n?", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Text:
-    name: str
-    text: str = field(repr=False)
-    notices: tuple[str, ...] = ()
+class Content:
+    """What a format reads: `data` if it is binary, else `text` or `lines`."""
 
+    def __init__(self, file: File, skip_lines: int = 0) -> None:
+        self.file, notices = unpack(file)
+        self.name, self.data, self.skip_lines = file.name, self.file.data, skip_lines
+        self.notices = list(notices)
 
-def read_text(file: File) -> Text:
-    file, unpacking = unpack(file)
-    data, decoding = to_utf8(file)
-    return Text(file.name, data.decode(), unpacking + decoding)
+    @property
+    def text(self) -> bytes:
+        """UTF-8, without the skipped lines, or the fence around what was pasted from a chat."""
+        return self._body[0]
 
+    @property
+    def first(self) -> int:
+        """The number in the file of the text's first line."""
+        return self._body[1]
 
-def to_utf8(file: File) -> tuple[bytes, tuple[str, ...]]:
-    """An unpacked file as valid UTF-8 without a mark, its lines ending in "\\n"; and notices."""
-    for signature, kind in _NOT_TEXT.items():
-        if re.match(signature, file.data[:512]):
-            raise InputError(f"{file.name}: this is {kind}. {_REMEDY}")
-    data, notices = _transcode(file)
-    if b"\0" in data:
-        raise InputError(
-            f"{file.name}, line {_line_at(data, data.index(0))}: a zero byte, so this is a binary "
-            f"file, or UTF-16 without a byte-order mark. {_REMEDY}"
+    @cached_property
+    def lines(self) -> list[str]:
+        ITEMS.check(self.text.count(b"\n"), self.name)
+        return self.text.decode().removesuffix("\n").split("\n") if self.text else []
+
+    @cached_property
+    def whole_text(self) -> bytes:
+        """Valid UTF-8 without a byte-order mark, its lines ending in "\\n"."""
+        for signature, kind in _NOT_TEXT.items():
+            if re.match(signature, self.data[:512]):
+                raise InputError(f"{self.name}: this is {kind}. {_REMEDY}")
+        data = self.data if self.data.isascii() else self._decoded().encode()
+        if b"\0" in data:
+            raise InputError(
+                f"{self.name}, line {_line_at(data, data.index(0))}: a zero byte, so this is a "
+                f"binary file, or UTF-16 without a byte-order mark. {_REMEDY}"
+            )
+        if b"\r" in data:
+            # Python's csv module on Windows ends lines with \r\r\n unless told not to.
+            if data.count(b"\r\r\n") == data.count(b"\n"):
+                data = data.replace(b"\r\r\n", b"\n")
+            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not data.isascii():
+            # Joining files leaves their marks at the start of lines.
+            data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+        return data.removesuffix(b"\x1a")
+
+    def note(self, repair: str) -> None:
+        self.notices.append(f"{self.name}: {repair}.")
+
+    def note_skipped(self, numbers: Sequence[int], kind: str) -> None:
+        if numbers:
+            first = quoted(self.lines[numbers[0] - self.first], 40)
+            self.note(f"skipped {counted(len(numbers), kind)}, from line {numbers[0]} ({first})")
+
+    def _decoded(self) -> str:
+        import chardet  # With its models, a fifth of a small command's time; ASCII needs neither.
+
+        found = chardet.detect(
+            self.data,
+            max_bytes=len(self.data),
+            include_encodings=_ENCODINGS + _REFUSED_ENCODINGS,
+            compat_names=False,
         )
-    if b"\r" in data:
-        # Python's csv module on Windows ends lines with \r\r\n unless told not to.
-        if data.count(b"\r\r\n") == data.count(b"\n"):
-            data = data.replace(b"\r\r\n", b"\n")
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if not data.isascii():
-        # Joining files leaves their marks at the start of lines.
-        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
-    return data.removesuffix(b"\x1a"), notices
+        # It names none for what opens like a picture or a program, as "BMW" and "MZ" do.
+        encoding = found["encoding"] or "utf-8"
+        if encoding not in _ENCODINGS:
+            raise InputError(f"{self.name}: neither Unicode nor Windows-1252. {_REMEDY}")
+        if encoding == "cp1252":
+            self.note("not UTF-8, so it was read as Windows-1252")
+        try:
+            return self.data.decode(encoding)
+        except UnicodeDecodeError as error:
+            raise InputError(
+                f"{self.name}, line {_line_at(self.data, error.start)}: not valid "
+                f"{error.encoding.upper().replace('CHARMAP', 'UTF-8')}; the file is damaged, "
+                f"mixes encodings or is not text. {_REMEDY}"
+            ) from None
+
+    @cached_property
+    def _body(self) -> tuple[bytes, int]:
+        text, first = self.whole_text, 1
+        # Values sent from Python are one line of JSON, whatever the dataset says about its files.
+        if self.skip_lines and (b"\n" in text[:-1] or not text.startswith((b"[", b"{"))):
+            start = 0
+            for _ in range(min(self.skip_lines, len(text))):
+                start = text.find(b"\n", start) + 1 or len(text)
+            text, first = text[start:], self.skip_lines + 1
+        fences = list(_FENCE.finditer(text)) if text[:1000].lstrip().startswith(b"```") else []
+        if len(fences) == 2 and not (text[: fences[0].start()] + text[fences[1].end() :]).strip():
+            self.note("skipped the code fence around it")
+            first += text.count(b"\n", 0, fences[0].end())
+            text = text[fences[0].end() : fences[1].start()]
+        return text, first
 
 
-def _transcode(file: File) -> tuple[bytes, tuple[str, ...]]:
-    data = file.data
-    if data.isascii():
-        return data, ()
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "UTF-8")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding == "UTF-8" and (western := _as_windows_1252(data)):
-            return western, (f"{file.name}: not UTF-8, so it was read as Windows-1252.",)
-        line = _line_at(data, error.start)
-        raise InputError(
-            f"{file.name}, line {line}: not valid {encoding}; the file is damaged, mixes "
-            f"encodings or is not text. {_REMEDY}"
-        ) from None
-    return (data if encoding == "UTF-8" else text.encode()), ()
-
-
-def _as_windows_1252(data: bytes) -> bytes | None:
-    # Windows-1252 seldom forms a UTF-8 sequence by chance. A file with many is damaged UTF-8,
-    # and reading it the other way would garble every one of them.
-    lenient = data.decode(errors="ignore")
-    invalid = len(data) - len(lenient.encode())
-    valid = len(lenient) - len(lenient.encode("ascii", "ignore"))
-    try:
-        return data.decode("cp1252").encode() if valid * 4 < invalid else None
-    except UnicodeDecodeError:
-        return None
+def read_text(file: File) -> str:
+    return Content(file).whole_text.decode()
 
 
 def _line_at(data: bytes, position: int) -> int:

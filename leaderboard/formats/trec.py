@@ -11,18 +11,17 @@ from leaderboard.formats.entries import (
     Entries,
     Entry,
     Lines,
-    find_key,
     lines_as_table,
     note_skipped,
     open_source,
     require_column,
 )
 from leaderboard.formats.limits import FILE_SIZE
+from leaderboard.formats.names import find_key
 from leaderboard.formats.numbers import is_number
-from leaderboard.formats.options import Column
 from leaderboard.formats.problems import Problems, listed, quoted
 from leaderboard.formats.sources import Source
-from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.formats.table import Column, Expectation, Table, no_items
 
 _QUERY = ("query_id", "qid", "q_id", "topic_id", "topic", "question_id", "query", "user_id", "id")
 # Terrier writes both `docno`, the document's name, and `docid`, its number in an index.

@@ -12,13 +12,13 @@ from typing import Any, Literal
 import numpy as np
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import AGREEMENT, Limits, wilson
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.labels import find_label
+from leaderboard.reading.options import ReadingOptions
 
 Average = Literal["macro", "micro", "weighted"]
 Classes = tuple[int, ...] | None

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.metrics.base import BoundMetric, MetricDefinition, TaskMetrics
 from leaderboard.metrics.plugins import find_plugin
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
 
 _WRITTEN = re.compile(r"\s*([\w.:-]+)\s*(?:@\s*(\w+)\s*)?(?:\((.*)\))?\s*", re.DOTALL)
 _NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=)")  # Any other comma is part of a label.

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import Scale
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, TaskMetrics
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
 
 ENTRY_POINT_GROUP = "leaderboard.metrics"
 

@@ -1,11 +1,27 @@
-"""A split's items with their gold values, as every task holds them."""
+"""A split's items with their gold values, as every task holds and reads them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from leaderboard.formats.ids import Ids
-from leaderboard.formats.sources import Source
-from leaderboard.inference.arrays import Hashes, Integers, Items
+import numpy as np
+
+from leaderboard.errors import InputError
+from leaderboard.formats.names import name_key
+from leaderboard.formats.open import open_table
+from leaderboard.formats.problems import Problems, listed, quoted
+from leaderboard.formats.sources import File, Source
+from leaderboard.formats.strings import Ids, OptionalIds, Strings
+from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.formats.text import read_text
+from leaderboard.inference.arrays import Integers, Items
+from leaderboard.reading.columns import Columns
+from leaderboard.reading.labels import natural_order
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.order import Place, RowKeys, check_distinct, gold_keys
+from leaderboard.reading.values import Cells, TableReader, objects
+
+_PARTS = ("public", "private", "ignored")
 
 
 @dataclass(frozen=True)
@@ -24,17 +40,6 @@ class Categories:
 
     def take(self, items: Integers) -> "Categories":
         return Categories(self.codes[items], self.names)
-
-
-@dataclass(frozen=True, eq=False)
-class RowKeys:
-    """Columns that together tell apart the rows of a gold without ids, and a hash per row."""
-
-    names: tuple[str, ...]
-    hashes: Hashes
-
-    def take(self, items: Integers) -> "RowKeys":
-        return RowKeys(self.names, self.hashes[items])
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +76,197 @@ class Gold:
             texts=None if self.texts is None else self.texts[items],
             keys=None if self.keys is None else self.keys.take(items),
         )
+
+
+def gold_expectation(expect: Expectation, options: ReadingOptions) -> Expectation:
+    asked = (options.id_column, options.gold_column, options.group_column)
+    named = [c for c in (*asked, *options.fold_column, *options.slice_column) if c is not None]
+    return replace(expect, columns=(*expect.columns, *named))
+
+
+class GoldTable(TableReader):
+    """Reads all of a gold but its values: ids, groups, folds, slices, parts and texts.
+
+    A task opens it, reads the values from the column that it chooses, and finishes with them.
+    """
+
+    what, option = "gold values", "--gold-column"
+
+    def __init__(
+        self,
+        table: Table,
+        options: ReadingOptions,
+        expect: Expectation,
+        inputs: Source | None = None,
+        has_values: bool = True,
+    ) -> None:
+        # Where rows were gathered into items, the task has read its values from the rows.
+        super().__init__(table, expect, None if table.is_gathered else options.gold_column)
+        self.inputs, self.options = inputs, options
+        self._groups = None
+        if options.group_column is not None:
+            self._groups = Ids.of(self._filled(options.group_column, "--group-column"))
+        self._folds = [categories(self._filled(c, "--fold-column")) for c in options.fold_column]
+        if not self._folds:
+            self._notice_unused_folds()
+        self._slices = dict(map(self._read_slices, options.slice_column))
+        self._parts = self._read_parts()
+        self.ids = self._read_ids(has_values and self.value_column is None)
+
+    @classmethod
+    def open(
+        cls, files: GoldFiles, options: ReadingOptions, expect: Expectation, has_values: bool = True
+    ) -> "GoldTable":
+        expect = gold_expectation(expect, options)
+        return cls(open_table(files.gold, expect), options, expect, files.inputs, has_values)
+
+    def cells(self) -> Cells:
+        """The values, where each is a cell."""
+        is_open = self.value_column is None
+        column = self.choose(Columns.gold_values)
+        if is_open and (others := self.columns.passed_over(column)):
+            self.table.note(
+                f"took the gold values from column {self.table.title(column)}, "
+                f"not {self.table.titles(others)}; --gold-column names another"
+            )
+        return self.cells_of(column)
+
+    def finish(
+        self, values: Items, labels: tuple[str, ...] = (), texts: Sequence[str] | None = None
+    ) -> Gold:
+        """`texts` are the items' inputs. Where each value is a cell, they are found here."""
+        self.problems.refuse_if_any()
+        texts = self._read_texts() if self.expect.is_cell else texts
+        has_keys = self.ids is None and not self.expect.is_nested
+        return Gold(
+            self.table.name,
+            values,
+            self.ids,
+            labels,
+            self._groups,
+            tuple(self._folds),
+            self._slices,
+            self._parts,
+            objects(texts) if texts is not None and any(texts) else None,
+            self.notices(),
+            gold_keys(self.columns, self.value_column) if has_keys else None,
+        )
+
+    def _read_ids(self, values_needed: bool) -> Ids | None:
+        option = self.options.id_column
+        is_settled = self.table.is_gathered and self.table.declared["id"] is not None
+        if option is None or self.table.bare or is_settled:
+            column = self.columns.gold_ids(values_needed)
+        else:
+            column = self.columns.named(option, "--id-column")
+        if column is None:
+            return None
+        cells = self.single_cells(column)
+        is_numbered = self.columns.is_index(column) and all(map(str.isdecimal, cells.sample()))
+        ids = OptionalIds.of(cells) if is_numbered else Ids.of(cells)
+        if (self.options.by_line or is_numbered) and len(ids.repeats()):
+            return None
+        check_distinct(ids, self.table.place, self.problems)
+        return ids
+
+    def _read_slices(self, column: Column) -> tuple[str, Categories]:
+        at = self.table.require(column, "--slice-column")
+        # The labels themselves may be the slices.
+        if len(self.columns.free) > 1 and self.columns.having("gold", "label", "score") != [at]:
+            self.columns.claim(at)
+        return self.table.names[at] or f"column {at + 1}", categories(self.single_cells(at))
+
+    def _notice_unused_folds(self) -> None:
+        """Out-of-fold predictions that pass for one model's get a test that is too bold."""
+        names = (self.columns.names[at] for at in self.columns.free)
+        if unused := [name for name in names if re.fullmatch(r"fold\d*", name_key(name))]:
+            self.table.note(
+                f"the folds in {listed(unused, 3)} are not used. "
+                "To score it by cross-validation, give --fold-column"
+            )
+
+    def _filled(self, column: Column, option: str) -> Strings:
+        at = self.table.require(column, option)
+        if name_key(self.columns.names[at]) != "id":  # An item may be its own group or fold.
+            self.columns.claim(at)
+        cells = self.single_cells(at)
+        self.problems.add_each(
+            np.flatnonzero(cells.sizes == 0),
+            lambda row: (self.table.place(row), f"column {self.table.title(at)} is empty."),
+            f"Fill in the column that {option} names for every item.",
+        )
+        return cells
+
+    def _read_parts(self) -> Categories | None:
+        found = self.columns.called(["usage"])
+        if not found:
+            return None
+        # A harness logs its `usage` of tokens, which is no concern of ours.
+        if any(isinstance(cell, dict) for cell in self.table.values(found[0])[:1]):
+            return None
+        parts = read_parts(self.single_cells(found[0]), self.table.place, self.problems)
+        if parts is not None:
+            self.columns.claim(found[0])
+        return parts
+
+    def _read_texts(self) -> Strings | None:
+        """Texts only illustrate reports, so inputs that do not fit are no reason to refuse."""
+        texts = _text_column(self.columns)
+        if self.inputs is not None:
+            try:
+                texts = self._texts_of_inputs(self.inputs)
+            except InputError:
+                self.table.notices.append(
+                    f"{self.inputs.name}: found no text for each item of {self.table.name}, so "
+                    "reports do not quote it."
+                )
+        return texts
+
+    def _texts_of_inputs(self, inputs: Source) -> Strings:
+        if isinstance(inputs, File) and self.ids is None:
+            lines = read_text(inputs).removesuffix("\n").split("\n")
+            if len(lines) == len(self.table) and not lines[0].startswith("{"):
+                return Strings.of(lines)
+        expect = Expectation(ids=self.ids)
+        columns = Columns(open_table(inputs, expect), expect)
+        at = None if self.ids is None else columns.prediction_ids(self.options.id_column)
+        texts = _text_column(columns)
+        if texts is None and len(columns.free) == 1:
+            texts = columns.table.columns[columns.free[0]]
+        rows: Integers = np.arange(len(columns.table))
+        if self.ids is not None and at is not None:
+            rows = self.ids.positions_in(Ids.of(columns.table.columns[at]))
+        if texts is None or len(rows) != len(self.table) or (rows < 0).any():
+            raise InputError(inputs.name)
+        return texts.take(rows)
+
+
+def _text_column(columns: Columns) -> Strings | None:
+    found = columns.having("text") or [at for at in columns.free if columns.is_text(at)]
+    return columns.table.columns[found[0]] if found else None
+
+
+def read_parts(cells: Strings, place: Place, problems: Problems) -> Categories | None:
+    """Kaggle's Usage column. One of that name with none of its values is something else."""
+    codes, distinct = cells.factorise()
+    words = [name_key(word).removesuffix("test") for word in distinct]
+    is_known = np.isin(words, _PARTS)
+    if not is_known.any():
+        return None
+    problems.add_each(
+        np.flatnonzero(~is_known[codes]),
+        lambda row: (place(row), f"the usage is {quoted(cells[row])}."),
+        "Each usage must be Public, Private or Ignored.",
+    )
+    return _recoded(codes, words)
+
+
+def categories(cells: Strings) -> Categories:
+    codes, distinct = cells.factorise()
+    return _recoded(codes, [name.strip() or "(empty)" for name in distinct])
+
+
+def _recoded(codes: Items, names: list[str]) -> Categories:
+    ordered = natural_order(names)
+    positions = {name: at for at, name in enumerate(ordered)}
+    return Categories(np.array([positions[name] for name in names])[codes], ordered)

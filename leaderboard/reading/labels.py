@@ -1,11 +1,15 @@
-"""Which spellings are the same label, and the order in which labels are listed."""
+"""Which spellings are the same label, their order, and the label set that a gold implies."""
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+
+from leaderboard.errors import InputError
+from leaderboard.formats.limits import LABELS
+from leaderboard.formats.problems import listed, quoted
 
 _NUMBER = re.compile(r"[+-]?(\d{1,40}([.,]\d{0,40})?|[.,]\d{1,40})(e[+-]?\d{1,3})?", re.ASCII)
 # Between two digits a separator carries meaning ("1-2" is not "12"), and so it does at either
@@ -14,13 +18,14 @@ _SEPARATORS = re.compile(r"(?<=[^\s_-])[\s_-]++(?=\D)|(?<=[^\d\s_-])[\s_-]++(?=\
 _LOOKALIKES = str.maketrans("‐‑‒–—−‘’", "------''", "\u200b\ufeff\ufe0f\u00ad")
 _TRUTHS = {"false": Decimal(0), "true": Decimal(1)}
 
-LONGEST_LABEL = 1000
+_LONGEST_LABEL = 1000
+_STRAY_RATIO = 10
 LabelKey = str | Decimal
 
 
 def label_key(text: str) -> LabelKey:
     """What is left of a label without its case, spacing, separators and way of spelling."""
-    if len(text) > LONGEST_LABEL:
+    if len(text) > _LONGEST_LABEL:
         return text
     text = unicodedata.normalize("NFKC", text).casefold().translate(_LOOKALIKES).strip()
     if _NUMBER.fullmatch(text):
@@ -71,3 +76,51 @@ def _sort_key(label: str) -> tuple[bool, Decimal, str, str]:
         return False, Decimal(label.replace(",", ".")), "", label
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label.casefold())
     return True, Decimal(0), padded, label
+
+
+def declared_labels(labels: tuple[str, ...], name: str) -> tuple[str, ...]:
+    LABELS.check(len(labels), name)
+    if len(set(labels)) < len(labels) or not all(label.strip() for label in labels):
+        raise InputError(f"--labels is {listed(labels)}. Name each label once, and none empty.")
+    return labels
+
+
+def implied_labels(
+    spellings: Counter[str], name: str, note: Callable[[str], None]
+) -> tuple[str, ...]:
+    """Stray spellings join the usual one. Two that may be meant to differ stay apart."""
+    if len(longest := max(spellings, key=len, default="")) > _LONGEST_LABEL:
+        raise InputError(
+            f"{name}: {quoted(longest)} has over {_LONGEST_LABEL:,} characters, so it "
+            "is no label. Name the column of labels with --gold-column."
+        )
+    alike: dict[LabelKey, Counter[str]] = defaultdict(Counter)
+    for spelling, count in sorted(spellings.items()):
+        if label := _tidy(spelling):
+            alike[label_key(label)][label] += count
+    labels = natural_order(label for group in alike.values() for label in _distinct_labels(group))
+    LABELS.check(len(labels), name)
+    lookalikes: dict[LabelKey, list[str]] = defaultdict(list)
+    for label in labels:
+        lookalikes[label_key(label.rstrip(".,;") or label)].append(label)
+    for group in [group for group in lookalikes.values() if len(group) > 1][:3]:
+        note(
+            f"{listed(group)} count as different labels. If they are one, correct the file, or "
+            "list the right spellings with --labels"
+        )
+    return labels
+
+
+def _distinct_labels(group: Counter[str]) -> list[str]:
+    (usual, most), *others = group.most_common()
+    if label_key(usual) in ("true", "false"):
+        return [usual]
+    # Short labels, such as letters and units, often differ by case alone.
+    are_strays = len(usual) > 2 and all(count * _STRAY_RATIO <= most for _, count in others)
+    look_the_same = len({unicodedata.normalize("NFKC", label) for label in group}) == 1
+    return [usual] if are_strays or look_the_same else list(group)
+
+
+def _tidy(spelling: str) -> str:
+    label = unicodedata.normalize("NFC", spelling.strip())
+    return label.partition(".")[0] if re.fullmatch(r"-?\d+\.0+", label) else label

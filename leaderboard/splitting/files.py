@@ -7,16 +7,15 @@ from dataclasses import dataclass
 
 from leaderboard.errors import InputError
 from leaderboard.formats.names import name_key
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
-from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.gold import GoldFiles, GoldTable
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import NUMBERS
 from leaderboard.splitting.report import describe_splits
 from leaderboard.splitting.splits import Part, SplitRecipe, split_gold
 from leaderboard.tasks.registry import get_task
-from leaderboard.tasks.tabular import NUMBERS
-from leaderboard.tasks.tabular_gold import GoldTable
 
 # The tasks that have one row for each item, and what its gold value is.
 _EXPECTATIONS = {
@@ -36,7 +35,7 @@ class SplitFiles:
 
 def split_file(file: File, task: str, options: ReadingOptions, plan: SplitRecipe) -> SplitFiles:
     gold = get_task(task).read_gold(GoldFiles(file), options)
-    columns = _named_columns(GoldTable(GoldFiles(file), options, _EXPECTATIONS[task]))
+    columns = _named_columns(GoldTable.open(GoldFiles(file), options, _EXPECTATIONS[task]))
     if len(columns[0][1]) != len(gold):
         raise InputError(
             f"{file.name}: cannot tell whether its first line is a header. Give it one."

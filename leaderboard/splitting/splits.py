@@ -6,9 +6,8 @@ from typing import Literal
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.ids import Ids
 from leaderboard.formats.problems import counted
-from leaderboard.formats.strings import Strings
+from leaderboard.formats.strings import Ids, Strings
 from leaderboard.inference.arrays import Floats, Integers
 from leaderboard.reading.gold import Categories, Gold
 

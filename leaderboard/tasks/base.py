@@ -4,24 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import MetricDefinition, PlainItems
 from leaderboard.metrics.details import Details
 from leaderboard.reading.gold import Gold, GoldFiles
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """Predictions in the gold's order, and the repairs that reading them took.
-
-    An unknown label that counts as wrong has the code `len(gold.labels)`. Objects in `values`
-    are arrays, strings, numbers or tuples of them, so that equal predictions hash alike.
-    """
-
-    values: Items
-    notices: tuple[str, ...] = ()
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +33,7 @@ class Task:
     metrics: tuple[MetricDefinition, ...]
     default_metric: str
     read_gold: Callable[[GoldFiles, ReadingOptions], Gold]
-    read_predictions: Callable[[Source, Gold, ReadingOptions], Reading]
+    read_predictions: Callable[[Source, Gold, ReadingOptions], Predictions]
     # (gold, training data, options). The training data is the gold itself where there is no other.
     baselines: Callable[[Gold, Gold, ReadingOptions], list[AutomaticBaseline]]
     baselines_summary: str

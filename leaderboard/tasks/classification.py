@@ -1,12 +1,18 @@
 """One label per item."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboard.formats.options import ReadingOptions
-from leaderboard.inference.arrays import Booleans, Floats, Items
+from leaderboard.errors import InputError
+from leaderboard.formats.numbers import is_number, read_numbers
+from leaderboard.formats.problems import quoted
+from leaderboard.formats.sources import Source
+from leaderboard.formats.table import Expectation
+from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, item_share
 from leaderboard.metrics.classes import (
@@ -17,11 +23,99 @@ from leaderboard.metrics.classes import (
     one_class_metrics,
 )
 from leaderboard.metrics.details import Details, confusion_matrix, score_classes
-from leaderboard.reading.gold import Gold
+from leaderboard.reading.arrays import array_labels, is_plain
+from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.labels import declared_labels, implied_labels, label_finder
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import (
+    Predictions,
+    PredictionTable,
+    by_position,
+)
+from leaderboard.reading.values import Cells, find_spelling, single_value
 from leaderboard.tasks.base import AutomaticBaseline, Task
-from leaderboard.tasks.tabular import read_label_gold, read_label_predictions
 
 _FEW_LABELS = 8
+_ENOUGH_TO_JUDGE = 20
+_LIST = re.compile(r"""\[(['"].*['"]|\d+)\]""")
+
+
+def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
+    labels = declared_labels(options.labels, files.gold.name)
+    if is_plain(files, options) and (coded := array_labels(files.gold, labels)):
+        return Gold(files.gold.name, coded[0], labels=coded[1])
+    table = GoldTable.open(files, options, _expect_labels(labels))
+    cells = table.cells()
+    if labels:
+        return table.finish(cells.labels(labels), labels)
+    _check_not_real_valued(cells)
+    labels = implied_labels(_single_labels(cells), table.table.name, cells.table.note)
+    codes = cells.labels(labels)
+    _check_first_row(codes, cells)
+    return table.finish(codes, labels)
+
+
+def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+    if coded := array_labels(source, gold.labels):
+        return by_position(coded[0], source, gold, options)
+    table = PredictionTable.open(source, gold, options, _expect_labels(gold.labels))
+    return table.finish(table.cells().labels(gold.labels, options.unknown_labels == "wrong"))
+
+
+def _expect_labels(labels: tuple[str, ...]) -> Expectation:
+    if not labels:
+        return Expectation("label")
+    finder = label_finder(labels)
+    return Expectation("label", lambda cell: find_spelling(cell, finder) is not None)
+
+
+def _single_labels(cells: Cells) -> Counter[str]:
+    """How often each cell occurs, lists of one unpacked. Longer lists belong to another task."""
+    codes, spellings = cells.spellings()
+    counts: Counter[str] = Counter()
+    for cell, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
+        counts[single_value(cell) if _LIST.fullmatch(cell) else cell] += count
+    if lists := sorted(label for label in counts if _LIST.fullmatch(label) and "," in label):
+        raise InputError(
+            f"{cells.table.name}: the gold values are lists, such as {quoted(lists[0])}. "
+            "Use --task multilabel, or give each item one label."
+        )
+    return counts
+
+
+def _check_not_real_valued(cells: Cells) -> None:
+    sample = cells.strings.sample(1000)
+    if sum(map(is_number, sample[:50])) < 0.9 * len(sample[:50]):
+        return
+    numbers = read_numbers(sample).values
+    if len(fractions := np.flatnonzero(np.nan_to_num(numbers, posinf=0, neginf=0) % 1)):
+        raise InputError(
+            f"{cells.table.name}: the gold values are real numbers, such as "
+            f"{quoted(sample[int(fractions[0])])}. Use --task regression; or, if they are "
+            "classes, list them with --labels."
+        )
+
+
+def _check_first_row(codes: Integers, cells: Cells) -> None:
+    """An unusual header above labels looks just like an item whose label no other item has."""
+    table = cells.table
+    if table.header is not None or table.lines is None or table.line_word == "item" or table.bare:
+        return
+    counts = np.bincount(codes)
+    singles = int((counts == 1).sum())
+    if counts[codes[0]] > 1 or (cells.ids is None and singles * 4 > len(codes)):
+        return
+    first = quoted(cells.strings[0])
+    if cells.ids is not None and any(map(str.isdigit, cells.ids[0])):
+        return
+    if singles > 1 or len(codes) < _ENOUGH_TO_JUDGE or is_number(cells.strings[0]):
+        cells.table.note(f"read {first} on {table.place(0)} as an item's label, not as a header")
+        return
+    raise InputError(
+        f"{table.name}, {table.place(0)}: {first} occurs only here, so it could be a header or a "
+        f"rare label. If it is a header, give --gold-column {first}; if it is a label, list "
+        "all labels with --labels, or add a header that says 'label'."
+    )
 
 
 @dataclass(frozen=True)
@@ -127,8 +221,8 @@ TASK = Task(
         *agreement_metrics(_counter),
     ),
     default_metric="macro_f1",
-    read_gold=read_label_gold,
-    read_predictions=read_label_predictions,
+    read_gold=read_gold,
+    read_predictions=_read_predictions,
     baselines=_baselines,
     baselines_summary=(
         "majority class; uniform random; random by training shares; "

@@ -4,22 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from leaderboard.formats.ids import OptionalIds
-from leaderboard.formats.names import name_key
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
+from leaderboard.formats.strings import OptionalIds
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import UNBOUNDED
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, mean_score
-from leaderboard.reading.gold import Gold, GoldFiles
-from leaderboard.tasks.base import Reading, Task
-from leaderboard.tasks.tabular import NUMBERS
-from leaderboard.tasks.tabular_arrays import array_numbers
-from leaderboard.tasks.tabular_columns import Columns
-from leaderboard.tasks.tabular_gold import GoldTable
-from leaderboard.tasks.tabular_predictions import PredictionTable, check_positions
+from leaderboard.reading.arrays import array_numbers
+from leaderboard.reading.columns import Columns
+from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import (
+    Predictions,
+    PredictionTable,
+    by_position,
+)
+from leaderboard.reading.values import NUMBERS
+from leaderboard.tasks.base import Task
 
 _VERDICTS = ("correct", "iscorrect", "passed", "acc", "accuracy", "exactmatch", "em")
 _OTHER_MEASURES = ("accnorm", "f1", "pass", "resolved", "success")
@@ -27,29 +29,25 @@ _OTHER_MEASURES = ("accnorm", "f1", "pass", "resolved", "success")
 
 def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     """The gold only lists the items, so its values are all 0."""
-    table = GoldTable(files, options, Expectation(), has_values=False)
+    table = GoldTable.open(files, options, Expectation(), has_values=False)
     gold = table.finish(np.zeros(len(table.table)))
     if gold.ids is not None and table.table.header is None and len(table.table.columns) == 1:
         return replace(gold, ids=OptionalIds.of(gold.ids))
     return gold
 
 
-def _read_grades(source: Source, gold: Gold, options: ReadingOptions) -> Reading:
+def _read_grades(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     if (grades := array_numbers(source)) is not None:
-        return Reading(grades, check_positions(source.name, len(grades), gold, options.by_line))
-    table = PredictionTable(source, gold, options, NUMBERS)
-    if table.value_column is None:
-        # A harness also logs the system's answer and the right one, and those are no grades.
-        columns = table.columns
-        named = sorted({*_called(columns, _VERDICTS), *columns.having("score")})
-        named = list(filter(columns.holds_values, named)) or named
-        if named := named or _called(columns, _OTHER_MEASURES):
-            table.value_column = columns.only(named, "grades", "--prediction-column")
-    return table.finish(table.cells().numbers())
+        return by_position(grades, source, gold, options)
+    table = PredictionTable.open(source, gold, options, NUMBERS)
+    return table.finish(table.cells_of(table.choose(_grade_columns)).numbers())
 
 
-def _called(columns: Columns, names: tuple[str, ...]) -> list[int]:
-    return [at for at in columns.free if name_key(columns.names[at]) in names]
+def _grade_columns(columns: Columns) -> list[int]:
+    """A harness also logs the system's answer and the right one, and those are no grades."""
+    named = sorted({*columns.called(_VERDICTS), *columns.having("score")})
+    named = list(filter(columns.holds_values, named)) or named
+    return named or sorted(columns.called(_OTHER_MEASURES)) or columns.predicted_values()
 
 
 def _sums(_: Items, grades: Items, blocks: Blocks) -> Floats:

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from leaderboard.formats.conllu import Tree
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, mean_score
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.parsing_files import (
     NO_HEAD,
@@ -19,7 +20,6 @@ from leaderboard.tasks.parsing_files import (
     read_predictions,
     word_forms,
 )
-from leaderboard.tasks.text_items import objects
 
 Word = tuple[str, int | None, str | None]
 

@@ -9,19 +9,20 @@ from typing import Any, NamedTuple
 
 from leaderboard.errors import InputError
 from leaderboard.formats.conllu import Token, Tree, check_tree, make_token, parse_head, read_conllu
-from leaderboard.formats.entries import Entries, Lines, find_key, identify, open_source
-from leaderboard.formats.options import ReadingOptions
+from leaderboard.formats.entries import Entries, Lines, identify, open_source
+from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import Problems, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.reading.gold import Gold, GoldFiles
-from leaderboard.tasks.base import Reading
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.order import order_by_content
+from leaderboard.reading.predictions import Predictions
+from leaderboard.reading.values import objects
 from leaderboard.tasks.parsing_alignment import Placed, align_words
 from leaderboard.tasks.text_items import (
     LABEL_OPTIONS,
     in_gold_order,
     make_gold,
-    objects,
-    order_by_content,
     refuse_options,
     refuse_references,
     with_sentence_ids,
@@ -54,14 +55,14 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     return make_gold(trees, files, options, texts)
 
 
-def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Reading:
+def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     refuse_options("parsing", options, *_FIXED)
     system = _read_trees(source, options)
     has_tokens = all(tree.tokens for tree in [*gold.values, *(e.value for e in system.entries)])
     if system.has_ids or not has_tokens:
         system = in_gold_order(system, gold, options, "sentence", verified=True)
     attachments = _align(system, gold) if has_tokens else _word_for_word(system, gold)
-    return Reading(objects(attachments), tuple(system.notices))
+    return Predictions(objects(attachments), tuple(system.notices))
 
 
 def word_forms(tree: Tree) -> list[str]:

@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option, mean_score
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import objects
 from leaderboard.tasks.base import Task
 from leaderboard.tasks.ranking_files import Relevant, read_gold, read_predictions
-from leaderboard.tasks.text_items import objects
 
 _SHOWN = 10
 _NO_HITS = "It scores 0 on every query. Check that it writes document ids as the judgements do."

@@ -9,21 +9,16 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.formats.entries import Entries, Entry, shared_fields
 from leaderboard.formats.numbers import read_numbers
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.trec import Listing, read_listing
 from leaderboard.inference.arrays import Floats
 from leaderboard.reading.gold import Gold, GoldFiles
-from leaderboard.tasks.base import Reading
-from leaderboard.tasks.text_items import (
-    LABEL_OPTIONS,
-    make_gold,
-    objects,
-    refuse_options,
-    refuse_references,
-)
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
+from leaderboard.reading.values import objects
+from leaderboard.tasks.text_items import LABEL_OPTIONS, make_gold, refuse_options, refuse_references
 
 _HIGHEST_GRADE = 10**9
 
@@ -62,7 +57,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     return make_gold(Entries(qrels.name, entries, qrels.notices), files, options)
 
 
-def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Reading:
+def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     run = read_listing(
         source,
         is_run=True,
@@ -88,7 +83,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Rea
         ties += len(ranked) - len({score for score, _ in ranked})
     if ties:
         run.note(f"broke {counted(ties, 'tie')} by document id, descending, as trec_eval does")
-    return Reading(objects(rankings), tuple(run.notices))
+    return Predictions(objects(rankings), tuple(run.notices))
 
 
 def _rows_by_query(listing: Listing) -> dict[str, list[int]]:

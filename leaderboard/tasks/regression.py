@@ -5,19 +5,40 @@ from functools import partial
 
 import numpy as np
 
-from leaderboard.formats.options import ReadingOptions
+from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.rank_correlations import kendall, spearman
 from leaderboard.inference.scales import AGREEMENT, CORRELATION, ERROR, EXPLAINED
 from leaderboard.metrics.base import AdditiveMetric, InfluenceMetric, MetricDefinition, mean_score
 from leaderboard.metrics.details import Details
-from leaderboard.reading.gold import Gold
+from leaderboard.reading.arrays import array_numbers, is_plain
+from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import (
+    Predictions,
+    PredictionTable,
+    by_position,
+)
+from leaderboard.reading.values import NUMBERS
 from leaderboard.tasks.base import AutomaticBaseline, Task
-from leaderboard.tasks.tabular import read_number_gold, read_number_predictions
 
 _MOST_POINTS = 500
 _MOST_BARS = 12
+
+
+def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
+    if is_plain(files, options) and (numbers := array_numbers(files.gold)) is not None:
+        return Gold(files.gold.name, numbers)
+    table = GoldTable.open(files, options, NUMBERS)
+    return table.finish(table.cells().numbers())
+
+
+def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+    if (numbers := array_numbers(source)) is not None:
+        return by_position(numbers, source, gold, options)
+    table = PredictionTable.open(source, gold, options, NUMBERS)
+    return table.finish(table.cells().numbers())
 
 
 def _squared_errors(gold: Items, predicted: Items, blocks: Blocks) -> Floats:
@@ -189,8 +210,8 @@ TASK = Task(
     summary="One number per item.",
     metrics=_METRICS,
     default_metric="rmse",
-    read_gold=read_number_gold,
-    read_predictions=read_number_predictions,
+    read_gold=_read_gold,
+    read_predictions=_read_predictions,
     baselines=_baselines,
     baselines_summary="mean; median",
     item_quality=lambda gold, predicted, _: -np.abs(predicted - gold.values),

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import one_block
 from leaderboard.metrics.base import Option
 from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
 from leaderboard.metrics.details import Details, score_classes
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.spans_files import Passage, Span, read_gold, read_predictions, token_bounds
 from leaderboard.tasks.spans_matching import MODES, SpanCounts, exact, span_errors
 from leaderboard.tasks.tagging_memory import Memory
-from leaderboard.tasks.text_items import objects
 
 _UNKNOWN = "(unknown label)"
 _LONGEST_REMEMBERED = 30  # In tokens.

@@ -6,26 +6,21 @@ from typing import NamedTuple
 
 from leaderboard.errors import InputError
 from leaderboard.formats.entries import Entries, Lines
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Table
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label
-from leaderboard.tasks.base import Reading
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
+from leaderboard.reading.values import objects
 from leaderboard.tasks.spans_offsets import SPAN_KEYS, check_offsets, holds_offsets, read_offsets
 from leaderboard.tasks.spans_schemes import OUTSIDE, Tag, detect_scheme, find_chunks, parse_tag
 from leaderboard.tasks.tagging_alignment import line_up
 from leaderboard.tasks.tagging_columns import Wanted
 from leaderboard.tasks.tagging_files import open_tagged, read_tagged
 from leaderboard.tasks.tagging_labels import Spellings, gold_codes, predicted_codes, tag_spellings
-from leaderboard.tasks.text_items import (
-    in_gold_order,
-    make_gold,
-    objects,
-    refuse_options,
-    refuse_references,
-)
+from leaderboard.tasks.text_items import in_gold_order, make_gold, refuse_options, refuse_references
 
 OFFSETS = "offsets"
 
@@ -63,7 +58,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     return make_gold(file, files, options, [entry.value.text for entry in file.entries], labels)
 
 
-def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Reading:
+def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     def knows(text: str) -> bool:
         tag = parse_tag(text) or Tag("I", text)
         return tag == OUTSIDE or find_label(tag.type, gold.labels) is not None
@@ -106,7 +101,7 @@ def _gold_of_tags(
     return file.with_values(passages), labels
 
 
-def _predicted_tags(file: Entries, gold: Gold, options: ReadingOptions) -> Reading:
+def _predicted_tags(file: Entries, gold: Gold, options: ReadingOptions) -> Predictions:
     sentences, types = _parse_tags(file, gold.labels)
     codes = predicted_codes(types, file, gold.labels, options)
     sentences = _unified(sentences, codes, len(gold.labels))
@@ -121,7 +116,7 @@ def _predicted_tags(file: Entries, gold: Gold, options: ReadingOptions) -> Readi
         for tags, passage in zip(sentences, gold.values, strict=True)
     )
     _note_ill_formed(file, spans, scheme)
-    return Reading(spans, tuple(file.notices))
+    return Predictions(spans, tuple(file.notices))
 
 
 def _types(labels: tuple[str, ...]) -> tuple[str, ...]:
@@ -197,12 +192,12 @@ def _gold_of_offsets(opened: Entries, wanted: Wanted) -> tuple[Entries, tuple[st
     return file.with_values(Passage(text, (), spans, OFFSETS) for text, spans in passages), labels
 
 
-def _predicted_offsets(file: Entries, gold: Gold, options: ReadingOptions) -> Reading:
+def _predicted_offsets(file: Entries, gold: Gold, options: ReadingOptions) -> Predictions:
     texts = [passage.text for passage in gold.values]
     is_verified = all(texts) and all(entry.value.text for entry in file.entries)
     file = in_gold_order(file, gold, options, "item", verified=is_verified)
     codes = predicted_codes(_checked_types(file, texts), file, gold.labels, options)
-    return Reading(objects(_distinct_spans(file, codes)), tuple(file.notices))
+    return Predictions(objects(_distinct_spans(file, codes)), tuple(file.notices))
 
 
 def _checked_types(file: Entries, texts: Sequence[str]) -> Spellings:

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from leaderboard.formats.entries import Entries, find_key, identify
-from leaderboard.formats.names import role_of
+from leaderboard.formats.entries import Entries, identify
+from leaderboard.formats.names import find_key, role_of
 from leaderboard.formats.problems import Problems, quoted
 from leaderboard.tasks.spans_schemes import UNTYPED
 from leaderboard.tasks.tagging_columns import Wanted

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
@@ -22,14 +21,17 @@ from leaderboard.metrics.classes import (
 from leaderboard.metrics.details import Details, confusion_matrix, score_classes
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label
-from leaderboard.tasks.base import AutomaticBaseline, Reading, Task
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
+from leaderboard.reading.values import objects
+from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.classification import LabelCounts
 from leaderboard.tasks.tagging_alignment import line_up
 from leaderboard.tasks.tagging_columns import Wanted
 from leaderboard.tasks.tagging_files import open_tagged, read_tagged
 from leaderboard.tasks.tagging_labels import gold_codes, predicted_codes, tag_spellings
 from leaderboard.tasks.tagging_memory import Memory
-from leaderboard.tasks.text_items import make_gold, objects, refuse_options, refuse_references
+from leaderboard.tasks.text_items import make_gold, refuse_options, refuse_references
 
 _PADDING = "-100"
 
@@ -63,13 +65,13 @@ def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     return make_gold(file.with_values(sentences), files, options, texts, labels)
 
 
-def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Reading:
+def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     tokens = {token for sentence in gold.values for token in sentence.tokens}
     wanted = Wanted(options, False, lambda tag: find_label(tag, gold.labels) is not None, tokens)
     file = line_up(read_tagged(open_tagged(source, wanted), wanted), gold, options)
     codes = predicted_codes(tag_spellings(file), file, gold.labels, options)
     tags = (tuple(map(codes.__getitem__, entry.value.tags)) for entry in file.entries)
-    return Reading(objects(tags), tuple(file.notices))
+    return Predictions(objects(tags), tuple(file.notices))
 
 
 def _gold_tags(sentences: Items) -> Items:

@@ -6,12 +6,13 @@ from itertools import accumulate, chain, groupby, pairwise
 
 from leaderboard.errors import InputError
 from leaderboard.formats.entries import Entries, Entry
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.order import order_by_content
 from leaderboard.tasks.tagging_columns import Tagged
 from leaderboard.tasks.tagging_files import place_of
-from leaderboard.tasks.text_items import in_gold_order, order_by_content
+from leaderboard.tasks.text_items import in_gold_order
 
 # A sentence of the gold; its tokens are empty strings where the gold has only tags.
 Tokens = tuple[str, ...]

@@ -10,17 +10,11 @@ from typing import NamedTuple
 
 from leaderboard.errors import InputError
 from leaderboard.formats.conll import CONLLU_ID, CONLLU_NAMES, Block, ColumnFile, Row
-from leaderboard.formats.entries import (
-    Entries,
-    Entry,
-    find_column,
-    find_key,
-    require_column,
-    shared_fields,
-)
-from leaderboard.formats.names import Role, role_of
-from leaderboard.formats.options import Column, ReadingOptions
+from leaderboard.formats.entries import Entries, Entry, find_column, require_column, shared_fields
+from leaderboard.formats.names import Role, find_key, role_of
 from leaderboard.formats.problems import quoted
+from leaderboard.formats.table import Column
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.spans_schemes import look_like_tags, parse_tag
 
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")

@@ -5,8 +5,8 @@ from typing import Any
 
 from leaderboard.errors import InputError
 from leaderboard.formats.conll import columns_of_table, read_columns
-from leaderboard.formats.entries import Entries, Entry, Lines, find_key, identify, open_source
-from leaderboard.formats.names import role_of
+from leaderboard.formats.entries import Entries, Entry, Lines, identify, open_source
+from leaderboard.formats.names import find_key, role_of
 from leaderboard.formats.problems import Problems
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Table

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from leaderboard.errors import suggest
 from leaderboard.formats.entries import Entries
 from leaderboard.formats.limits import LABELS
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import Problems, counted, listed, quoted
-from leaderboard.reading.labels import find_label
-from leaderboard.tasks.tabular_labels import declared_labels, implied_labels
+from leaderboard.reading.labels import declared_labels, find_label, implied_labels
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.tagging_files import place_of
 
 

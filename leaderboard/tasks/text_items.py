@@ -1,30 +1,22 @@
 """What the tasks on sentences, segments and queries share: their gold, and matching it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.entries import Entries, Entry, find_key
-from leaderboard.formats.ids import Ids, OptionalIds
-from leaderboard.formats.options import Column, ReadingOptions
+from leaderboard.formats.entries import Entries, Entry
+from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.sources import Values
-from leaderboard.formats.strings import Strings
-from leaderboard.inference.arrays import Items
-from leaderboard.reading.gold import Categories, Gold, GoldFiles
+from leaderboard.formats.strings import Ids, OptionalIds, Strings
+from leaderboard.formats.table import Column
+from leaderboard.reading.gold import Categories, Gold, GoldFiles, categories, read_parts
 from leaderboard.reading.labels import natural_order
-from leaderboard.tasks.alignment import check_distinct, match_ids
-from leaderboard.tasks.tabular_gold import categories, read_parts
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.order import check_distinct, match_ids
+from leaderboard.reading.values import objects
 
 LABEL_OPTIONS = ("labels", "positive", "threshold", "unknown_labels")
-
-
-def objects(values: Iterable[Any]) -> Items:
-    """One entry per item, even where the entries are sequences of equal length."""
-    return np.fromiter(values, object)
 
 
 def refuse_options(task: str, options: ReadingOptions, *names: str) -> None:
@@ -150,16 +142,6 @@ def _is_out_of_order(entries: Sequence[Entry]) -> bool:
     ids = tuple(entry.id or "" for entry in entries)
     prefixes = {id_.rstrip("0123456789") for id_ in ids}
     return len(prefixes) == 1 and natural_order(ids) != ids
-
-
-def order_by_content(given: Sequence[Any], wanted: Sequence[Any]) -> list[int] | None:
-    """For each wanted item the position of its equal, if the two differ only in order."""
-    positions: dict[Any, list[int]] = {}
-    for position in reversed(range(len(given))):
-        positions.setdefault(given[position], []).append(position)
-    order = [positions[item].pop() for item in wanted if positions.get(item)]
-    is_shuffle = len(order) == len(wanted) == len(given) and order != sorted(order)
-    return order if is_shuffle else None
 
 
 def with_sentence_ids(entries: Entries) -> Entries:

@@ -13,9 +13,9 @@ from leaderboard.evaluation.gold import check_correction, fingerprint
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.overall import overall_board
 from leaderboard.evaluation.rows import Candidate
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.classification import TASK
 from tests.boards import noisy_labels, paired_outcomes, row, score, versus, write_table
 

@@ -3,9 +3,9 @@ import pytest
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import read_golds
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from tests.outside import worked_example
 
 

@@ -1,7 +1,7 @@
 from leaderboard.evaluation.gold import read_golds
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.splitting.report import describe_splits
 
 

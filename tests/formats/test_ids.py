@@ -7,7 +7,7 @@ import pytest
 
 from leaderboard.formats import strings
 from leaderboard.formats.grid import cut
-from leaderboard.formats.ids import Ids
+from leaderboard.formats.strings import Ids
 
 TEXTS = ["", "7", "07", "7.0", "a" * 8, "a" * 9, "é", "e\u0301", "x" * 200, "x" * 199 + "y", "a\0"]
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from leaderboard.formats.ids import Ids
+from leaderboard.formats.strings import Ids
 from leaderboard.inference.blocks import blocks_by_hash, blocks_by_position
 from leaderboard.inference.rank_correlations import kendall, spearman
 from leaderboard.inference.resampling import jackknife

@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from leaderboard.errors import InputError
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, as_source
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.registry import get_task
 
 

@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 
 from leaderboard.formats.sources import File
-from leaderboard.tasks import generation_metrics
+from leaderboard.tasks.generation import metrics
 from tests.outside import real_set
 from tests.tasks.tables import refusal, workbook
 from tests.tasks.texts import Split
@@ -19,7 +19,7 @@ WITH_IDS = dict(zip(("s1", "s2", "s3"), TEXTS, strict=True))
 
 @pytest.mark.parametrize("seed", range(24))
 def test_scores_equal_sacrebleu(seed, monkeypatch):
-    monkeypatch.setattr(generation_metrics, "_BATCH", 7)
+    monkeypatch.setattr(metrics, "_BATCH", 7)
     rng = random.Random(seed)
     longest, segments = rng.choice([3, 8, 40]), rng.choice([1, 4, 30])
 
@@ -146,4 +146,4 @@ def test_empty_and_decomposed_outputs_are_scored_as_they_are_with_a_notice():
 
 def test_by_line_and_a_second_reference_are_honoured():
     assert Split("generation", WITH_IDS, by_line=True).score(TEXTS) == 100
-    assert "1 segment," in refusal(Split, "generation", TEXTS, references=["one line\n"])
+    assert "1 segment for" in refusal(Split, "generation", TEXTS, references=["one line\n"])

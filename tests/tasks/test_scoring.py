@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import leaderboard
-from leaderboard.formats.options import ReadingOptions
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.scoring import TASK
-from leaderboard.tasks.scoring_curves import average_precision, roc_auc
+from leaderboard.tasks.scoring.curves import average_precision, roc_auc
 from tests.outside import oracle, real_set
 from tests.tasks.tables import read, read_gold, refusal, scores
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.blocks import one_block
 from leaderboard.metrics.names import bind_metric
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.registry import get_task
 from tests.tasks.tables import source
 

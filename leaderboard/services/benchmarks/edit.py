@@ -10,10 +10,10 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import InputError
 from leaderboard.evaluation.baselines import GivenRow, given_rows
 from leaderboard.evaluation.design import Design
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.table import position_of
 from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.services.benchmarks.apply import Outcome, apply_afresh
 from leaderboard.services.benchmarks.load import refuse_code
 from leaderboard.services.benchmarks.plans import (

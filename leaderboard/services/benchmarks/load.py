@@ -11,11 +11,11 @@ from typing import ClassVar, Protocol
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import read_text
 from leaderboard.metrics.names import metric_key
 from leaderboard.metrics.plugins import names_code
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.services.benchmarks import schema
 from leaderboard.services.benchmarks.plans import (
     BaselinePlan,
@@ -247,7 +247,7 @@ def _refuse_overlaps(phases: list[PhasePlan]) -> None:
 def _load_prose(text: str, source: FileSource) -> str:
     """The name of a Markdown file, or the Markdown itself."""
     if text.lower().endswith(_PROSE_SUFFIXES) and "\n" not in text and "://" not in text:
-        return read_text(source.read(text)).text
+        return read_text(source.read(text))
     return text
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from leaderboard.evaluation.design import Design
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import File
+from leaderboard.reading.options import ReadingOptions
 
 
 @dataclass(frozen=True)

@@ -175,7 +175,7 @@ class BenchmarkTable(_Table):
 
 def parse_benchmark(file: File) -> BenchmarkTable:
     try:
-        return BenchmarkTable.model_validate(tomllib.loads(read_text(file).text))
+        return BenchmarkTable.model_validate(tomllib.loads(read_text(file)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{file.name} is not TOML: {error}. `leaderboard init` writes a file to start from."

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from leaderboard.evaluation.design import METHOD_VERSION, Design
-from leaderboard.formats.options import LAYOUT_OPTIONS, ReadingOptions
+from leaderboard.reading.options import LAYOUT_OPTIONS, ReadingOptions
 from leaderboard.services.core.address import TRAINING_SPLIT
 from leaderboard.services.core.cache import digest
 from leaderboard.storage.models.benchmarks import Dataset, GoldVersion, Split

@@ -8,19 +8,22 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.numbers import is_number, read_numbers
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Floats
 from leaderboard.metrics.classes import label_code
+from leaderboard.reading.arrays import array_numbers
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, label_key, natural_order
-from leaderboard.tasks.base import Reading
-from leaderboard.tasks.tabular import read_label_gold
-from leaderboard.tasks.tabular_arrays import array_numbers
-from leaderboard.tasks.tabular_predictions import PredictionTable, check_positions
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import (
+    Predictions,
+    PredictionTable,
+    by_position,
+)
+from leaderboard.tasks import classification
 
 # Negative, then positive.
 _PLAIN_PAIRS = (
@@ -38,7 +41,7 @@ _ROUNDING = 0.011  # Of two probabilities with two decimals each.
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     """The labels are the negative and then the positive, so a value of 1 is a positive item."""
-    gold = read_label_gold(files, options)
+    gold = classification.read_gold(files, options)
     keys = set(map(label_key, gold.labels))
     plain: tuple[str, ...] = next(
         (pair for pair in _PLAIN_PAIRS if keys <= set(map(label_key, pair))), ()
@@ -61,24 +64,26 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     return replace(gold, values=1 - gold.values, labels=gold.labels[::-1])
 
 
-def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Reading:
+def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     if (scores := array_numbers(source)) is not None:
-        return Reading(scores, check_positions(source.name, len(scores), gold, options.by_line))
+        return by_position(scores, source, gold, options)
 
     def is_label(cell: str) -> bool:
         return find_label(cell, gold.labels) is not None
 
     expect = Expectation("number", lambda cell: is_number(cell) or is_label(cell))
-    table = PredictionTable(source, gold, options, expect)
+    table = PredictionTable.open(source, gold, options, expect)
     if table.value_column is None:
         table.value_column = _column_of_positive(table)
     if (paired := _positive_of_pairs(table)) is not None:
         return table.finish(paired)
     is_chosen = table.value_column is not None
-    cells = table.cells(scores=True)
+    cells = table.cells_of(table.choose(lambda columns: columns.predicted_values(scores=True)))
     sample = cells.strings.sample()
     if not any(map(is_number, sample)) and any(map(is_label, sample)):
-        cells.note(f"it has labels, not scores, so {quoted(gold.labels[1])} counts 1 and others 0")
+        cells.table.note(
+            f"it has labels, not scores, so {quoted(gold.labels[1])} counts 1 and others 0"
+        )
         return table.finish(cells.labels(gold.labels).astype(float))
     scores = cells.numbers()
     if not is_chosen:
@@ -116,10 +121,10 @@ def _positive_of_pairs(table: PredictionTable) -> Floats | None:
     """The positive class's part of cells such as [0.2, 0.8], in the sorted order of classes."""
     columns, labels = table.columns, table.gold.labels
     among = columns.free if table.value_column is None else [table.value_column]
-    paired = [at for at in among if all(map(_PAIR.fullmatch, columns.samples[at]))]
+    paired = [at for at in among if all(map(_PAIR.fullmatch, columns.sample(at)))]
     if len(paired) != 1:
         return None
-    cells = table.cells(paired[0])
+    cells = table.cells_of(paired[0])
     pairs = [_PAIR.fullmatch(cell) for cell in cells.strings]
     both = [
         read_numbers(Strings.of(pair[side] if pair else "" for pair in pairs)).values
@@ -130,7 +135,7 @@ def _positive_of_pairs(table: PredictionTable) -> Floats | None:
         lambda cell: f"{quoted(cell)} is not two probabilities that add up to 1",
         f"Give probabilities, or one score for {quoted(labels[1])}.",
     )
-    cells.note(f"read each pair as the probabilities of {listed(natural_order(labels))}")
+    cells.table.note(f"read each pair as the probabilities of {listed(natural_order(labels))}")
     table.value_column = columns.claim(paired[0])
     return both[natural_order(labels).index(labels[1])]
 

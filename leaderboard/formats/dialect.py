@@ -7,11 +7,10 @@ import numpy as np
 
 from leaderboard.errors import InputError, TooLargeError
 from leaderboard.formats.grid import SPACES, WHOLE_LINE, cut
-from leaderboard.formats.headings import Headings
+from leaderboard.formats.header import SAMPLE_ROWS, Headings, Sample, is_prose, share_distinct
 from leaderboard.formats.limits import MEGABYTE
 from leaderboard.formats.names import role_of
 from leaderboard.formats.problems import quoted
-from leaderboard.formats.sample import SAMPLE_ROWS, Sample, is_prose, share_distinct
 from leaderboard.formats.table import Expectation, position_of
 
 # In order of preference: the earlier, the less likely it is to be part of a value.
@@ -128,7 +127,7 @@ def _is_table(trial: Sample, expect: Expectation) -> bool:
         is_pairs = trial.width == 2 and trial.share_regular > 0.9 and has_kind
         return is_pairs and any(share_distinct(column.cells) > 0.9 for column in trial.columns)
     has_key = any(share_distinct(column.cells) > _MOST for column in trial.columns)
-    return trial.share_regular >= _MOST and (has_key or bool(expect.columns))
+    return trial.share_regular >= _MOST and (has_key or bool(expect.columns or expect.names))
 
 
 def _starts_with_ids(trial: Sample) -> bool:

@@ -5,15 +5,15 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import PERCENTAGE
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option, item_share
 from leaderboard.metrics.classes import ratio
 from leaderboard.reading.gold import Gold
-from leaderboard.tasks.generation_ngrams import ReferenceNgrams, Split
-from leaderboard.tasks.generation_tokenisers import TOKENISERS, load_tokeniser, parse_tokeniser
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.tasks.generation.ngrams import ReferenceNgrams, Split
+from leaderboard.tasks.generation.tokenisers import TOKENISERS, load_tokeniser, parse_tokeniser
 
 _WORD_ORDERS = 4
 _CHARACTER_ORDERS = 6

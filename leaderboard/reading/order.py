@@ -1,18 +1,27 @@
-"""Puts a prediction file's rows in the gold's order, or says why they do not fit."""
+"""Puts a prediction file's rows in the gold's order, by ids or by what else the two share."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from leaderboard.formats.ids import Ids
+from leaderboard.formats.names import name_key
+from leaderboard.formats.numbers import read_numbers
 from leaderboard.formats.problems import Problems, counted, quoted
-from leaderboard.inference.arrays import Integers
+from leaderboard.formats.strings import Ids
+from leaderboard.inference.arrays import Hashes, Integers
+from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import label_key
 
 Place = Callable[[int], int | str]
 
 _MOST_COMPARED = 10_000
+_MOST_COLUMNS = 4
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_NUMBERED = re.compile(r"(.*?)(\d{1,40})(\.[A-Za-z]\w{0,4})?")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+[1-9]\d")
 _ROUNDED_REMEDY = (
     "A spreadsheet has rounded long ids, and their digits are lost. Write the file again from "
@@ -73,6 +82,19 @@ def _add_repeats(ids: Ids, repeats: Integers, place: Place, problems: Problems) 
     problems.add_each(repeats, describe, "Keep one row for each id.")
 
 
+def is_counting(ids: Ids) -> bool:
+    """Whether the ids count up from 0 or 1, in order."""
+    return ids[0] in ("0", "1") and bool((np.diff(read_numbers(ids).values) == 1).all())
+
+
+def is_out_of_order(ids: Ids) -> bool:
+    """Whether the ids differ only in a number, as fairseq's H-7 do, which does not rise."""
+    parts = [_NUMBERED.fullmatch(id_[-200:]) for id_ in ids.sample(_MOST_COMPARED)]
+    numbers = [int(part[2]) for part in parts if part]
+    is_series = len(set(numbers)) == len(parts) and len({(p[1], p[3]) for p in parts if p}) == 1
+    return is_series and any(one > other for one, other in pairwise(numbers))
+
+
 def _cause(unknown: Ids, missing: list[str]) -> str:
     """How ids were probably damaged. They are never repaired, as two ids may differ by no more."""
     if any(map(_ROUNDED.fullmatch, unknown)):
@@ -87,3 +109,53 @@ def _cause(unknown: Ids, missing: list[str]) -> str:
                 + "Read and write the id column as text, without changing it."
             )
     return ""
+
+
+@dataclass(frozen=True, eq=False)
+class RowKeys:
+    """Columns that together tell apart the rows of a gold without ids, and a hash per row."""
+
+    names: tuple[str, ...]
+    hashes: Hashes
+
+    def take(self, items: Integers) -> "RowKeys":
+        return RowKeys(self.names, self.hashes[items])
+
+
+def gold_keys(columns: Columns, value_column: int | None) -> RowKeys | None:
+    """The fewest named columns that tell most rows apart, such as two words, or user and film."""
+    # What follows the values, or is named like them, may be as secret as they are.
+    end = len(columns.names) if value_column is None else value_column
+    public = [at for at in columns.having(None, "id", "text", "other") if at < end]
+    public = [at for at in public if columns.names[at]]
+    public.sort(key=lambda at: -len(set(columns.sample(at))))
+    for count in range(1, min(len(public), _MOST_COLUMNS) + 1):
+        hashes = _joined(columns, public[:count])
+        if len(np.unique(hashes)) > 0.9 * len(hashes):
+            return RowKeys(tuple(columns.names[at] for at in public[:count]), hashes)
+    return None
+
+
+def predicted_keys(columns: Columns, names: Sequence[str]) -> Hashes | None:
+    """Of the columns with these names, if the file has them all."""
+    found = {name_key(name): at for at, name in enumerate(columns.names)}
+    if not all(name_key(name) in found for name in names):
+        return None
+    return _joined(columns, [found[name_key(name)] for name in names])
+
+
+def order_by_content(given: Sequence[Any], wanted: Sequence[Any]) -> list[int] | None:
+    """For each wanted item the position of its equal, if the two differ only in order."""
+    positions: dict[Any, list[int]] = {}
+    for position in reversed(range(len(given))):
+        positions.setdefault(given[position], []).append(position)
+    order = [positions[item].pop() for item in wanted if positions.get(item)]
+    is_shuffle = len(order) == len(wanted) == len(given) and order != sorted(order)
+    return order if is_shuffle else None
+
+
+def _joined(columns: Columns, chosen: Sequence[int]) -> Hashes:
+    hashes = np.zeros(len(columns.table), np.uint64)
+    for at in chosen:
+        hashes = hashes * _ODD + columns.table.columns[at].hashes
+    return hashes

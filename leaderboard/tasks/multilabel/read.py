@@ -9,15 +9,21 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.limits import LABELS
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Integers, Items
-from leaderboard.reading.gold import Gold, GoldFiles
-from leaderboard.reading.labels import label_finder
-from leaderboard.tasks.base import Reading
-from leaderboard.tasks.multilabel_sets import (
+from leaderboard.reading.arrays import indicator_matrix, is_plain
+from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.labels import declared_labels, implied_labels, label_finder
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import (
+    Predictions,
+    PredictionTable,
+    by_position,
+)
+from leaderboard.reading.values import Cells
+from leaderboard.tasks.multilabel.sets import (
     SEPARATORS,
     as_sets,
     separator_of,
@@ -25,7 +31,7 @@ from leaderboard.tasks.multilabel_sets import (
     split_known,
     split_labels,
 )
-from leaderboard.tasks.multilabel_wide import (
+from leaderboard.tasks.multilabel.wide import (
     as_vectors,
     columns_of_numbers,
     labels_by_position,
@@ -33,11 +39,6 @@ from leaderboard.tasks.multilabel_wide import (
     read_wide_predictions,
     sets_of_vectors,
 )
-from leaderboard.tasks.tabular_arrays import indicator_matrix, is_plain
-from leaderboard.tasks.tabular_cells import Cells
-from leaderboard.tasks.tabular_gold import GoldTable
-from leaderboard.tasks.tabular_labels import declared_labels, implied_labels
-from leaderboard.tasks.tabular_predictions import PredictionTable, check_positions
 
 _ROOM_PER_LABEL = 100  # Bytes.
 
@@ -48,7 +49,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     if matrix is not None:
         labels = labels_by_position(matrix.shape[1], labels, files.gold.name)
         return Gold(files.gold.name, sets_of_matrix(matrix), labels=labels)
-    table = GoldTable(files, options, _expectation(labels))
+    table = GoldTable.open(files, options, _expectation(labels))
     if table.value_column is None and (wide := columns_of_numbers(table.columns)):
         return read_wide_gold(table, wide, labels, options)
     cells = table.cells()
@@ -60,20 +61,21 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         return table.finish(sets_of_vectors(vectors, codes, cells, labels, options), labels)
     if not labels:
         if separator == SEPARATORS[-1]:
-            cells.note("read spaces as separating labels")
-        labels = implied_labels(_count(sets, codes, table.table.name), table.table.name, cells.note)
+            cells.table.note("read spaces as separating labels")
+        labels = implied_labels(
+            _count(sets, codes, table.table.name), table.table.name, cells.table.note
+        )
     if not labels:
         raise InputError(f"{table.table.name}: no item has a label. Check the --gold-column.")
     return table.finish(_encode(sets, codes, cells, labels, unknown_is_wrong=False), labels)
 
 
-def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Reading:
+def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     labels = gold.labels
     matrix = indicator_matrix(source)
     if matrix is not None and matrix.shape[1] == len(labels) and labels[0] == "0":
-        notices = check_positions(source.name, len(matrix), gold, options.by_line)
-        return Reading(sets_of_matrix(matrix), notices)
-    table = PredictionTable(source, gold, options, _expectation(labels))
+        return by_position(sets_of_matrix(matrix), source, gold, options)
+    table = PredictionTable.open(source, gold, options, _expectation(labels))
     if table.value_column is None and (sets := read_wide_predictions(table)) is not None:
         return table.finish(sets)
     cells = table.cells()

@@ -8,17 +8,22 @@ from datetime import datetime, time
 from typing import Any
 
 from leaderboard.errors import InputError, TooLargeError
+from leaderboard.formats.archives import is_workbook
 from leaderboard.formats.delimited import read_delimited, write_csv
 from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_columns
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import File
 from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.formats.text import Content
 
 _MOST_ROWS = 2**20  # Excel's own limit.
 _EXACT_DIGITS = 15  # Excel rounds longer numbers, so their digits cannot be trusted as an id's.
 
 
-def read_workbook(file: File, expect: Expectation, skip_rows: int) -> Table:
+def read(content: Content, expect: Expectation) -> Table | None:
+    file, skip_rows = content.file, content.skip_lines
+    if not is_workbook(file):
+        return None
     sheets = {title: text for title, text in _sheets(file, skip_rows).items() if text}
     if not sheets:
         raise no_items(file.name)
@@ -28,8 +33,9 @@ def read_workbook(file: File, expect: Expectation, skip_rows: int) -> Table:
             f"{file.name}: several sheets hold data ({listed(sheets)}). Keep only the one to read."
         )
     table = read_delimited(sheets.pop(chosen[0]), file.name, expect, ",", skip_rows + 1)
-    skipped = f"{file.name}: read the sheet {quoted(chosen[0])} and skipped {listed(sheets)}."
-    return replace(table, line_word="row", notices=(skipped,) * bool(sheets) + table.notices)
+    if sheets:
+        content.note(f"read the sheet {quoted(chosen[0])} and skipped {listed(sheets)}")
+    return replace(table, line_word="row")
 
 
 def _is_headed(sheet: bytes, expect: Expectation) -> bool:

@@ -9,17 +9,16 @@ from leaderboard.errors import InputError
 from leaderboard.formats.limits import LABELS
 from leaderboard.formats.names import name_key, role_of
 from leaderboard.formats.numbers import is_number, read_numbers
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.strings import Strings
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
-from leaderboard.reading.gold import Gold
-from leaderboard.tasks.multilabel_sets import sets_of_matrix
-from leaderboard.tasks.tabular_cells import Cells
-from leaderboard.tasks.tabular_columns import Columns
-from leaderboard.tasks.tabular_gold import GoldTable
-from leaderboard.tasks.tabular_labels import declared_labels
-from leaderboard.tasks.tabular_predictions import PredictionTable
+from leaderboard.reading.columns import Columns
+from leaderboard.reading.gold import Gold, GoldTable
+from leaderboard.reading.labels import declared_labels
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import PredictionTable
+from leaderboard.reading.values import Cells
+from leaderboard.tasks.multilabel.sets import sets_of_matrix
 
 _THRESHOLD = 0.5
 _NO_LABELS = ("fold", "split", "seed", "run", "weight")
@@ -55,7 +54,9 @@ def labels_by_position(count: int, labels: tuple[str, ...], name: str) -> tuple[
 def _note_order(cells: Cells, labels: tuple[str, ...]) -> None:
     # With only the labels 0 and 1, the numbers might have been meant as those labels.
     if len(labels) == 2 or labels != tuple(map(str, range(len(labels)))):
-        cells.note(f"its numbers have no names, so they were read in the order {listed(labels)}")
+        cells.table.note(
+            f"its numbers have no names, so they were read in the order {listed(labels)}"
+        )
 
 
 def _cut(numbers: Floats, is_outside: Booleans, cells: Cells, options: ReadingOptions) -> Booleans:
@@ -68,7 +69,7 @@ def _cut(numbers: Floats, is_outside: Booleans, cells: Cells, options: ReadingOp
         "Give 0 or 1, or a probability. Other scores need a --threshold.",
     )
     if ((numbers > 0) & (numbers < 1)).any():
-        cells.note(f"counted probabilities from {_THRESHOLD} up as labels")
+        cells.table.note(f"counted probabilities from {_THRESHOLD} up as labels")
     return numbers >= _THRESHOLD
 
 
@@ -117,11 +118,11 @@ def read_wide_gold(
         )
         column_of = table.columns.of_labels(labels)
         if others := [at for at in wide if at not in column_of.values()]:
-            table.notices.append(f"{table.table.name}: ignored {table.table.titles(others)}.")
+            table.table.note(f"ignored {table.table.titles(others)}")
     if not column_of:
         raise InputError(f"{table.table.name}: no column is named as one of {listed(labels)}.")
     cells = [
-        table.cells(table.columns.claim(column_of[code])) if code in column_of else None
+        table.cells_of(table.columns.claim(column_of[code])) if code in column_of else None
         for code in range(len(labels))
     ]
     return table.finish(_read_columns(cells, len(table.table), options), labels)
@@ -136,7 +137,7 @@ def read_wide_predictions(table: PredictionTable) -> Items | None:
     if table.table.header is None and numeric:
         labels_by_position(len(columns.free), labels, table.table.name)
         column_of = dict(enumerate(columns.free))
-        _note_order(table.cells(numeric[0]), labels)
+        _note_order(table.cells_of(numeric[0]), labels)
     elif not numeric and (len(column_of) < len(labels) or len(labels) == 1):
         return None
     if absent := [label for code, label in enumerate(labels) if code not in column_of]:
@@ -144,7 +145,7 @@ def read_wide_predictions(table: PredictionTable) -> Items | None:
             f"{table.table.name}: no column for {listed(absent)}. Give one column to each label, "
             "named after it; or one column of labels, named 'labels'."
         )
-    cells = [table.cells(columns.claim(column_of[code])) for code in range(len(labels))]
+    cells = [table.cells_of(columns.claim(column_of[code])) for code in range(len(labels))]
     copies = columns.of_labels(labels).values()
     for at in set(numeric) & set(columns.having(None)) - set(copies):
         if (

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
 from leaderboard.metrics.base import MetricDefinition, item_share
 from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
 from leaderboard.metrics.details import Details, score_classes
 from leaderboard.reading.gold import Gold
-from leaderboard.tasks import multilabel_files
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.base import AutomaticBaseline, Task
-from leaderboard.tasks.multilabel_sets import as_sets, flatten
+from leaderboard.tasks.multilabel import read
+from leaderboard.tasks.multilabel.sets import as_sets, flatten
 
 Pairs = tuple[Integers, Integers]  # Items, and a label code of each.
 
@@ -119,8 +119,8 @@ TASK = Task(
         *one_class_metrics(_counter, pool=True),
     ),
     default_metric="micro_f1",
-    read_gold=multilabel_files.read_gold,
-    read_predictions=multilabel_files.read_predictions,
+    read_gold=read.read_gold,
+    read_predictions=read.read_predictions,
     baselines=_baselines,
     baselines_summary="the most frequent set of labels; all labels",
     item_quality=_item_f1,

@@ -1,11 +1,11 @@
 """A text per segment, compared with one or more references."""
 
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
-from leaderboard.tasks.generation_files import read_gold, read_predictions
-from leaderboard.tasks.generation_metrics import METRICS, segment_chrf
-from leaderboard.tasks.text_items import objects
+from leaderboard.tasks.generation.metrics import METRICS, segment_chrf
+from leaderboard.tasks.generation.read import read_gold, read_predictions
 
 
 def _baselines(gold: Gold, _train: Gold, _: ReadingOptions) -> list[AutomaticBaseline]:

@@ -6,11 +6,11 @@ Each function gives None for whatever is unusual. The table reader then repairs 
 import numpy as np
 
 from leaderboard.formats.limits import LABELS
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.formats.sources import Source, Values
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.gold import GoldFiles
-from leaderboard.tasks.tabular_cells import LARGEST_NUMBER
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import LARGEST_NUMBER
 
 _WIDEST_RANGE = 2**20
 

@@ -1,35 +1,48 @@
 """A column's cells as numbers or label codes, with each fault named by its line and id."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from leaderboard.formats.ids import Ids
+from leaderboard.errors import InputError
 from leaderboard.formats.limits import LABELS
-from leaderboard.formats.numbers import could_be_grouped, read_numbers, unwrap
+from leaderboard.formats.numbers import could_be_grouped, is_number, read_numbers, unwrap
 from leaderboard.formats.problems import Problems, counted, listed, quoted
-from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Table
-from leaderboard.inference.arrays import Booleans, Floats, Integers
+from leaderboard.formats.strings import Ids, Strings
+from leaderboard.formats.table import Column, Expectation, Table, spell
+from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
+from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import LabelFinder, label_finder
 
 # Sums of squares of larger numbers, and products of those sums, overflow.
 LARGEST_NUMBER = 1e60
 
+NUMBERS = Expectation("number", is_number)
+
+# The columns that could best be meant as the values. A task may have its own way to tell.
+Candidates = Callable[[Columns], list[int]]
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    strings: Strings
     table: Table
-    ids: Ids | None
+    column: int
     problems: Problems
-    notices: list[str]
+    ids: Ids | None = None
+
+    @property
+    def strings(self) -> Strings:
+        return self.table.columns[self.column]
 
     def numbers(self) -> Floats:
+        typed = self.table.numbers(self.column)
+        if typed is not None and (np.abs(typed) <= LARGEST_NUMBER).all():
+            return typed
         values, ambiguous, repairs = read_numbers(self.strings)
         self._refuse_empty()
         self.refuse(
@@ -43,10 +56,10 @@ class Cells:
             "Write numbers with a decimal point and without separators of thousands.",
         )
         for repair in repairs:
-            self.note(repair)
+            self.table.note(repair)
         # Spreadsheets that write semicolons are those that group thousands with points.
         if self.table.delimiter == ";" and could_be_grouped(self.strings):
-            self.note("read points as decimal marks; if they group thousands, remove them")
+            self.table.note("read points as decimal marks; if they group thousands, remove them")
         return values
 
     def spellings(self, bounded: bool = True) -> tuple[Integers, list[str]]:
@@ -77,7 +90,7 @@ class Cells:
             if code is not None and spelling != labels[code]
         )
         if repaired:
-            self.note(f"read {', '.join(repaired[:5])}{', ...' if len(repaired) > 5 else ''}")
+            self.table.note(f"read {', '.join(repaired[:5])}{', ...' if len(repaired) > 5 else ''}")
         return [len(labels) if code is None else code for code in codes]
 
     def report_unknown(
@@ -86,7 +99,7 @@ class Cells:
         if is_wrong:
             first = show(int(rows.argmax()))
             unknown = counted(int(rows.sum()), "unknown label")
-            self.note(f"counted {unknown} as wrong, such as {first}")
+            self.table.note(f"counted {unknown} as wrong, such as {first}")
             return
         self._refuse_rows(
             rows,
@@ -105,9 +118,6 @@ class Cells:
 
         self.problems.add_each(np.flatnonzero(rows), describe, remedy)
 
-    def note(self, repair: str) -> None:
-        self.notices.append(f"{self.table.name}: {repair}.")
-
     @cached_property
     def _factorised(self) -> tuple[Integers, Strings]:
         return self.strings.factorise()
@@ -118,6 +128,63 @@ class Cells:
             lambda _: "the value is missing",
             "Give every item a value: this cell is empty or null.",
         )
+
+
+class TableReader:
+    """What reading a gold and reading predictions share: the choice of the column of values."""
+
+    what: str
+    option: str
+
+    def __init__(self, table: Table, expect: Expectation, asked: Column | None) -> None:
+        self.table, self.expect = table, expect
+        self.columns = Columns(table, expect)
+        self.problems = Problems(table.name)
+        self.ids: Ids | None = None
+        self.value_column = table.declared.get("value")
+        if asked is not None and not table.bare:
+            self.value_column = table.require(asked, self.option)
+        if self.value_column is not None:
+            self.columns.claim(self.value_column)
+
+    def choose(self, candidates: Candidates) -> int:
+        """The option's column, else the format's, else the only candidate. Two are refused."""
+        if self.value_column is None and self.table.bare:
+            self.value_column = self.columns.claim(len(self.table.columns) - 1)
+        if self.value_column is None:
+            try:
+                found = candidates(self.columns)
+                self.value_column = self.columns.only(found, self.what, self.option)
+            except InputError:
+                self.problems.refuse_if_any()  # Rows that do not fit are the plainer fault.
+                raise
+        return self.value_column
+
+    def cells_of(self, column: int) -> Cells:
+        return Cells(self.table, column, self.problems, self.ids)
+
+    def single_cells(self, column: int) -> Strings:
+        """One text for each row. An item of several rows has a list, whose cells must agree."""
+        values = self.table.values(column)
+        if isinstance(values, Strings) or not any(isinstance(v, list | dict) for v in values):
+            return self.table.columns[column]
+        if self.expect.is_cell:  # A pair of texts, for instance, may name a group.
+            return self.table.columns[column]
+        found = [set(map(spell, v if isinstance(v, list | dict) else [v])) - {""} for v in values]
+        self.problems.add_each(
+            np.flatnonzero([len(cells) > 1 for cells in found]),
+            lambda row: (self.table.place(row), f"{self.table.title(column)} has several values."),
+            "Name a column that has one value for each item.",
+        )
+        return Strings.of(min(cells, default="") for cells in found)
+
+    def notices(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.table.notices))
+
+
+def objects(values: Iterable[Any]) -> Items:
+    """One entry per item, even where the entries are sequences of equal length."""
+    return np.fromiter(values, object)
 
 
 def find_spelling(cell: str, finder: LabelFinder) -> int | None:

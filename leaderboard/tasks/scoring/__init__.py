@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from leaderboard.formats.options import ReadingOptions
 from leaderboard.inference.arrays import Booleans, Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.metrics.base import (
@@ -20,8 +19,10 @@ from leaderboard.metrics.base import (
 )
 from leaderboard.metrics.details import Details
 from leaderboard.reading.gold import Gold
-from leaderboard.tasks import classification, scoring_curves, scoring_files
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.tasks import classification
 from leaderboard.tasks.base import AutomaticBaseline, Task
+from leaderboard.tasks.scoring import curves, read
 
 _THRESHOLD = 0.5
 
@@ -125,7 +126,7 @@ def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBase
 def _details(gold: Gold, scores: Items, options: ReadingOptions) -> Details:
     details = classification.TASK.details(gold, _decide(scores, options.threshold), options)
     if _rarer_class(gold.values):
-        details["roc"], details["precision_recall"] = scoring_curves.curves(gold.values, scores)
+        details["roc"], details["precision_recall"] = curves.curves(gold.values, scores)
     return details
 
 
@@ -136,12 +137,12 @@ TASK = Task(
         MetricDefinition(
             "roc_auc",
             "The chance that a positive item scores above a negative one; a tie counts half.",
-            _area("ROC AUC", scoring_curves.roc_auc),
+            _area("ROC AUC", curves.roc_auc),
         ),
         MetricDefinition(
             "average_precision",
             "The mean, over the positive items, of the precision at their score; not interpolated.",
-            _area("Average precision", scoring_curves.average_precision),
+            _area("Average precision", curves.average_precision),
         ),
         MetricDefinition(
             "brier",
@@ -151,11 +152,11 @@ TASK = Task(
         *map(_at_threshold, classification.TASK.metrics),
     ),
     default_metric="roc_auc",
-    read_gold=scoring_files.read_gold,
-    read_predictions=scoring_files.read_predictions,
+    read_gold=read.read_gold,
+    read_predictions=read.read_predictions,
     baselines=_baselines,
     baselines_summary="chance: the share of positives as every item's score",
-    item_quality=lambda gold, scores, _: scoring_curves.placements(gold.values, scores),
+    item_quality=lambda gold, scores, _: curves.placements(gold.values, scores),
     show_gold=classification.TASK.show_gold,
     show_prediction=lambda _, scores, item: f"{scores[item]:.6g}",
     details=_details,

@@ -1,0 +1,31 @@
+"""The one way from a source to a table."""
+
+from collections.abc import Callable
+
+from leaderboard.formats import delimited, json, lines, xlsx
+from leaderboard.formats.sources import Source, Values
+from leaderboard.formats.table import Expectation, Table
+from leaderboard.formats.text import Content
+
+# A format gives a table, or None for bytes that are not its own.
+Format = Callable[[Content, Expectation], Table | None]
+
+# Tried in order. Those that are not text come first: asking for `Content.text` refuses binary data.
+FORMATS: tuple[Format, ...] = (
+    xlsx.read,
+    json.read,
+    lines.read,
+)
+
+
+def open_table(source: Source, expect: Expectation, skip_lines: int = 0) -> Table:
+    if isinstance(source, Values):
+        return json.read_values(source, expect)
+    content = Content(source, skip_lines)
+    for read in FORMATS:
+        if (table := read(content, expect)) is not None:
+            break
+    else:
+        table = delimited.read(content, expect)  # Any text is some table.
+    table.notices[:] = dict.fromkeys([*content.notices, *table.notices])
+    return table

@@ -1,0 +1,229 @@
+"""A prediction table, and how its rows line up with the gold's items.
+
+Nothing here looks at a gold value, so no refusal or notice can give one away.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from leaderboard.errors import InputError
+from leaderboard.formats.open import open_table
+from leaderboard.formats.problems import counted, listed, quoted
+from leaderboard.formats.sources import Source
+from leaderboard.formats.strings import Ids, OptionalIds
+from leaderboard.formats.table import Expectation, Table
+from leaderboard.inference.arrays import Hashes, Integers, Items
+from leaderboard.reading.columns import Columns
+from leaderboard.reading.gold import Gold
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.order import (
+    in_plain_order,
+    is_counting,
+    is_out_of_order,
+    match_ids,
+    order_by_content,
+    predicted_keys,
+)
+from leaderboard.reading.values import Cells, TableReader
+
+_Entry = TypeVar("_Entry")
+_UNITS = {"text": "segment", "tags": "sentence", "tree": "sentence"}
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """Predictions in the gold's order, and the repairs that reading them took.
+
+    An unknown label that counts as wrong has the code `len(gold.labels)`. Objects in `values`
+    are arrays, strings, numbers or tuples of them, so that equal predictions hash alike.
+    """
+
+    values: Items
+    notices: tuple[str, ...] = ()
+
+
+def prediction_expectation(expect: Expectation, gold: Gold, options: ReadingOptions) -> Expectation:
+    named = () if options.prediction_column is None else (options.prediction_column,)
+    ids = None if options.by_line else gold.ids
+    return replace(expect, ids=ids, items=len(gold), columns=(*expect.columns, *named))
+
+
+class PredictionTable(TableReader):
+    """Matches rows to items. A task reads a value for each row, and finishes with them.
+
+    With `by_content`, the task lines up a file whose ids do not, as by its tokens.
+    """
+
+    what, option = "predictions", "--prediction-column"
+
+    def __init__(
+        self,
+        table: Table,
+        gold: Gold,
+        options: ReadingOptions,
+        expect: Expectation,
+        by_content: bool = False,
+    ) -> None:
+        super().__init__(table, expect, None if table.is_gathered else options.prediction_column)
+        self.gold, self.options = gold, options
+        self._rows: Integers | None = None  # Each gold item's row, if not the same.
+        if gold.ids is not None and not options.by_line:
+            self._match_by_id(gold.ids)
+        if self.ids is None and not by_content:
+            self._match_by_position()
+
+    @classmethod
+    def open(
+        cls,
+        source: Source,
+        gold: Gold,
+        options: ReadingOptions,
+        expect: Expectation,
+        by_content: bool = False,
+    ) -> "PredictionTable":
+        expect = prediction_expectation(expect, gold, options)
+        return cls(
+            open_table(source, expect, options.skip_lines), gold, options, expect, by_content
+        )
+
+    def cells(self) -> Cells:
+        """The values, where each is a cell."""
+        return self.cells_of(self.choose(Columns.predicted_values))
+
+    def ordered(self, entries: Sequence[_Entry]) -> list[_Entry]:
+        """One entry for each row, in the gold's order."""
+        self.problems.refuse_if_any()
+        return list(entries) if self._rows is None else [entries[r] for r in self._rows.tolist()]
+
+    def finish(self, values: Items) -> Predictions:
+        self.problems.refuse_if_any()
+        free, chosen = self.columns.free, self.value_column
+        if free and self.options.prediction_column is None and not self.expect.is_nested:
+            read = "" if chosen is None else f"read column {self.table.title(chosen)} and "
+            self.table.note(
+                f"{read}ignored column{'s' * (len(free) > 1)} {self.table.titles(free)}"
+            )
+        return Predictions(values if self._rows is None else values[self._rows], self.notices())
+
+    def _match_by_id(self, gold_ids: Ids) -> None:
+        column = self.columns.prediction_ids(self.options.id_column, self.value_column is None)
+        if column is None:
+            return
+        self.ids = ids = Ids.of(self.single_cells(column))
+        self._rows = match_ids(ids, gold_ids, self.table.place, self.problems)
+        if self.columns.is_index(column) and is_counting(ids) and (np.diff(self._rows) < 0).any():
+            self.problems.add(
+                None,
+                "the unnamed first column could be ids or only row numbers, and the gold's ids "
+                "are in another order.",
+                "Write the ids in a column called 'id'.",
+            )
+
+    def _match_by_position(self) -> None:
+        table, unit = self.table, _UNITS.get(self.expect.kind)
+        table.notices.extend(
+            check_positions(table.name, len(table), self.gold, self.options, unit, table.notices)
+        )
+        if self.gold.ids is not None and not self.options.by_line:
+            return
+        is_shown = not self.options.by_line and self._follow_keys()
+        has_room = len(self.columns.free) > (self.value_column is None)
+        if has_room and (column := self.columns.own_ids()) is not None and self._rows is None:
+            self._check_order_of_ids(column, is_shown)
+
+    def _check_order_of_ids(self, column: int, is_shown: bool) -> None:
+        """`is_shown` says that other columns have shown the order to be the gold's."""
+        ids = Ids.of(self.single_cells(column))
+        if self.options.by_line:
+            if self.gold.ids is not None and not ids.equals(self.gold.ids).all():
+                self.table.note("its ids differ from the gold's; rows were matched by position")
+            return
+        if self.columns.numbers_the_rows(column):
+            is_shuffled = not is_counting(ids)
+        else:  # pandas leaves its index, unsorted, on a sample of rows.
+            is_shuffled = not (is_shown or self.columns.is_index(column)) and is_out_of_order(ids)
+        if is_shuffled:
+            self.problems.add(
+                None,
+                "its rows are numbered out of order, and the gold has no ids to match them by.",
+                "Sort the rows into the gold's order; if they are in it, drop the numbers, or "
+                "take them as they stand with --by-line.",
+            )
+        self.table.note("the gold has no ids, so rows were matched by position")
+
+    def _follow_keys(self) -> bool:
+        """Where the gold has no ids, columns that both files have can show the order."""
+        keys, texts = self.gold.keys, self.gold.texts
+        mine = None if keys is None else predicted_keys(self.columns, keys.names)
+        if keys is not None and mine is not None:
+            # A few cells may have been rewritten, so most of them out of place is proof enough.
+            is_moved = np.isin(mine, keys.hashes) & (mine != keys.hashes)
+            if 2 * is_moved.sum() > len(mine) or _is_shuffle(mine, keys.hashes):
+                self._unshuffle(mine, keys.hashes, listed(keys.names))
+            return bool(2 * (mine == keys.hashes).sum() > len(mine))
+        if texts is None or self.table.bare:
+            return False
+        theirs = Ids.of(texts).hashes
+        for column in self.columns.free:
+            if self.columns.is_text(column) or self.expect.knows(self.table.names[column]):
+                mine = self.table.columns[column].hashes
+                if np.array_equal(mine, theirs):
+                    return True
+                if _is_shuffle(mine, theirs):
+                    self._unshuffle(mine, theirs, "their texts")
+                    break
+        return False
+
+    def _unshuffle(self, mine: Hashes, theirs: Hashes, evidence: str) -> None:
+        rows = order_by_content(mine.tolist(), theirs.tolist())
+        # Two texts made from one input are alike for scoring. Two labels given to it are not.
+        is_settled = self.expect.kind == "text" or len(np.unique(mine)) == len(mine)
+        if rows is not None and is_settled:
+            self._rows = np.array(rows)
+            self.table.note(f"put the rows in the gold's order, by {evidence}")
+            return
+        self.problems.add(
+            self.table.place(int(np.argmax(mine != theirs))),
+            f"by {evidence}, the rows are in another order than the gold's, which has no ids.",
+            "Keep the order of the items as they were given.",
+        )
+
+
+def _is_shuffle(mine: Hashes, theirs: Hashes) -> bool:
+    return bool((mine != theirs).any()) and np.array_equal(np.sort(mine), np.sort(theirs))
+
+
+def by_position(values: Items, source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+    """The predictions of a plain array, which needs no table."""
+    return Predictions(values, check_positions(source.name, len(values), gold, options))
+
+
+def check_positions(
+    name: str,
+    rows: int,
+    gold: Gold,
+    options: ReadingOptions,
+    unit: str | None = None,
+    repairs: Sequence[str] = (),
+) -> tuple[str, ...]:
+    """Refuse predictions without ids, unless their positions can stand for the gold's items."""
+    needs_ids = gold.ids is not None and not options.by_line
+    if gold.ids is not None and needs_ids and not isinstance(gold.ids, OptionalIds):
+        first = in_plain_order(gold.ids)[0]
+        raise InputError(
+            f"{name}: found no column with the gold's ids, such as {quoted(first)}. "
+            "Give each prediction its id (from Python, in a dict or a Series). If the rows are "
+            "in the gold's order, --by-line on the dataset matches them by position."
+        )
+    if rows != len(gold):
+        extra = " If the first lines are not predictions, drop them with --skip-lines."
+        mismatch = (
+            f"{name}: {counted(rows, unit or 'prediction')} for the gold's "
+            f"{counted(len(gold), unit or 'item')}. Rows are matched by position, so give exactly "
+            f"one for each {unit or 'item'}.{extra if rows > len(gold) else ''}"
+        )
+        raise InputError("\n".join([mismatch, *repairs]))
+    return (f"{name}: it has no index, so rows were matched by position.",) if needs_ids else ()

@@ -1,0 +1,167 @@
+"""Reads references, inputs and outputs: a text for each segment."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from leaderboard.errors import InputError
+from leaderboard.formats.names import find_key, role_of
+from leaderboard.formats.numbers import is_number
+from leaderboard.formats.problems import counted
+from leaderboard.formats.sources import Source
+from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.reading.columns import Columns
+from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions, PredictionTable
+from leaderboard.reading.values import Candidates, TableReader, objects
+from leaderboard.tasks.text_items import LABEL_OPTIONS, refuse_options
+
+_NUMBERED = re.compile(r"[\s_.-]*(\d+|(?<=[\s_.-])[A-Za-z])$")
+# Each in order of preference. The first four of two of them leave no doubt.
+_REFERENCES = ("references", "reference", "refs", "ref", "gold", "target", "targets", "tgt")
+_OUTPUTS = (
+    *("prediction", "predictions", "pred", "predicted", "hypothesis", "hyp", "output"),
+    *("generated", "generated_text", "generation", "prediction_text", "candidate"),
+    *("completion", "response", "mt"),
+)
+_INPUTS = ("source", "src", "input", "inputs", "prompt", "question", "article", "document")
+_EITHER = ("translation", "summary", "answer", "answers", "caption", "output", "label", "value")
+_TEXTS = Expectation("text", names=(*_REFERENCES, *_OUTPUTS, *_INPUTS, *_EITHER, "text"))
+
+
+def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
+    refuse_options("generation", options, *LABEL_OPTIONS)
+    table = GoldTable.open(files, options, _TEXTS)
+    references = _references(table)
+    _note_decomposed(table.table, (text for texts in references for text in texts))
+    gold = table.finish(objects(references), texts=_own_inputs(table.table))
+    notices = list(gold.notices)
+    for source in files.references:
+        more = _open(source, gold, _of_gold(options, options.gold_column))
+        more.option = table.option
+        references = list(map(tuple.__add__, references, more.ordered(_references(more))))
+        notices += more.notices()
+    if empty := sum(not all(map(str.strip, texts)) for texts in references):
+        notices.append(f"{gold.name}: a reference is empty for {counted(empty, 'segment')}.")
+    if files.inputs is not None:
+        try:
+            inputs = _open(files.inputs, gold, _of_gold(options, None))
+            inputs.option = "a column 'source'"
+            texts = inputs.ordered(_texts(inputs, partial(_text_columns, names=_INPUTS)))
+            gold = replace(gold, texts=objects(texts))
+        except InputError as error:
+            # Inputs are first of all for participants, and may be anything, such as recordings.
+            notices.append(f"The inputs are neither quoted nor copied as a baseline. {error}")
+    return replace(gold, values=objects(references), notices=tuple(notices))
+
+
+def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+    table = _open(source, gold, options)
+    texts = _texts(table, _output_columns)
+    if empty := [at for at, text in enumerate(table.ordered(texts)) if not text.strip()]:
+        table.table.note(
+            f"scored {counted(len(empty), 'empty output')}, from segment "
+            f"{gold.item_name(empty[0])[:60]}"
+        )
+    _note_decomposed(table.table, texts)
+    return table.finish(objects(texts))
+
+
+def _open(source: Source, gold: Gold, options: ReadingOptions) -> PredictionTable:
+    """Any file that goes with the gold. One that has to have ids is a table."""
+    ids = () if options.by_line or options.id_column is None else (options.id_column,)
+    return PredictionTable.open(source, gold, options, replace(_TEXTS, columns=ids))
+
+
+def _of_gold(options: ReadingOptions, column: Column | None) -> ReadingOptions:
+    """For a file of the gold's own, to which what is said of prediction files does not apply."""
+    return replace(options, prediction_column=column, skip_lines=0)
+
+
+def _note_decomposed(table: Table, texts: Iterable[str]) -> None:
+    """Left as they are, since normalising them would part the scores from sacrebleu's."""
+    if count := sum(not unicodedata.is_normalized("NFC", text) for text in texts):
+        table.note(
+            f"found {counted(count, 'text')} outside Unicode's composed form (NFC); an accent "
+            "matches only one that is saved the same way"
+        )
+
+
+def _own_inputs(table: Table) -> list[str] | None:
+    key = find_key(table.names, _INPUTS)
+    texts = [] if key is None else list(table.values(table.names.index(key)))
+    # A `source` that many items share is the name of a corpus.
+    is_text = all(isinstance(text, str) for text in texts) and 2 * len(set(texts)) > len(texts)
+    return list(map(str, texts)) if is_text else None
+
+
+def _references(reader: TableReader) -> list[tuple[str, ...]]:
+    """From one column with a text or a list of them, or from numbered ones such as ref1, ref2."""
+    table, columns = reader.table, reader.columns
+    stems = {at: _NUMBERED.sub("", table.names[at][:60]) for at in columns.free}
+    numbered = [at for at, stem in stems.items() if find_key([stem], _REFERENCES[:4])]
+    values: Sequence[Any]
+    if reader.value_column is None and len(numbered) > 1:
+        reader.value_column = numbered[0]
+        rows = zip(*(table.values(columns.claim(at)) for at in numbered), strict=True)
+        values = [list(filter(None, row)) for row in rows]
+    else:
+        is_open = reader.value_column is None and not columns.called(_REFERENCES)
+        column = reader.choose(partial(_text_columns, names=_REFERENCES))
+        if is_open and columns.free and not table.bare:
+            table.note(f"took the texts from {table.title(column)}; --gold-column names another")
+        values = table.values(column)
+    references = []
+    for row, value in enumerate(values):
+        texts = [t for t in (value if isinstance(value, list) else [value]) if t is not None]
+        if not texts or not all(isinstance(text, str) for text in texts):
+            remedy = "Give each item a text, or a list of texts."
+            reader.problems.add(table.place(row), "no reference.", remedy)
+        references.append(tuple(map(str, texts)))
+    reader.problems.refuse_if_any()
+    return references
+
+
+def _texts(reader: TableReader, candidates: Candidates) -> list[str]:
+    values = reader.table.values(reader.choose(candidates))
+    texts = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
+    for row, text in enumerate(texts):
+        if not isinstance(text, str):
+            remedy = 'Give each item one text, and "" where there is none.'
+            reader.problems.add(reader.table.place(row), "this is not one text.", remedy)
+    return list(map(str, texts))
+
+
+def _text_columns(columns: Columns, names: tuple[str, ...]) -> list[int]:
+    if named := columns.called(names):
+        return named[:1]
+    # The names of the other sides rule a column out, unless nothing else is left.
+    free = [at for at in columns.free if at not in columns.having("id") + columns.called(_INPUTS)]
+    choices = [at for at in free if at not in columns.called(_REFERENCES)] or free
+    if len(choices) <= 1:
+        return choices
+    wordy = [at for at in choices if any(" " in str(v) for v in columns.table.values(at))]
+    named = [at for at in choices if names != _INPUTS and at in columns.called(_EITHER)]
+    is_plain = set(wordy) <= {*named, *columns.called(["text"])}
+    # Beside `model_answer`, the column `answer` is the gold that was left in the file.
+    titles = columns.names
+    has_twin = any(a != b and titles[a].endswith(titles[b]) for a in choices for b in named)
+    return named if named and is_plain and not has_twin else wordy or choices
+
+
+def _output_columns(columns: Columns) -> list[int]:
+    """Those named as a system's texts. An `output` beside a `response` may be the gold."""
+    worded = [at for at in columns.having("prediction") if _is_wording(columns, at)]
+    named = columns.called(_OUTPUTS[:4])[:1] or sorted({*columns.called(_OUTPUTS), *worded})
+    return named or _text_columns(columns, _OUTPUTS)
+
+
+def _is_wording(columns: Columns, at: int) -> bool:
+    """Unlike `output_length`, `predicted_answer` holds a text."""
+    first = columns.table.values(at)[0]
+    is_named = role_of(columns.names[at].rpartition("_")[2]) == "label"
+    return isinstance(first, str) and (is_named or not is_number(first))
