@@ -96,6 +96,8 @@ class Content:
         )
         # It names none for what opens like a picture or a program, as "BMW" and "MZ" do.
         encoding = found["encoding"] or "utf-8"
+        if encoding == "cp1252" and _is_damaged_utf8(self.data):
+            encoding = "utf-8"  # To be refused, with the line of its first bad byte.
         if encoding not in _ENCODINGS:
             raise InputError(f"{self.name}: neither Unicode nor Windows-1252. {_REMEDY}")
         if encoding == "cp1252":
@@ -105,8 +107,8 @@ class Content:
         except UnicodeDecodeError as error:
             raise InputError(
                 f"{self.name}, line {_line_at(self.data, error.start)}: not valid "
-                f"{error.encoding.upper().replace('CHARMAP', 'UTF-8')}; the file is damaged, "
-                f"mixes encodings or is not text. {_REMEDY}"
+                f"{encoding.upper()}; the file is damaged, mixes encodings or is not text. "
+                f"{_REMEDY}"
             ) from None
 
     @cached_property
@@ -128,6 +130,13 @@ class Content:
 
 def read_text(file: File) -> str:
     return Content(file).whole_text.decode()
+
+
+def _is_damaged_utf8(data: bytes) -> bool:
+    """For one bad byte the detector answers Windows-1252, which would garble every accent."""
+    lenient = data.decode(errors="ignore")
+    accents = len(lenient) - len(lenient.encode("ascii", "ignore"))
+    return 4 * accents >= len(data) - len(lenient.encode())
 
 
 def _line_at(data: bytes, position: int) -> int:
