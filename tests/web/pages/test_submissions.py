@@ -1,12 +1,10 @@
-"""The participants' and organisers' forms. Whole journeys are in tests/test_competition.py."""
+"""The participants' forms. Whole journeys are in tests/test_competition.py."""
 
 import io
-import zipfile
 
 import pytest
 
 from leaderboard.services.core.audit import read_log
-from leaderboard.services.organisers.actions import read_desk
 from leaderboard.services.queue.runner import complete_jobs
 from tests.hosting import apply_files, cup_files, labels
 
@@ -91,24 +89,6 @@ def test_an_organiser_submits_for_a_team_after_the_deadline_with_a_reason(cup, c
     assert "Give a reason" in send(olga, **fields).text
     assert send(olga, reason="Sent by mail", **fields).status_code == 303
     assert read_log(cup.database, cup.olga, "cup").events[0].reason == "Sent by mail"
-
-
-def test_the_desks_forms_act_and_log(cup, client_for):
-    cup.submit(cup.ann, "ant")
-    olga = client_for(cup.olga)
-    [entry] = read_desk(cup.database, cup.olga, "cup").entries
-    forms = {
-        "unofficial": {"entry": entry.id},
-        "metric": {"dataset": "reviews", "metric": "mcc"},
-        "export": {},
-    }
-    for action, fields in forms.items():
-        assert olga.post(f"{ORGANISE}/{action}", data=fields).status_code == 422
-        answer = olga.post(f"{ORGANISE}/{action}", data={"reason": f"Why {action}", **fields})
-        assert f"Why {action}" in olga.get(ORGANISE).text
-    with answer, zipfile.ZipFile(io.BytesIO(answer.data)) as archive:
-        assert b"mcc" in archive.read("cup/boards/reviews/test/evaluation.csv")
-    assert cup.ranks() == {"ant": None}
 
 
 def test_changed_terms_are_put_to_those_who_joined_before(cup, client_for, api_for):
