@@ -17,6 +17,10 @@ from leaderboard.cli.output import print_notices
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.reports.escaping import for_terminal, on_one_line
 
+if TYPE_CHECKING:
+    from leaderboard.services.benchmarks.apply import Outcome
+    from leaderboard.services.benchmarks.plans import Plan
+
 _STARTER = TEMPLATES / "starter"
 
 
@@ -63,11 +67,6 @@ def _starter_files(name: str) -> dict[Path, str]:
 def _benchmark_name(folder: Path) -> str:
     words = re.findall(r"[a-z0-9]+", folder.resolve().name.lower())
     return "-".join(words)[:64] or "my-task"
-
-
-if TYPE_CHECKING:
-    from leaderboard.services.benchmarks.apply import Outcome
-    from leaderboard.services.benchmarks.plans import Plan
 
 
 @click.command()

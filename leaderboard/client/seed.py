@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from leaderboard.bundled import SEED
-from leaderboard.client.patterns import find_files, stem_of
+from leaderboard.client.patterns import find_files
 from leaderboard.errors import NotFoundError
 from leaderboard.formats.sources import read_file
 from leaderboard.services.accounts.logins import reset_to_random_password
@@ -53,8 +53,7 @@ def renew_passwords(database: Database) -> dict[str, str]:
 def _uploads(folder: Path, files: str, **given: Any) -> Iterator[Upload]:
     found, _ = find_files([files], folder)
     for each in found:
-        keywords = {"system": stem_of(each.path.name), **given, **each.fields}
-        yield Upload(read_file(each.path), params=each.params, **keywords)
+        yield Upload(read_file(each.path), **each.keywords({"params": {}, **given}))
 
 
 def _enrol(database: Database, benchmark: str, name: str) -> Viewer:

@@ -23,9 +23,13 @@ def breakdown_charts(details: Details) -> list[Plane | Heatmap | Strips]:
     if errors := details.get("span_errors"):
         charts.append(_span_errors(errors))
     if curve := details.get("precision_recall"):
-        charts.append(_precision_recall(curve))
+        axes, guides = ("Recall", "Precision"), [_isocurve(f1) for f1 in _ISOCURVES[0]]
+        about = "Along a dashed curve, F1 is the same."
+        charts.append(_threshold_curve("Precision-recall curve", axes, curve, guides, about))
     if curve := details.get("roc"):
-        charts.append(_roc(curve))
+        axes = ("False positive rate", "True positive rate")
+        about = "Guessing follows the dashed diagonal."
+        charts.append(_threshold_curve("ROC curve", axes, curve, [_diagonal(0, 1)], about))
     if classes := details.get("classes"):
         charts.append(_class_plane(classes))
     if confusion := details.get("confusion"):
@@ -55,32 +59,19 @@ def _class_plane(classes: Sequence[ClassScores]) -> Plane:
     )
 
 
-def _precision_recall(curve: Points) -> Plane:
+def _threshold_curve(
+    title: str, titles: tuple[str, str], curve: Points, guides: list[Series], about_guides: str
+) -> Plane:
     return Plane(
-        title="Precision-recall curve",
-        description="As the threshold falls. Along a dashed curve, F1 is the same.",
-        x_title="Recall",
-        y_title="Precision",
+        title=title,
+        description=f"As the threshold falls. {about_guides}",
+        x_title=titles[0],
+        y_title=titles[1],
         x=_UNIT,
         y=_UNIT,
         series=[Series("System", _points(curve), "curve")],
-        guides=[_isocurve(f1) for f1 in _ISOCURVES[0]],
-        numbers=_sample(("Recall", "Precision"), curve),
-        square=True,
-    )
-
-
-def _roc(curve: Points) -> Plane:
-    return Plane(
-        title="ROC curve",
-        description="As the threshold falls. Guessing follows the dashed diagonal.",
-        x_title="False positive rate",
-        y_title="True positive rate",
-        x=_UNIT,
-        y=_UNIT,
-        series=[Series("System", _points(curve), "curve")],
-        guides=[_diagonal(0, 1)],
-        numbers=_sample(("False positive rate", "True positive rate"), curve),
+        guides=guides,
+        numbers=_sample(titles, curve),
         square=True,
     )
 

@@ -1,6 +1,6 @@
 """Accounts: signing up, logging in, a forgotten password, and the administrators' list."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, request
 from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
@@ -17,7 +17,7 @@ from leaderboard.web.context import (
     visitor_address,
 )
 from leaderboard.web.identity import forget_login, remember_login
-from leaderboard.web.pages.forms import field, form_page
+from leaderboard.web.pages.forms import field, form_page, success
 from leaderboard.web.security import NEVER_STORED, local_path
 
 blueprint = Blueprint("accounts", __name__)
@@ -79,7 +79,7 @@ def change_password() -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         old, new = field("old_password"), field("password")
         remember_login(logins.change_password(database, viewer, old, new, visitor_address()))
-        return _back_to_account("Your password is changed, and other browsers are logged out.")
+        return success("Your password is changed, and other browsers are logged out.", ".account")
 
     return form_page("accounts/password.html", act, account=users.read_account(database, viewer))
 
@@ -90,7 +90,7 @@ def change_email() -> ResponseReturnValue:
 
     def act() -> ResponseReturnValue:
         logins.change_email(database, viewer, field("password"), field("email"), visitor_address())
-        return _back_to_account("Your mail address is saved.")
+        return success("Your mail address is saved.", ".account")
 
     return form_page("accounts/email.html", act, account=users.read_account(database, viewer))
 
@@ -108,7 +108,7 @@ def create_token() -> ResponseReturnValue:
 @blueprint.post("/account/tokens/<int:token_id>/revoke")
 def revoke_token(token_id: int) -> ResponseReturnValue:
     credentials.revoke_token(current_database(), current_viewer(), token_id)
-    return _back_to_account("The token is revoked.")
+    return success("The token is revoked.", ".account")
 
 
 def _overview() -> dict[str, object]:
@@ -118,11 +118,6 @@ def _overview() -> dict[str, object]:
         "participations": membership.list_participations(database, viewer),
         "tokens": credentials.list_tokens(database, viewer),
     }
-
-
-def _back_to_account(message: str) -> ResponseReturnValue:
-    flash(message, "success")
-    return redirect(url_for(".account"), 303)
 
 
 reset_pages = Blueprint("resets", __name__)
@@ -143,8 +138,9 @@ def ask() -> ResponseReturnValue:
         if mailer is None:
             raise InputError("This site sends no mail. Ask an organiser for a reset link.")
         logins.mail_reset_links(database, mailer, field("who"), visitor_address(), _link_to)
-        flash("If that account has a mail address, a link is on its way to it.", "success")
-        return redirect(url_for("accounts.log_in"), 303)
+        return success(
+            "If that account has a mail address, a link is on its way to it.", "accounts.log_in"
+        )
 
     return form_page("accounts/forgotten.html", act, sends_mail=mailer is not None)
 
@@ -155,8 +151,10 @@ def reset(secret: str) -> ResponseReturnValue:
 
     def act() -> ResponseReturnValue:
         remember_login(logins.reset_password(database, secret, field("password"), field("email")))
-        flash("Your password is set. Other log-ins and all API tokens are revoked.", "success")
-        return redirect(url_for("accounts.account"), 303)
+        return success(
+            "Your password is set. Other log-ins and all API tokens are revoked.",
+            "accounts.account",
+        )
 
     return form_page("accounts/reset.html", act, account=logins.read_reset_link(database, secret))
 
@@ -185,5 +183,4 @@ def everyone() -> ResponseReturnValue:
 @admin_pages.post("/users/<int:user_id>/role")
 def set_role(user_id: int) -> ResponseReturnValue:
     set_admin(current_database(), current_viewer(), user_id, field("role") == "administrator")
-    flash("The role is changed.", "success")
-    return redirect(url_for(".everyone"), 303)
+    return success("The role is changed.", ".everyone")

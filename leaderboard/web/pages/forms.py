@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from io import BytesIO
+from typing import Any
 
-from flask import Response, render_template, request, send_file
+from flask import Response, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import ConflictError, InputError, QuotaError
@@ -22,6 +23,12 @@ def form_page(
         return act()
     except (InputError, ConflictError, QuotaError) as error:
         return render_template(template, error=str(error), **context), status_of(error)
+
+
+def success(message: str, endpoint: str, **values: Any) -> ResponseReturnValue:
+    """On to a page that says what was done, and that can be reloaded without doing it again."""
+    flash(message, "success")
+    return redirect(url_for(endpoint, **values), 303)
 
 
 def field(name: str) -> str:

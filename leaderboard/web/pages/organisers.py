@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import TypeVar
 
-from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import InputError
@@ -19,7 +19,14 @@ from leaderboard.services.organisers import actions, uploads
 from leaderboard.services.organisers.actions import mark_entry, read_desk
 from leaderboard.services.organisers.export import export_benchmark
 from leaderboard.web.context import current_database, current_viewer
-from leaderboard.web.pages.forms import field, form_page, page_number, sent_file, whole_number
+from leaderboard.web.pages.forms import (
+    field,
+    form_page,
+    page_number,
+    sent_file,
+    success,
+    whole_number,
+)
 
 blueprint = Blueprint("organisers", __name__, url_prefix="/b/<benchmark>/-/organise")
 
@@ -51,7 +58,7 @@ def release(benchmark: str) -> ResponseReturnValue:
         done = actions.release_phase(
             current_database(), current_viewer(), benchmark, field("phase"), field("reason")
         )
-        return _to_desk(benchmark, done)
+        return success(done, ".desk", benchmark=benchmark)
 
     return _form("release", benchmark, act)
 
@@ -69,7 +76,7 @@ def extend(benchmark: str) -> ResponseReturnValue:
             extra_files=whole_number("extra_files", "number of extra files"),
             reason=field("reason"),
         )
-        return _to_desk(benchmark, done)
+        return success(done, ".desk", benchmark=benchmark)
 
     return _form("extend", benchmark, act)
 
@@ -90,7 +97,7 @@ def unofficial(benchmark: str) -> ResponseReturnValue:
             unofficial=field("state") != "official",
             reason=field("reason"),
         )
-        return _to_desk(benchmark, done)
+        return success(done, ".desk", benchmark=benchmark)
 
     return _form("unofficial", benchmark, act)
 
@@ -130,8 +137,12 @@ def freeze(benchmark: str) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         name = field("name").strip()
         freeze_board(database, viewer, _chosen("board", boards), name, field("reason"))
-        flash("The board is frozen. This page’s address is permanent.", "success")
-        return redirect(url_for("frozen.board", benchmark=benchmark, name=name), 303)
+        return success(
+            "The board is frozen. This page’s address is permanent.",
+            "frozen.board",
+            benchmark=benchmark,
+            name=name,
+        )
 
     return _form("freeze", benchmark, act, boards=list(boards))
 
@@ -165,11 +176,6 @@ def _chosen(name: str, choices: Mapping[str, Choice]) -> Choice:
     if field(name) not in choices:
         raise InputError(f"That {name} is not in the list. Choose one that is.")
     return choices[field(name)]
-
-
-def _to_desk(benchmark: str, message: str) -> ResponseReturnValue:
-    flash(message, "success")
-    return redirect(url_for(".desk", benchmark=benchmark), 303)
 
 
 upload_pages = Blueprint("uploads", __name__)

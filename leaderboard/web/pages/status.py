@@ -2,11 +2,12 @@
 
 from dataclasses import asdict
 
-from flask import Blueprint, flash, jsonify, redirect, render_template, request, url_for
+from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
 from leaderboard.services.queue.status import check_health, read_queue, retry_job
 from leaderboard.web.context import current_database, current_viewer
+from leaderboard.web.pages.forms import success
 from leaderboard.web.refreshing import refreshing
 
 blueprint = Blueprint("status", __name__)
@@ -30,5 +31,4 @@ def queue(benchmark: str) -> ResponseReturnValue:
 @blueprint.post("/b/<benchmark>/-/queue/<int:job_id>/retry")
 def retry(benchmark: str, job_id: int) -> ResponseReturnValue:
     retry_job(current_database(), current_viewer(), benchmark, job_id)
-    flash(f"Job {job_id} is queued again.", "success")
-    return redirect(url_for(".queue", benchmark=benchmark), 303)
+    return success(f"Job {job_id} is queued again.", ".queue", benchmark=benchmark)

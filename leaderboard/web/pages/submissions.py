@@ -27,6 +27,7 @@ from leaderboard.web.pages.forms import (
     form_page,
     page_number,
     sent_file,
+    success,
 )
 from leaderboard.web.refreshing import refreshing
 
@@ -75,7 +76,7 @@ def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
         receipt = admit_submission(database, viewer, address, upload, received_at())
         if receipt.retry:
             flash("This very file was submitted before. It cost no quota.", "success")
-        return _to_submission(receipt.id)
+        return redirect(url_for(".submission", submission_id=receipt.id), 303)
 
     return form_page("submissions/submit.html", act, **context)
 
@@ -140,19 +141,15 @@ def file(submission_id: int) -> Response:
 @blueprint.post("/submissions/<int:submission_id>/withdraw")
 def withdraw(submission_id: int) -> ResponseReturnValue:
     edit.withdraw_submission(current_database(), current_viewer(), submission_id, field("reason"))
-    flash("The submission is withdrawn.", "success")
-    return _to_submission(submission_id)
+    return success("The submission is withdrawn.", ".submission", submission_id=submission_id)
 
 
 @blueprint.post("/submissions/<int:submission_id>/select")
 def select(submission_id: int) -> ResponseReturnValue:
     edit.select_submission(current_database(), current_viewer(), submission_id, field("reason"))
-    flash("This system now stands for its team.", "success")
-    return _to_submission(submission_id)
-
-
-def _to_submission(submission_id: int) -> ResponseReturnValue:
-    return redirect(url_for(".submission", submission_id=submission_id), 303)
+    return success(
+        "This system now stands for its team.", ".submission", submission_id=submission_id
+    )
 
 
 def _every_target(benchmark: BenchmarkInfo, dataset: DatasetInfo) -> list[Target]:

@@ -1,12 +1,12 @@
 """Joining a benchmark, one's team in it, and the organisers' list of its people."""
 
-from flask import Blueprint, flash, redirect, render_template, url_for
+from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from leaderboard.services.accounts import membership
 from leaderboard.services.organisers import people as members
 from leaderboard.web.context import current_database, current_viewer, external_url
-from leaderboard.web.pages.forms import field, form_page
+from leaderboard.web.pages.forms import field, form_page, success
 
 blueprint = Blueprint("teams", __name__)
 
@@ -27,7 +27,7 @@ def team(benchmark: str) -> ResponseReturnValue:
 
     def rename() -> ResponseReturnValue:
         membership.rename_team(database, viewer, benchmark, field("team"))
-        return _to_team(benchmark, "The team's name is saved.")
+        return success("The team's name is saved.", ".team", benchmark=benchmark)
 
     mine = membership.read_team(database, viewer, benchmark)
     link = external_url("teams.invitation", secret=mine.invitation)
@@ -37,13 +37,15 @@ def team(benchmark: str) -> ResponseReturnValue:
 @blueprint.post("/b/<benchmark>/-/team/invitation")
 def renew_invitation(benchmark: str) -> ResponseReturnValue:
     membership.renew_team_invitation(current_database(), current_viewer(), benchmark)
-    return _to_team(benchmark, "The team has a new link. The old one no longer works.")
+    return success(
+        "The team has a new link. The old one no longer works.", ".team", benchmark=benchmark
+    )
 
 
 @blueprint.post("/b/<benchmark>/-/team/leave")
 def leave(benchmark: str) -> ResponseReturnValue:
     membership.leave_team(current_database(), current_viewer(), benchmark)
-    return _to_team(benchmark, "You now take part alone.")
+    return success("You now take part alone.", ".team", benchmark=benchmark)
 
 
 def _offer_page(benchmark: str = "", invitation: str | None = None) -> ResponseReturnValue:
@@ -61,14 +63,9 @@ def _offer_page(benchmark: str = "", invitation: str | None = None) -> ResponseR
         )
         if role.is_pending:
             return redirect(url_for(".join", benchmark=offer.benchmark), 303)
-        return _to_team(offer.benchmark, f"You take part in {offer.title}.")
+        return success(f"You take part in {offer.title}.", ".team", benchmark=offer.benchmark)
 
     return form_page("accounts/join.html", act, offer=offer)
-
-
-def _to_team(benchmark: str, message: str) -> ResponseReturnValue:
-    flash(message, "success")
-    return redirect(url_for(".team", benchmark=benchmark), 303)
 
 
 member_pages = Blueprint("members", __name__, url_prefix="/b/<benchmark>/-/people")
@@ -88,7 +85,7 @@ def member(benchmark: str, user_id: int) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         change, reason = field("change"), field("reason")
         outcome = members.change_member(database, viewer, benchmark, user_id, change, reason)
-        return _to_people(benchmark, outcome)
+        return success(outcome, ".people", benchmark=benchmark)
 
     found = members.read_member(database, viewer, benchmark, user_id)
     return form_page("accounts/member.html", act, benchmark=benchmark, member=found)
@@ -97,9 +94,8 @@ def member(benchmark: str, user_id: int) -> ResponseReturnValue:
 @member_pages.post("/invitation")
 def renew_link(benchmark: str) -> ResponseReturnValue:
     members.renew_benchmark_invitation(current_database(), current_viewer(), benchmark)
-    return _to_people(benchmark, "There is a new invitation link. Earlier ones no longer work.")
-
-
-def _to_people(benchmark: str, message: str) -> ResponseReturnValue:
-    flash(message, "success")
-    return redirect(url_for(".people", benchmark=benchmark), 303)
+    return success(
+        "There is a new invitation link. Earlier ones no longer work.",
+        ".people",
+        benchmark=benchmark,
+    )
