@@ -35,7 +35,7 @@ class _OvertakenError(Exception):
 
 
 @dataclass
-class BoardUpdate:
+class BoardDraft:
     """A split's boards as they should be. Those that are stored already are only named."""
 
     snapshot: SplitSnapshot
@@ -95,14 +95,14 @@ def draft_boards(
     results: set[str],
     boards: set[str],
     scoring: int | None = None,
-) -> BoardUpdate:
+) -> BoardDraft:
     """`results` and `boards` are the keys of those that need not be computed."""
     config = snapshot.config
     unreadable = _measure_files(scorer, snapshot, results, scoring)
     snapshot = replace(
         snapshot, files=[each for each in snapshot.files if each.id not in unreadable]
     )
-    draft = BoardUpdate(snapshot)
+    draft = BoardDraft(snapshot)
     runs: list[Run] = [(each.file,) for each in snapshot.files]
     for phase_id in snapshot.counts:
         builder = BoardBuilder(scorer, snapshot, phase_id)
@@ -151,7 +151,7 @@ def _stored_board(
     )
 
 
-def _store(session: Session, scorer: SplitScorer, draft: BoardUpdate, scoring: int | None) -> None:
+def _store(session: Session, scorer: SplitScorer, draft: BoardDraft, scoring: int | None) -> None:
     snapshot = draft.snapshot
     # The submission is locked before the split, as by whoever withdraws or hides it.
     if scoring is not None:

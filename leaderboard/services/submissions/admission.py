@@ -18,7 +18,7 @@ from leaderboard.services.core.systems import (
 )
 from leaderboard.services.queue.jobs import enqueue, find_job
 from leaderboard.services.queue.runner import complete_job
-from leaderboard.services.scoring.config import RunFile, ScoringConfig
+from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
 from leaderboard.services.scoring.scorer import SplitScorer, admissible_golds
 from leaderboard.services.submissions.eligibility import (
     ClosedError,
@@ -49,7 +49,7 @@ class Receipt:
 @dataclass(frozen=True)
 class _Ruling:
     access: Access
-    entry: Destination
+    destination: Destination
     phase: Phase | None
     file: RunFile
     earlier: Submission | None  # What this upload is a retry of.
@@ -61,14 +61,14 @@ def check_submission(
     """Refuses all that admission would, except a spent quota. Stores nothing."""
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
-        entry = find_destination(access, address, upload, access.at)
-        phase = find_open_phase(access, entry, upload.phase or address.phase, access.at)
-        file = _run_file(entry.split, upload, pack_blob(upload.file.data).sha256)
-        config, golds = ScoringConfig.of(entry.split), admissible_golds(entry.split)
+        destination = find_destination(access, address, upload, access.at)
+        phase = find_open_phase(access, destination, upload.phase or address.phase, access.at)
+        file = _run_file(destination.split, upload, pack_blob(upload.file.data).sha256)
+        config, golds = ScoringConfig.of(destination.split), admissible_golds(destination.split)
     scorer = SplitScorer(database, config, unstored={file.blob: upload.file.data})
     return CheckData(
         status="valid",
-        split=entry.split.name,
+        split=destination.split.name,
         phase=phase.name if phase else None,
         notices=scorer.fit(file, golds)[1],
     )
@@ -89,7 +89,7 @@ def admit_submission(
     # The rules are asked twice: first so that a refusal costs no parsing, then under the lock.
     with database.read() as session:
         ruling = _rule(session, viewer, address, upload, blob.sha256, at)
-        split = ruling.entry.split
+        split = ruling.destination.split
         config, golds = ScoringConfig.of(split), admissible_golds(split)
         address = Address(address.benchmark, split.dataset.name, split.name, address.phase)
     if ruling.earlier:
@@ -101,55 +101,73 @@ def admit_submission(
     with database.write() as session:
         lock_dataset(session, split.dataset_id)
         read_as, ruling = ruling.file, _rule(session, viewer, address, upload, blob.sha256, at)
-        entry = ruling.entry
-        system = ensure_system(session, entry.split.dataset, entry.team_id, entry.name)
-        notices = [*notices, *_other_rows_change_kind(session, system, entry.kind, upload)]
-        changed = _give_kind(ruling.access, entry.split.dataset, system, entry.kind)
-        if ruling.earlier:
-            receipt = _receipt_again(session, ruling.earlier)
+        destination = ruling.destination
+        system = ensure_system(
+            session, destination.split.dataset, destination.team_id, destination.name
+        )
+        notices = [*notices, *_other_rows_change_kind(session, system, destination.kind, upload)]
+        changed = _give_kind(ruling.access, destination.split.dataset, system, destination.kind)
+        if earlier := ruling.earlier:
+            receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)
         else:
             store_blob(session, blob)
             submission = _submission(upload, read_as, received_at=at, notices=notices)
             submission.gold_version_id = gold_version_id
-            receipt = _file_away(ruling, system, submission, upload)
+            receipt = _add_submission(ruling, system, upload, submission)
     refresh_boards(database, changed)
     return receipt
+
+
+def submit_and_score(
+    database: Database,
+    viewer: Viewer,
+    address: Address,
+    upload: Upload,
+    received_at: datetime | None = None,
+) -> SubmissionData:
+    """Admit a file and run its job in this process."""
+    receipt = admit_submission(database, viewer, address, upload, received_at)
+    if receipt.job_id is not None:
+        complete_job(database, receipt.job_id)
+    return {**get_submission(database, viewer, receipt.id), "retry": receipt.retry}
 
 
 def _rule(
     session: Session, viewer: Viewer, address: Address, upload: Upload, blob: str, at: datetime
 ) -> _Ruling:
     access = open_benchmark(session, viewer, address.benchmark)
-    entry = find_destination(access, address, upload, at)
-    file = _run_file(entry.split, upload, blob)
+    destination = find_destination(access, address, upload, at)
+    file = _run_file(destination.split, upload, blob)
     try:
-        phase = find_open_phase(access, entry, upload.phase or address.phase, at)
+        phase = find_open_phase(access, destination, upload.phase or address.phase, at)
     except ClosedError:
         # The answer to an upload in the last second may have been lost on its way.
-        if earlier := _find_earlier(session, entry, upload, file, None):
-            return _Ruling(access, entry, earlier.phase, file, earlier)
+        if earlier := _find_earlier(session, destination, upload, file, None):
+            return _Ruling(access, destination, earlier.phase, file, earlier)
         raise
-    earlier = _find_earlier(session, entry, upload, file, phase)
+    earlier = _find_earlier(session, destination, upload, file, phase)
     if phase and not earlier and not access.role.is_organiser:
-        require_quota(session, entry.split, phase, entry.team_id, at)
-    return _Ruling(access, entry, phase, file, earlier)
+        require_quota(session, destination.split, phase, destination.team_id, at)
+    return _Ruling(access, destination, phase, file, earlier)
 
 
 def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:
-    gold = ScoringConfig.of(split).gold
+    gold = StoredGold.of(split.gold)
     return gold.admit(upload.file.name, blob, upload.layout, upload.fold, upload.repeat)
 
 
 def _find_earlier(
-    session: Session, entry: Destination, upload: Upload, file: RunFile, phase: Phase | None
+    session: Session, destination: Destination, upload: Upload, file: RunFile, phase: Phase | None
 ) -> Submission | None:
     """The run's latest file, if this is the same one again. Without a phase, in any phase."""
-    variant = find_variant(session, entry.system, upload.params) if entry.system else None
+    variant = (
+        find_variant(session, destination.system, upload.params) if destination.system else None
+    )
     if variant is None:
         return None
     of_run = (
         select(Submission)
-        .filter_by(variant_id=variant.id, split_id=entry.split.id, withdrawn_at=None)
+        .filter_by(variant_id=variant.id, split_id=destination.split.id, withdrawn_at=None)
         .filter_by(seed=upload.seed, repeat=file.repeat, curve=upload.curve)
         .where(Submission.status != "failed")
         .order_by(Submission.received_at.desc(), Submission.id.desc())
@@ -159,12 +177,8 @@ def _find_earlier(
     if file.fold is not None:
         of_run = of_run.where((Submission.fold == file.fold) | Submission.fold.is_(None))
     latest = session.scalar(of_run.limit(1))
-    is_same = latest and (latest.blob, latest.fold, latest.layout) == (
-        file.blob,
-        file.fold,
-        file.layout,
-    )
-    return latest if is_same else None
+    sent = (file.blob, file.fold, file.layout)
+    return latest if latest and (latest.blob, latest.fold, latest.layout) == sent else None
 
 
 def _other_rows_change_kind(
@@ -217,38 +231,21 @@ def _submission(
     )
 
 
-def _file_away(ruling: _Ruling, system: System, submission: Submission, upload: Upload) -> Receipt:
-    access, entry = ruling.access, ruling.entry
+def _add_submission(
+    ruling: _Ruling, system: System, upload: Upload, submission: Submission
+) -> Receipt:
+    access, destination = ruling.access, ruling.destination
     session, benchmark_id = access.session, access.benchmark.id
     submission.variant_id = ensure_variant(session, system, upload.params).id
-    submission.split_id = entry.split.id
+    submission.split_id = destination.split.id
     submission.phase_id = ruling.phase.id if ruling.phase else None
     submission.user_id = access.viewer.user_id
     session.add(submission)
     session.flush()
-    if entry.team_id not in (None, access.role.team_id):
-        team = session.get_one(Team, entry.team_id)
+    if destination.team_id not in (None, access.role.team_id):
+        team = session.get_one(Team, destination.team_id)
         detail = f"Submission {submission.id}: {system.name} of {team.name}."
         record_event(
             session, access.viewer, benchmark_id, "submit for a team", upload.reason, detail
         )
     return Receipt(submission.id, submission.status, enqueue(session, submission.id, benchmark_id))
-
-
-def _receipt_again(session: Session, earlier: Submission) -> Receipt:
-    job_id = find_job(session, earlier.id)
-    return Receipt(earlier.id, earlier.status, job_id, retry=True)
-
-
-def submit_and_score(
-    database: Database,
-    viewer: Viewer,
-    address: Address,
-    upload: Upload,
-    received_at: datetime | None = None,
-) -> SubmissionData:
-    """Admit a file and run its job in this process."""
-    receipt = admit_submission(database, viewer, address, upload, received_at)
-    if receipt.job_id is not None:
-        complete_job(database, receipt.job_id)
-    return {**get_submission(database, viewer, receipt.id), "retry": receipt.retry}

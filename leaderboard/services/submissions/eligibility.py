@@ -69,21 +69,21 @@ def find_destination(access: Access, address: Address, upload: Upload, at: datet
 
 
 def find_open_phase(
-    access: Access, entry: Destination, named: str | None, at: datetime
+    access: Access, destination: Destination, named: str | None, at: datetime
 ) -> Phase | None:
     """None for a baseline, which stands outside phases, and for a split that has none."""
-    split, is_organiser = entry.split, access.role.is_organiser
+    split, is_organiser = destination.split, access.role.is_organiser
     phases = [find_phase(access, split, named)] if named else phases_of(split)
-    if entry.kind != "entry" or not access.benchmark.phases or (is_organiser and not phases):
+    if destination.kind != "entry" or not access.benchmark.phases or (is_organiser and not phases):
         return None
     if not phases:
         raise ClosedError(f"The split {split.name} has no phase, so only organisers submit to it.")
     if is_organiser and named:
         return phases[0]
-    for phase in open_phases(access.session, split, entry.team_id, at):
+    for phase in open_phases(access.session, split, destination.team_id, at):
         if phase in phases:
             return phase
-    raise _closed(access, phases, entry.team_id, at)
+    raise _closed(access, phases, destination.team_id, at)
 
 
 def _require_membership(access: Access) -> None:
