@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import Any, Literal
 
 import numpy as np
@@ -107,9 +108,9 @@ def _candidate(evaluation: Evaluation, number: int, row: GivenRow, notices: list
     if row.reported is not None:
         return Candidate(number, row.name, row.kind, reported=row.reported)
     given = row.predictions.runs if isinstance(row.predictions, Runs) else [row.predictions]
-    runs, repeats = [], max(len(evaluation.folds), 1)
-    for index, run in enumerate(given):
-        predictions = evaluation.read(as_source(run, row.name), repeat=index % repeats + 1)
+    runs = []
+    for run, repeat in zip(given, cycle(evaluation.test_set.repeats)):
+        predictions = evaluation.read(as_source(run, row.name), repeat=repeat + 1)
         notices += predictions.notices
         runs.append(evaluation.measure(predictions))
     return Candidate(number, row.name, row.kind, runs=runs)

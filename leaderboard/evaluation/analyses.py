@@ -15,8 +15,6 @@ from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate, PooledRuns, describe_score
 from leaderboard.evaluation.schema import ChangedItem, ItemChanges, SecondOpinion, SliceScore
 from leaderboard.inference.arrays import Floats
-from leaderboard.reading.gold import Gold
-from leaderboard.tasks.base import Task
 
 MOST_SLICES = 50
 CAVEAT = (
@@ -51,9 +49,10 @@ def score_slices(test_set: TestSet, runs: Sequence[Predictions]) -> list[SliceSc
 
 
 def changed_items(
-    task: Task, gold: Gold, gain: Floats, system: Predictions, baseline: Predictions, limit: int
+    test_set: TestSet, gain: Floats, system: Predictions, baseline: Predictions, limit: int
 ) -> ItemChanges:
     """`gain` is the system's quality per item less the baseline's. Lists the largest changes."""
+    task, gold = test_set.task, test_set.gold
 
     def largest(change: Floats) -> list[ChangedItem]:
         items = np.flatnonzero(change > 0)

@@ -1,7 +1,7 @@
 """What entries are held against: the rows that options name, and the automatic ones."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,10 @@ from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import Kind
 from leaderboard.inference.arrays import Integers
-from leaderboard.metrics.names import metric_key
+from leaderboard.metrics.names import metric_key, parse_metric
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.tasks.base import AutomaticBaseline, Task
+from leaderboard.tasks.base import AutomaticBaseline
 
 _FILE_OPTIONS: dict[str, Kind] = {
     "systems": "entry",
@@ -73,9 +73,12 @@ Fit = tuple[Integers | None, list[AutomaticBaseline]]
 
 
 def automatic_baselines(
-    task: Task, test_set: TestSet, train: Gold | None, options: ReadingOptions
+    test_set: TestSet, train: Gold | None, options: ReadingOptions
 ) -> list[Candidate]:
-    fits = [_fit(task, test_set, repeat, train, options) for repeat in _repeats(test_set)]
+    # A board ranked by one class's score has that class as its positive one.
+    positive = options.positive or parse_metric(test_set.design.primary).options.get("class")
+    options = replace(options, positive=positive)
+    fits = [_fit(test_set, repeat, train, options) for repeat in test_set.repeats]
     candidates: list[Candidate] = []
     for position, baseline in enumerate(fits[0][0][1]):
         runs = [_measure(test_set, pieces, position, repeat) for repeat, pieces in enumerate(fits)]
@@ -99,25 +102,19 @@ def automatic_baselines(
     return candidates
 
 
-def perfect_row(task: Task, test_set: TestSet) -> Candidate | None:
+def perfect_row(test_set: TestSet) -> Candidate | None:
     """None where the metric has no best value, as with grades made elsewhere."""
-    if task.perfect is None:
+    if test_set.task.perfect is None:
         return None
-    values = task.perfect(test_set.gold)
-    runs = [measure(test_set, Predictions(values, repeat=repeat)) for repeat in _repeats(test_set)]
+    values = test_set.task.perfect(test_set.gold)
+    runs = [measure(test_set, Predictions(values, repeat=repeat)) for repeat in test_set.repeats]
     if runs[0].values[test_set.design.primary] is None:
         return None
     return Candidate(_PERFECT_ID, "Perfect score", "upper-bound", runs=runs, automatic=True)
 
 
-def _repeats(test_set: TestSet) -> range:
-    return range(max(len(test_set.gold.folds), 1))
-
-
-def _fit(
-    task: Task, test_set: TestSet, repeat: int, train: Gold | None, options: ReadingOptions
-) -> list[Fit]:
-    gold = test_set.gold
+def _fit(test_set: TestSet, repeat: int, train: Gold | None, options: ReadingOptions) -> list[Fit]:
+    gold, task = test_set.gold, test_set.task
     if not test_set.folds:
         # Also under leave-one-out, where the other items' majority is anti-correlated with the
         # one left out, and would score 0 on balanced data.

@@ -8,10 +8,11 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from leaderboard.evaluation.design import METHOD_VERSION
 from leaderboard.evaluation.gold import TestSet
 from leaderboard.evaluation.measure import finite
 from leaderboard.evaluation.rows import FLOOR_KINDS, Candidate, PooledRuns, describe_score
-from leaderboard.evaluation.schema import BoardData, Comparison, Row, Score
+from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Method, Row, Score
 from leaderboard.evaluation.significance import PairTester, judge_by_family
 from leaderboard.formats.problems import counted, listed
 from leaderboard.inference.arrays import Integers
@@ -43,7 +44,7 @@ class ScoredRow:
     profile: bytes
 
 
-def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns], unit: str) -> ScoredRow:
+def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns]) -> ScoredRow:
     candidate, key = pooled.candidate, pooled.test_set.design.primary
     scores = {metric: describe_score(pooled, metric) for metric in pooled.test_set.metrics}
     undefined = f"{pooled.test_set.primary.title} is undefined for these predictions."
@@ -55,8 +56,8 @@ def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns], unit: str) ->
         "runs": max(map(len, pooled.repeats)),
         "unranked": unranked if is_entry else None,
         "scores": scores,
-        "comparisons": _compare(pooled, baselines, unit) if is_entry and pooled.estimate else [],
-        "notices": [*candidate.notices, *_row_notices(pooled, scores[key], unit)],
+        "comparisons": _compare(pooled, baselines) if is_entry and pooled.estimate else [],
+        "notices": [*candidate.notices, *_row_notices(pooled, scores[key])],
         "gold_notices": [*candidate.gold_notices, *dict.fromkeys(cautions)],
     }
     return ScoredRow(row, _pack(pooled.estimate, pooled.signatures) if pooled.estimate else b"")
@@ -81,7 +82,7 @@ def blank_row(candidate: Candidate) -> Row:
     )
 
 
-def _compare(pooled: PooledRuns, baselines: Sequence[PooledRuns], unit: str) -> list[Comparison]:
+def _compare(pooled: PooledRuns, baselines: Sequence[PooledRuns]) -> list[Comparison]:
     key, direction = pooled.test_set.design.primary, pooled.test_set.direction
     testable = [
         baseline
@@ -93,8 +94,46 @@ def _compare(pooled: PooledRuns, baselines: Sequence[PooledRuns], unit: str) -> 
     testable.sort(
         key=lambda b: board_order(b.value(key), direction, b.candidate.kind, b.candidate.name)
     )
-    tester = PairTester(pooled, unit)
+    tester = PairTester(pooled)
     return judge_by_family(tester.test(testable), [b.candidate for b in testable], tester.sides)
+
+
+def board_frame(test_set: TestSet) -> BoardData:
+    """The board without its rows."""
+    design = test_set.design
+    return BoardData(
+        task=design.task,
+        metrics=list(design.metrics),
+        definitions={
+            key: Definition(
+                title=metric.title,
+                signature="|".join(filter(None, [key, metric.signature])),
+                higher_is_better=metric.higher_is_better,
+                minimum=finite(metric.scale.minimum),
+                maximum=finite(metric.scale.maximum),
+            )
+            for key, metric in test_set.metrics.items()
+        },
+        items=len(test_set.gold),
+        units=test_set.blocks.units,
+        unit=test_set.unit,
+        alpha=float(design.alpha),
+        method=Method(
+            version=METHOD_VERSION,
+            interval=design.interval,
+            resamples=int(design.resamples),
+            one_sided=design.one_sided,
+            correction="Holm",
+            folds=test_set.folds[0].count if test_set.folds else None,
+            repeats=len(test_set.folds) or None,
+        ),
+        floor=None,
+        ceiling=None,
+        detectable_difference=None,
+        notices=_board_notices(test_set),
+        gold_notices=_class_notices(test_set),
+        rows=[],
+    )
 
 
 @np.errstate(all="ignore")
@@ -225,8 +264,8 @@ def disclose(described: Disclosed, gold: bool) -> Disclosed:
     return cast(Disclosed, shown)
 
 
-def board_notices(test_set: TestSet, unit: str) -> list[str]:
-    design, notices = test_set.design, []
+def _board_notices(test_set: TestSet) -> list[str]:
+    design, unit, notices = test_set.design, test_set.unit, []
     if test_set.blocks.units < FEW_UNITS:
         notices.append(
             f"With only {counted(test_set.blocks.units, unit)}, fewer than {FEW_UNITS}, "
@@ -243,8 +282,9 @@ def board_notices(test_set: TestSet, unit: str) -> list[str]:
     return notices
 
 
-def class_notices(test_set: TestSet, counts: dict[str, int]) -> list[str]:
-    """`counts` are the gold's per label, so these notices are as secret as the gold."""
+def _class_notices(test_set: TestSet) -> list[str]:
+    """They count the gold's labels, so they are as secret as the gold."""
+    counts = test_set.task.distribution(test_set.gold) if test_set.gold.labels else {}
     notices = []
     small = [label for label, count in counts.items() if 0 < count < SMALL_CLASS]
     if small and set(test_set.metrics) - _BLIND_TO_CLASSES:
@@ -265,7 +305,7 @@ def class_notices(test_set: TestSet, counts: dict[str, int]) -> list[str]:
     return notices
 
 
-def _row_notices(pooled: PooledRuns, score: Score, unit: str) -> list[str]:
+def _row_notices(pooled: PooledRuns, score: Score) -> list[str]:
     candidate, test_set, estimate = pooled.candidate, pooled.test_set, pooled.estimate
     if candidate.automatic:
         return []
@@ -291,7 +331,7 @@ def _row_notices(pooled: PooledRuns, score: Score, unit: str) -> list[str]:
     power = 1 if test_set.primary.heavy_tailed else 2
     if judged_by_units and estimate.largest_share(power) > DOMINANT_UNIT:
         notices.append(
-            f"One {unit} accounts for over {DOMINANT_UNIT:.0%} of the error in its score, "
+            f"One {test_set.unit} accounts for over {DOMINANT_UNIT:.0%} of the error in its score, "
             "so its intervals are approximate."
         )
     return notices

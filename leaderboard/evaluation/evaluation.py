@@ -1,7 +1,7 @@
 """One split under one design: reads predictions, measures them and builds the board."""
 
 import copy
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -13,13 +13,12 @@ from leaderboard.evaluation import analyses
 from leaderboard.evaluation.baselines import automatic_baselines, perfect_row
 from leaderboard.evaluation.board import (
     ScoredRow,
-    board_notices,
-    class_notices,
+    board_frame,
     pair_rows,
     rank_rows,
     score_row,
 )
-from leaderboard.evaluation.design import METHOD_VERSION, Design
+from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.gold import (
     TestSet,
     as_admitted,
@@ -33,10 +32,8 @@ from leaderboard.evaluation.rows import Candidate, PooledRuns
 from leaderboard.evaluation.schema import (
     BoardData,
     Comparison,
-    Definition,
     ItemChanges,
     Kind,
-    Method,
     SecondOpinion,
     SliceScore,
 )
@@ -44,10 +41,12 @@ from leaderboard.evaluation.significance import PairTester, judge
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
 from leaderboard.metrics.details import Details
-from leaderboard.metrics.names import bind_metric, parse_metric
+from leaderboard.metrics.names import bind_metric
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.registry import get_task
+
+Automatic = list[tuple[Candidate, ScoredRow]]
 
 
 class Evaluation:
@@ -83,10 +82,6 @@ class Evaluation:
     @property
     def folds(self) -> tuple[tuple[str, ...], ...]:
         return tuple(column.names for column in self.gold.folds)
-
-    @property
-    def unit(self) -> str:
-        return self.task.unit if self.gold.groups is None else "group"
 
     def part(self, name: str) -> "Evaluation":
         if self.gold.parts is None or name not in self.parts:
@@ -140,64 +135,24 @@ class Evaluation:
             self.check_reported(candidate)
         automatic = [each for each, _ in self.automatic_rows({each.kind for each in baselines})]
         against = [PooledRuns(self.test_set, each) for each in [*baselines, *automatic]]
-        return [
-            score_row(PooledRuns(self.test_set, each), against, self.unit) for each in candidates
-        ]
+        return [score_row(PooledRuns(self.test_set, each), against) for each in candidates]
 
     def board(self, scored_rows: Sequence[ScoredRow]) -> BoardData:
         """These rows and the automatic ones, ranked."""
         automatic = self.automatic_rows({scored.row["kind"] for scored in scored_rows})
         rows = [*scored_rows, *(scored for _, scored in automatic)]
         return rank_rows(
-            self.frame(),
+            board_frame(self.test_set),
             [scored.row for scored in rows],
             [index for index, scored in enumerate(rows) if scored.profile],
             lambda members: pair_rows([rows[index] for index in members]),
         )
 
-    def automatic_rows(self, beside: Collection[Kind] = ()) -> list[tuple[Candidate, ScoredRow]]:
+    def automatic_rows(self, beside: Collection[Kind] = ()) -> Automatic:
         """The automatic baselines, and the perfect score unless `beside` has an upper bound."""
         if not self._has_automatic:
             return []
         return [*([] if "upper-bound" in beside else self._perfect), *self._baselines]
-
-    def frame(self) -> BoardData:
-        """The board without its rows."""
-        test_set, design = self.test_set, self.design
-        counts = self.task.distribution(test_set.gold) if test_set.gold.labels else {}
-        return BoardData(
-            task=design.task,
-            metrics=list(design.metrics),
-            definitions={
-                key: Definition(
-                    title=metric.title,
-                    signature="|".join(filter(None, [key, metric.signature])),
-                    higher_is_better=metric.higher_is_better,
-                    minimum=finite(metric.scale.minimum),
-                    maximum=finite(metric.scale.maximum),
-                )
-                for key, metric in test_set.metrics.items()
-            },
-            items=len(test_set.gold),
-            units=test_set.blocks.units,
-            unit=self.unit,
-            alpha=float(design.alpha),
-            method=Method(
-                version=METHOD_VERSION,
-                interval=design.interval,
-                resamples=int(design.resamples),
-                one_sided=design.one_sided,
-                correction="Holm",
-                folds=test_set.folds[0].count if test_set.folds else None,
-                repeats=len(test_set.folds) or None,
-            ),
-            floor=None,
-            ceiling=None,
-            detectable_difference=None,
-            notices=board_notices(test_set, self.unit),
-            gold_notices=class_notices(test_set, counts),
-            rows=[],
-        )
 
     def check_reported(self, candidate: Candidate) -> None:
         """Refuse a number that its metric cannot take, such as 78 for 0.78."""
@@ -214,7 +169,7 @@ class Evaluation:
     @np.errstate(all="ignore")
     def contrast(self, system: Candidate, others: Sequence[Candidate]) -> list[Comparison]:
         """Compare any row with any others, which form one family."""
-        tester = PairTester(PooledRuns(self.test_set, system), self.unit)
+        tester = PairTester(PooledRuns(self.test_set, system))
         results = tester.test([PooledRuns(self.test_set, other) for other in others])
         return judge(results, others, tester.sides)
 
@@ -233,7 +188,7 @@ class Evaluation:
     ) -> ItemChanges:
         first, second = self._run(system), self._run(baseline)
         gain = self._qualities(first) - self._qualities(second)
-        return analyses.changed_items(self.task, self.test_set.gold, gain, first, second, limit)
+        return analyses.changed_items(self.test_set, gain, first, second, limit)
 
     def second_opinions(
         self, system: Sequence[Predictions], baseline: Sequence[Predictions]
@@ -243,20 +198,16 @@ class Evaluation:
         return analyses.second_opinions(pair, bool(self.gold.labels), self.design.alpha)
 
     @cached_property
-    def _perfect(self) -> list[tuple[Candidate, ScoredRow]]:
-        perfect = perfect_row(self.task, self.test_set)
-        return self._with_scores([perfect] if perfect else [])
+    def _perfect(self) -> Automatic:
+        return self._with_scores(filter(None, [perfect_row(self.test_set)]))
 
     @cached_property
-    def _baselines(self) -> list[tuple[Candidate, ScoredRow]]:
-        # A board ranked by one class's score has that class as its positive one.
-        positive = self.options.positive or parse_metric(self.design.primary).options.get("class")
-        options = replace(self.options, positive=positive)
-        return self._with_scores(automatic_baselines(self.task, self.test_set, self.train, options))
+    def _baselines(self) -> Automatic:
+        return self._with_scores(automatic_baselines(self.test_set, self.train, self.options))
 
     @np.errstate(all="ignore")
-    def _with_scores(self, rows: Sequence[Candidate]) -> list[tuple[Candidate, ScoredRow]]:
-        return [(row, score_row(PooledRuns(self.test_set, row), [], self.unit)) for row in rows]
+    def _with_scores(self, rows: Iterable[Candidate]) -> Automatic:
+        return [(row, score_row(PooledRuns(self.test_set, row), [])) for row in rows]
 
     def _restrict(self, items: Integers) -> None:
         if not len(items):

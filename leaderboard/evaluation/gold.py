@@ -16,6 +16,7 @@ from leaderboard.metrics.base import BoundMetric, InfluenceMetric
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, natural_order
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.tasks.base import Task
 from leaderboard.tasks.registry import get_task
 
 
@@ -26,6 +27,20 @@ class TestSet:
     design: Design
     metrics: Mapping[str, BoundMetric]
     gold: Gold
+
+    @property
+    def task(self) -> Task:
+        return get_task(self.design.task)
+
+    @property
+    def unit(self) -> str:
+        """The word for what is resampled."""
+        return self.task.unit if self.gold.groups is None else "group"
+
+    @property
+    def repeats(self) -> range:
+        """Of the cross-validation; one without it."""
+        return range(max(len(self.gold.folds), 1))
 
     @property
     def primary(self) -> BoundMetric:

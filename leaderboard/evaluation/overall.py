@@ -124,6 +124,7 @@ def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
     check_scales(boards)
     first = next(iter(boards.values()))
     own = first["definitions"][first["metrics"][0]]
+    tasks = {board["task"] for board in boards.values()}
     alike = len({board["metrics"][0] for board in boards.values()}) == 1
     key = first["metrics"][0] if alike else "mean"
     definition: Definition = {
@@ -136,9 +137,7 @@ def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
         "Their standard errors are therefore added, which is cautious."
     )
     return {
-        "task": first["task"]
-        if len({board["task"] for board in boards.values()}) == 1
-        else "overall",
+        "task": first["task"] if len(tasks) == 1 else "overall",
         "metrics": [key],
         "definitions": {key: definition},
         "items": sum(board["items"] for board in boards.values()),

@@ -55,8 +55,8 @@ class PooledRuns:
     @cached_property
     def repeats(self) -> list[list[RunStats]]:
         """The runs of each repeat; one list without cross-validation."""
-        count = max(len(self.test_set.gold.folds), 1)
-        return [[run for run in self.candidate.runs if run.repeat == r] for r in range(count)]
+        runs = self.candidate.runs
+        return [[run for run in runs if run.repeat == r] for r in self.test_set.repeats]
 
     @cached_property
     def runs(self) -> Sequence[RunStats]:

@@ -73,10 +73,9 @@ class Sides:
 
 @dataclass(frozen=True)
 class PairTester:
-    """Tests one system against other rows. `unit` is the word for what is resampled."""
+    """Tests one system against other rows."""
 
     system: PooledRuns
-    unit: str
 
     @property
     def key(self) -> str:
@@ -163,13 +162,15 @@ class PairTester:
                 first.draws - second.draws, result.difference, test_set.design.tail
             )
             result = replace(result, limits=drawn or result.limits)
-        return result.resting_on(differing, self.unit, self.sides).noting(*self._borrowing(other))
+        return result.resting_on(differing, test_set.unit, self.sides).noting(
+            *self._borrowing(other)
+        )
 
     def _against_number(self, pooled: PooledRuns, number: PooledRuns, sign: int) -> TestResult:
         """`sign` is 1 if `pooled` is the system, and -1 if the number is."""
         assert pooled.estimate
         test_set, goal = pooled.test_set, number.value(self.key)
-        value, tail = pooled.estimate.value, test_set.design.tail
+        value, tail, units = pooled.estimate.value, test_set.design.tail, test_set.blocks.units
         limits = score_limits(pooled, self.key, tail)
         own = score_spread(pooled.estimate, test_set.primary)
         # Read from the interval, the error of a perfect score is small but not 0.
@@ -192,7 +193,7 @@ class PairTester:
                     else "."
                 )
             )
-            return result.resting_on(test_set.blocks.units, self.unit, self.sides).noting(notice)
+            return result.resting_on(units, test_set.unit, self.sides).noting(notice)
 
         result = t_test(
             "one-sample t", difference, Spread(own.error or apparent, own.freedom), self.sides
@@ -200,7 +201,7 @@ class PairTester:
         low, high = sorted(sign * (limit - goal) for limit in limits or ())
         result = replace(result, limits=(low, high), effect_size=effect)
         if (hits := self._hits(pooled)) is None:
-            return result.resting_on(test_set.blocks.units, self.unit, self.sides)
+            return result.resting_on(units, test_set.unit, self.sides)
         items, count = len(test_set.gold), int(np.bitwise_count(hits).sum())
         tails = binomial_tail(count, items, goal), binomial_tail(items - count, items, 1 - goal)
         return replace(result, test="exact binomial", p=self.sides.p(*tails[::sign]))

@@ -9,6 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
+from leaderboard.evaluation.board import board_frame
 from leaderboard.evaluation.overall import check_scales
 from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import Plan
@@ -143,11 +144,13 @@ def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | N
         with blaming(f"dataset {dataset.name}"):
             old = stored.get(dataset.name, {})
             datasets.append(prepare_dataset(database, dataset, old, blobs, correction))
-    averaged = [each for each in datasets if plan.frame and each.plan.name in plan.frame.overall]
+    averaged = {
+        each.plan.name: board_frame(each.splits[0].scorer.evaluation().test_set)
+        for each in datasets
+        if plan.frame and each.plan.name in plan.frame.overall
+    }
     with blaming("overall"):
-        check_scales(
-            {each.plan.name: each.splits[0].scorer.evaluation().frame() for each in averaged}
-        )
+        check_scales(averaged)
     return _Prepared(plan, benchmark.revision if benchmark else 0, datasets, blobs)
 
 

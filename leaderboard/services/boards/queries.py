@@ -101,7 +101,7 @@ class OpenBoard:
     def candidate(self, row_id: int) -> Candidate:
         for candidate, _ in self.builder.automatic(self.address.part):
             if candidate.id == row_id:
-                return candidate
+                return replace(candidate, name=self.row(row_id)["name"])  # It may be marked.
         return self.builder.candidate(self.row_files(row_id), self.address.part)
 
     def predictions(self, row_id: int, most_runs: int | None = None) -> list[list[Predictions]]:

@@ -1,9 +1,12 @@
 """A stored board is the one that `compare` gives for the same files."""
 
 from leaderboard import compare
+from leaderboard.services.boards.queries import open_board
+from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
 from tests.services.factories import (
     GOLD,
+    TASK,
     add,
     answers,
     baseline,
@@ -44,6 +47,8 @@ def test_an_automatic_row_gives_way_to_a_baseline_of_its_name(database, tmp_path
     assert not row_named(stored, "Majority class")["automatic"]
     against = {each["baseline_id"]: each for each in row_named(stored, "bert")["comparisons"]}
     assert against[row_named(stored, MARKED)["id"]]["baseline"] == MARKED
+    candidate = open_board(database, LOCAL_ADMIN, TASK).candidate(row_named(stored, MARKED)["id"])
+    assert candidate.name == MARKED
 
 
 def test_a_teams_system_cannot_rename_an_automatic_row(database):
