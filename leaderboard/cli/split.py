@@ -71,8 +71,7 @@ def split(
     """
     from leaderboard.formats.sources import read_file
     from leaderboard.reading.options import ReadingOptions
-    from leaderboard.splitting.files import split_file
-    from leaderboard.splitting.splits import SplitRecipe
+    from leaderboard.splitting.splits import SplitRecipe, split_file
 
     if validation is None and test is None and folds is None:
         validation = test = _USUAL_SHARE

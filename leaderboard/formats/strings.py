@@ -11,7 +11,7 @@ from typing import Self, overload
 import numpy as np
 
 from leaderboard.inference.arrays import Booleans, Hashes, Integers
-from leaderboard.inference.hash_order import sort_by_high_bits
+from leaderboard.inference.blocks import sort_by_high_bits
 
 _WORD = 8
 # Longer cells are handled one by one, so that one of them cannot set the pace for all.
