@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from leaderboard.cli.options import open_database
+from leaderboard.cli.options import as_admin, open_database
 from leaderboard.reports.escaping import for_terminal
-from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.settings import Settings
 
 
@@ -26,7 +25,7 @@ def add(name: str, admin: bool, benchmark: str | None, team: str | None, organis
 
     If the account exists, --admin and --join give it those roles and leave its password alone.
     """
-    from leaderboard.reports.escaping import for_terminal
+    from leaderboard.services.core.access import LOCAL_ADMIN
     from leaderboard.services.organisers.people import provide_user
 
     if benchmark is None and (team is not None or organiser):
@@ -53,8 +52,7 @@ def reset(name: str) -> None:
     """Print a new random password, and revoke the account's log-ins and API tokens."""
     from leaderboard.services.accounts.logins import reset_to_random_password
 
-    with open_database() as database:
-        click.echo(f"Password: {reset_to_random_password(database, LOCAL_ADMIN, name)}")
+    click.echo(f"Password: {as_admin(reset_to_random_password, name)}")
 
 
 @click.command()

@@ -4,7 +4,17 @@ import os
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Literal,
+    ParamSpec,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+)
 
 import click
 
@@ -12,9 +22,12 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
     from pydantic.fields import FieldInfo
 
+    from leaderboard.services.core.access import Viewer
     from leaderboard.storage.database import Database
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
 
 _PACKED = (".gz", ".zip")
 
@@ -191,6 +204,18 @@ def open_database(create: bool = False) -> "Database":
     from leaderboard.storage.database import Database
 
     return Database.open(Settings.from_environment(), create=create)
+
+
+def as_admin(
+    service: "Callable[Concatenate[Database, Viewer, _Arguments], _Answer]",
+    *arguments: _Arguments.args,
+    **keywords: _Arguments.kwargs,
+) -> _Answer:
+    """Call a service on the local database. Whoever can open that is an administrator."""
+    from leaderboard.services.core.access import LOCAL_ADMIN
+
+    with open_database() as database:
+        return service(database, LOCAL_ADMIN, *arguments, **keywords)
 
 
 def model_options(model: "type[BaseModel]", *without: str) -> Callable[[Command], Command]:

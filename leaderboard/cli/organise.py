@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 import click
 
 from leaderboard.cli.benchmarks import print_outcome
-from leaderboard.cli.options import open_database
+from leaderboard.cli.options import as_admin
 from leaderboard.cli.output import screen
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.reports.escaping import for_encoding, for_terminal
-from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
+from leaderboard.settings import Settings
 
 _reason_option = click.option("--reason", required=True, help="Why. It is kept in the audit log.")
 
@@ -24,8 +24,7 @@ def release(benchmark: str, phase: str, reason: str) -> None:
     """Unseal a phase's results. This cannot be undone."""
     from leaderboard.services.organisers.actions import release_phase
 
-    with open_database() as database:
-        _say(release_phase(database, LOCAL_ADMIN, benchmark, phase, reason))
+    _say(as_admin(release_phase, benchmark, phase, reason))
 
 
 @click.group()
@@ -46,13 +45,17 @@ def extend(
     """Extend one team's deadline or quota."""
     from leaderboard.services.organisers.actions import extend_phase
 
-    with open_database() as database:
-        _say(
-            extend_phase(
-                database, LOCAL_ADMIN, benchmark, phase, team,
-                closes=closes, extra_files=extra_files, reason=reason,
-            )
-        )  # fmt: skip
+    _say(
+        as_admin(
+            extend_phase,
+            benchmark,
+            phase,
+            team,
+            closes=closes,
+            extra_files=extra_files,
+            reason=reason,
+        )
+    )
 
 
 @organise.command()
@@ -66,12 +69,7 @@ def unofficial(dataset: str, system: str, team: str | None, undo: bool, reason: 
     from leaderboard.services.organisers.actions import mark_entry
 
     address = Address.parse(dataset)
-    with open_database() as database:
-        _say(
-            mark_entry(
-                database, LOCAL_ADMIN, address, system, team, unofficial=not undo, reason=reason
-            )
-        )
+    _say(as_admin(mark_entry, address, system, team, unofficial=not undo, reason=reason))
 
 
 @organise.command()
@@ -85,8 +83,7 @@ def correct(dataset: str, gold: str, split: str, reason: str) -> None:
     from leaderboard.services.benchmarks.edit import correct_gold
 
     address = Address.parse(dataset, split=split)
-    with open_database() as database:
-        outcome = correct_gold(database, LOCAL_ADMIN, address, read_file(gold), reason)
+    outcome = as_admin(correct_gold, address, read_file(gold), reason)
     print_outcome(outcome)
 
 
@@ -101,8 +98,7 @@ def add_metric(dataset: str, metric: str, reason: str) -> None:
 
     require_reason(reason)
     address = Address.parse(dataset)
-    with open_database() as database:
-        outcome = edit.add_metric(database, LOCAL_ADMIN, address, metric, reason)
+    outcome = as_admin(edit.add_metric, address, metric, reason)
     print_outcome(outcome)
 
 
@@ -118,9 +114,8 @@ def freeze(dataset: str, name: str, reason: str, **place: str | None) -> None:
     from leaderboard.services.boards.frozen import freeze_board
 
     address = Address.parse(dataset, **place)
-    with open_database() as database:
-        done = freeze_board(database, LOCAL_ADMIN, address, name, reason)
-        site = (database.settings.public_url or "").rstrip("/")
+    done = as_admin(freeze_board, address, name, reason)
+    site = (Settings.from_environment().public_url or "").rstrip("/")
     _say(f"{done} Its address is {site}/b/{address.benchmark}/-/frozen/{name}")
 
 
@@ -136,10 +131,10 @@ def export(benchmark: str, file: Path, reason: str) -> None:
         raise ConflictError(f"{file} exists. Choose another name.")
     try:
         # Renamed only once it is whole. Until then it is in a folder that only its owner can read.
-        with open_database() as database, TemporaryDirectory(dir=file.parent) as folder:
+        with TemporaryDirectory(dir=file.parent) as folder:
             draft = Path(folder) / file.name
             with draft.open("wb") as target:
-                export_benchmark(database, LOCAL_ADMIN, benchmark, target, reason)
+                as_admin(export_benchmark, benchmark, target, reason)
             draft.chmod(0o600)
             draft.replace(file)
     except OSError as error:
@@ -155,8 +150,7 @@ def log(benchmark: str) -> None:
     from leaderboard.services.core.audit import read_log
     from leaderboard.services.core.phases import write_time
 
-    with open_database() as database:
-        events = read_log(database, LOCAL_ADMIN, benchmark).events
+    events = as_admin(read_log, benchmark).events
     terminal = Screen(**screen())
     for event in reversed(events):
         lines = terminal.paragraph(f"{write_time(event.at)}, {event.actor}: {event.action}")
