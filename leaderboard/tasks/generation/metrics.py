@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import PERCENTAGE
@@ -13,7 +14,6 @@ from leaderboard.metrics.classes import ratio
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.generation.ngrams import ReferenceNgrams, Split
-from leaderboard.tasks.generation.tokenisers import TOKENISERS, load_tokeniser, parse_tokeniser
 
 _WORD_ORDERS = 4
 _CHARACTER_ORDERS = 6
@@ -23,6 +23,10 @@ _BETA = 2
 # so that its references are tokenised and counted once for all systems.
 _BATCH = 1024
 _CACHED_BATCHES = 8
+
+# sacrebleu's, less those that would download a model.
+_TOKENISERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab")
+_DOWNLOADING = ("spm", "flores101", "flores200", "spbleu-1k")
 
 
 class _SegmentStatistics:
@@ -101,6 +105,52 @@ def segment_chrf(references: Items, outputs: Items) -> Floats:
     return _score_chrf(statistics.per_segment(references, outputs))
 
 
+def _parse_tokeniser(text: str) -> str:
+    name = text.lower()
+    if name in _DOWNLOADING:
+        raise ValueError(
+            "it would download a model. Tokenise references and outputs beforehand, and use "
+            "tokenize=none."
+        )
+    if name not in _TOKENISERS:
+        raise ValueError(f"choose from {', '.join(_TOKENISERS)}.")
+    return name
+
+
+def _load_tokeniser(name: str) -> Callable[[str], list[str]]:
+    from sacrebleu.metrics.bleu import BLEU
+
+    try:
+        tokenise: Callable[[str], str] = BLEU(tokenize=name).tokenizer
+    except RuntimeError as error:
+        raise InputError(
+            f"The tokeniser {name} is not installed: pip install 'sacrebleu[{name[:2]}]'."
+        ) from error
+
+    def split(text: str) -> list[str]:
+        return tokenise(text.rstrip()).split()
+
+    return _word_by_word(split) if name == "13a" else split
+
+
+def _word_by_word(split: Callable[[str], list[str]]) -> Callable[[str], list[str]]:
+    """No rule of 13a looks across a space, so each distinct word needs tokenising only once."""
+    split_word = lru_cache(maxsize=2**16)(split)
+
+    def split_text(text: str) -> list[str]:
+        if "\n" in text:  # It does join a word that is hyphenated across lines.
+            return split(text)
+        tokens: list[str] = []
+        for word in text.split():
+            if word.isalnum():
+                tokens.append(word)
+            else:
+                tokens += split_word(word)
+        return tokens
+
+    return split_text
+
+
 def _references(gold: Gold) -> str:
     counts = {len(references) for references in gold.values}
     return f"nrefs:{counts.pop() if len(counts) == 1 else 'var'}|case:mixed"
@@ -121,13 +171,13 @@ def _bleu(gold: Gold, _: ReadingOptions, tokenize: str = "13a") -> AdditiveMetri
         title="BLEU",
         signature=f"{_references(gold)}|tok:{tokenize}|smooth:exp",
         scale=PERCENTAGE,
-        statistics=_SegmentStatistics(_count_bleu, load_tokeniser(tokenize), _WORD_ORDERS),
+        statistics=_SegmentStatistics(_count_bleu, _load_tokeniser(tokenize), _WORD_ORDERS),
         score=_score_bleu,
     )
 
 
 def _exact_match(gold: Gold, _: ReadingOptions, tokenize: str | None = None) -> AdditiveMetric:
-    split: Split = load_tokeniser(tokenize) if tokenize else str.strip
+    split: Split = _load_tokeniser(tokenize) if tokenize else str.strip
 
     def hits(references: Items, outputs: Items) -> Booleans:
         pairs = zip(references, outputs, strict=True)
@@ -138,7 +188,9 @@ def _exact_match(gold: Gold, _: ReadingOptions, tokenize: str | None = None) -> 
 
 
 _TOKENIZE = {
-    "tokenize": Option(f"One of sacrebleu's tokenisers: {', '.join(TOKENISERS)}.", parse_tokeniser)
+    "tokenize": Option(
+        f"One of sacrebleu's tokenisers: {', '.join(_TOKENISERS)}.", _parse_tokeniser
+    )
 }
 
 METRICS = (

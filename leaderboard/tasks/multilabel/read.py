@@ -1,7 +1,7 @@
 """Reads a set of labels per item: as a list, as delimited text, or as one number per label."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -9,11 +9,15 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.limits import LABELS
-from leaderboard.formats.problems import listed
+from leaderboard.formats.names import name_key, role_of
+from leaderboard.formats.numbers import is_number, read_numbers
+from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import Source
+from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
-from leaderboard.inference.arrays import Integers, Items
+from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.arrays import indicator_matrix, is_plain
+from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import declared_labels, implied_labels, label_finder
 from leaderboard.reading.options import ReadingOptions
@@ -31,34 +35,28 @@ from leaderboard.tasks.multilabel.sets import (
     split_known,
     split_labels,
 )
-from leaderboard.tasks.multilabel.wide import (
-    as_vectors,
-    columns_of_numbers,
-    labels_by_position,
-    read_wide_gold,
-    read_wide_predictions,
-    sets_of_vectors,
-)
 
 _ROOM_PER_LABEL = 100  # Bytes.
+_THRESHOLD = 0.5
+_NO_LABELS = ("fold", "split", "seed", "run", "weight")
 
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     labels = declared_labels(options.labels, files.gold.name)
     matrix = indicator_matrix(files.gold) if is_plain(files, options) else None
     if matrix is not None:
-        labels = labels_by_position(matrix.shape[1], labels, files.gold.name)
+        labels = _labels_by_position(matrix.shape[1], labels, files.gold.name)
         return Gold(files.gold.name, sets_of_matrix(matrix), labels=labels)
     table = GoldTable.open(files, options, _expectation(labels))
-    if table.value_column is None and (wide := columns_of_numbers(table.columns)):
-        return read_wide_gold(table, wide, labels, options)
+    if table.value_column is None and (wide := _columns_of_numbers(table.columns)):
+        return _read_wide_gold(table, wide, labels, options)
     cells = table.cells()
     codes, spellings = _spellings(cells)
     separator, is_known = separator_of(spellings), _known(labels)
     sets = [split_known(c, is_known) if labels else split_labels(c, separator) for c in spellings]
-    if (vectors := as_vectors(sets)) is not None and ((vectors >= 0) & (vectors <= 1)).all():
-        labels = labels_by_position(vectors.shape[1], labels, table.table.name)
-        return table.finish(sets_of_vectors(vectors, codes, cells, labels, options), labels)
+    if (vectors := _as_vectors(sets)) is not None and ((vectors >= 0) & (vectors <= 1)).all():
+        labels = _labels_by_position(vectors.shape[1], labels, table.table.name)
+        return table.finish(_sets_of_vectors(vectors, codes, cells, labels, options), labels)
     if not labels:
         if separator == SEPARATORS[-1]:
             cells.table.note("read spaces as separating labels")
@@ -76,19 +74,19 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     if matrix is not None and matrix.shape[1] == len(labels) and labels[0] == "0":
         return by_position(sets_of_matrix(matrix), source, gold, options)
     table = PredictionTable.open(source, gold, options, _expectation(labels))
-    if table.value_column is None and (sets := read_wide_predictions(table)) is not None:
+    if table.value_column is None and (sets := _read_wide_predictions(table)) is not None:
         return table.finish(sets)
     cells = table.cells()
     codes, spellings = _spellings(cells)
     is_known = _known(labels)
     lists = [split_known(cell, is_known) for cell in spellings]
-    vectors = as_vectors(lists)
+    vectors = _as_vectors(lists)
     if vectors is not None and vectors.shape[1] == len(labels):
         is_labels = vectors.max() > 1 and all(map(is_known, chain.from_iterable(lists)))
         if not is_labels:
-            return table.finish(sets_of_vectors(vectors, codes, cells, labels, options))
+            return table.finish(_sets_of_vectors(vectors, codes, cells, labels, options))
     if vectors is not None and vectors.shape[1] > 2 and np.isin(vectors, (0, 1)).all():
-        labels_by_position(vectors.shape[1], labels, source.name)
+        _labels_by_position(vectors.shape[1], labels, source.name)
     return table.finish(_encode(lists, codes, cells, labels, options.unknown_labels == "wrong"))
 
 
@@ -146,3 +144,139 @@ def _encode(
             has_stray[codes], lambda row: listed(strays[codes[row]]), labels, unknown_is_wrong
         )
     return as_sets(map(code_of.__getitem__, found) for found in sets)[codes]
+
+
+def _as_vectors(sets: list[list[str]]) -> Floats | None:
+    """The cells as rows of numbers, if that is what all of them are."""
+    width = len(sets[0])
+    if width < 2 or any(len(found) != width for found in sets) or not is_number(sets[0][0]):
+        return None
+    numbers = read_numbers(Strings.of(chain.from_iterable(sets))).values
+    return numbers.reshape(-1, width) if np.isfinite(numbers).all() else None
+
+
+def _sets_of_vectors(
+    vectors: Floats, codes: Integers, cells: Cells, labels: tuple[str, ...], options: ReadingOptions
+) -> Items:
+    _note_order(cells, labels)
+    is_outside = (vectors.min(axis=1) < 0) | (vectors.max(axis=1) > 1)
+    return sets_of_matrix(_cut(vectors, is_outside[codes], cells, options))[codes]
+
+
+def _labels_by_position(count: int, labels: tuple[str, ...], name: str) -> tuple[str, ...]:
+    LABELS.check(count, name)
+    if labels and len(labels) != count:
+        raise InputError(
+            f"{name}: each item has {count} numbers, but there are {len(labels)} labels. Give one "
+            f"number for each of {listed(labels)}, or name the labels."
+        )
+    return labels or tuple(map(str, range(count)))
+
+
+def _note_order(cells: Cells, labels: tuple[str, ...]) -> None:
+    # With only the labels 0 and 1, the numbers might have been meant as those labels.
+    if len(labels) == 2 or labels != tuple(map(str, range(len(labels)))):
+        cells.table.note(
+            f"its numbers have no names, so they were read in the order {listed(labels)}"
+        )
+
+
+def _cut(numbers: Floats, is_outside: Booleans, cells: Cells, options: ReadingOptions) -> Booleans:
+    if options.threshold is not None:
+        # Zeros and ones are decisions already, whatever the scale of other files' scores.
+        return numbers == 1 if np.isin(numbers, (0, 1)).all() else numbers >= options.threshold
+    cells.refuse(
+        is_outside,
+        lambda cell: f"{quoted(cell)} is outside 0 to 1",
+        "Give 0 or 1, or a probability. Other scores need a --threshold.",
+    )
+    if ((numbers > 0) & (numbers < 1)).any():
+        cells.table.note(f"counted probabilities from {_THRESHOLD} up as labels")
+    return numbers >= _THRESHOLD
+
+
+def _read_columns(columns: Sequence[Cells | None], rows: int, options: ReadingOptions) -> Items:
+    """One column of numbers per label code. None is a label that no item has."""
+    matrix = np.zeros((rows, len(columns)), bool, order="F")
+    for code, cells in enumerate(columns):
+        if cells is not None:
+            numbers = cells.numbers()
+            matrix[:, code] = _cut(numbers, (numbers < 0) | (numbers > 1), cells, options)
+    return sets_of_matrix(matrix)
+
+
+def _columns_of_numbers(columns: Columns) -> list[int]:
+    """The columns of 0/1 or probabilities, unless another column is named as the labels."""
+    found = [at for at in columns.free if _holds_indicators(columns, at)]
+    is_named = set(columns.having("label", "gold", "prediction")) - set(found)
+    return found if len(found) > 1 and not is_named else []
+
+
+def _holds_indicators(columns: Columns, at: int) -> bool:
+    if name_key(columns.names[at]) in _NO_LABELS or columns.is_index(at):
+        return False
+    cells = columns.table.columns[at].sample(100)
+    numbers = read_numbers(cells).values[cells.sizes > 0]
+    # A few other values are faults to refuse, not a reason to overlook the label.
+    return bool(
+        np.isfinite(numbers).sum() * 2 > len(numbers) and (np.abs(numbers) <= 1).mean() > 0.3
+    )
+
+
+def _read_wide_gold(
+    table: GoldTable, wide: list[int], labels: tuple[str, ...], options: ReadingOptions
+) -> Gold:
+    """The labels keep the order of their columns."""
+    if table.table.header is None:
+        labels = _labels_by_position(len(wide), labels, table.table.name)
+        column_of = dict(enumerate(wide))
+    else:
+        names = [table.columns.names[at] for at in wide]
+        outer = names[0].partition(".")[0] + "."  # From JSON such as {"labels": {"joy": 1}}.
+        if role_of(outer) and all(name.startswith(outer) for name in names):
+            names = [name.removeprefix(outer) for name in names]
+        labels = labels or declared_labels(
+            tuple(dict.fromkeys(filter(None, names))), table.table.name
+        )
+        column_of = table.columns.of_labels(labels)
+        if others := [at for at in wide if at not in column_of.values()]:
+            table.table.note(f"ignored {table.table.titles(others)}")
+    if not column_of:
+        raise InputError(f"{table.table.name}: no column is named as one of {listed(labels)}.")
+    cells = [
+        table.cells_of(table.columns.claim(column_of[code])) if code in column_of else None
+        for code in range(len(labels))
+    ]
+    return table.finish(_read_columns(cells, len(table.table), options), labels)
+
+
+def _read_wide_predictions(table: PredictionTable) -> Items | None:
+    columns, labels = table.columns, table.gold.labels
+    numeric = _columns_of_numbers(columns)
+    column_of = columns.of_labels(labels)
+    if not numeric and set(columns.having("prediction")) - set(column_of.values()):
+        return None  # The columns named as labels are then the gold, left in the file.
+    if table.table.header is None and numeric:
+        _labels_by_position(len(columns.free), labels, table.table.name)
+        column_of = dict(enumerate(columns.free))
+        _note_order(table.cells_of(numeric[0]), labels)
+    elif not numeric and (len(column_of) < len(labels) or len(labels) == 1):
+        return None
+    if absent := [label for code, label in enumerate(labels) if code not in column_of]:
+        raise InputError(
+            f"{table.table.name}: no column for {listed(absent)}. Give one column to each label, "
+            "named after it; or one column of labels, named 'labels'."
+        )
+    cells = [table.cells_of(columns.claim(column_of[code])) for code in range(len(labels))]
+    copies = columns.of_labels(labels).values()
+    for at in set(numeric) & set(columns.having(None)) - set(copies):
+        if (
+            np.isin(marks := read_numbers(table.table.columns[at]).values, (0, 1)).all()
+            and marks.any()
+        ):
+            table.problems.add(
+                None,
+                f"column {table.table.title(at)} is not a known label.",
+                f"The labels are {listed(labels, 20)}. Remove other columns of 0 and 1.",
+            )
+    return _read_columns(cells, len(table.table), table.options)
