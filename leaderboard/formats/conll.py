@@ -1,22 +1,24 @@
 """Column files: a token on each line, and a blank line after each sentence."""
 
+import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import count, takewhile
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import pairwise, starmap, takewhile
 
-from leaderboard.formats.conll_cells import split_cells
-from leaderboard.formats.entries import Lines, note_skipped
+import numpy as np
+
+from leaderboard.formats.json import holds_lists
 from leaderboard.formats.limits import check_columns
 from leaderboard.formats.problems import Problems, counted, quoted
-from leaderboard.formats.table import Table, no_items
+from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.formats.text import Content
 
 CONLLU_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 CONLLU_ID = re.compile(r"\d{1,9}([-.]\d{1,9})?", re.ASCII)
 
-_DOCUMENT_MARK = re.compile(
+DOCUMENT_MARK = re.compile(
     r'"?-DOCSTART-|#\s*(newdoc|begin document)\b|<(doc|text)( [^>]*)?>\s*$', re.IGNORECASE
 )
 # What ends a sentence in conlleval's input, and in the vertical files of corpus tools.
@@ -27,216 +29,260 @@ _MOST_TITLE_LINES = 10
 _SAMPLE = 500
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-@dataclass(eq=False)
-class Block:
-    """A sentence's rows, and what its `# key = value` comments and document marks say of it."""
-
-    rows: list[Row] = field(default_factory=list)
-    settings: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnFile:
-    name: str
-    blocks: list[Block]
-    header: tuple[str, ...]  # Empty names where the file gives none.
-    notices: list[str]
-
-    def column(self, position: int) -> list[str]:
-        return [row.cells[position] for block in self.blocks for row in block.rows]
-
-
-# (a row near the top, the rows below it) to how many columns it names; 0 if it is no header.
-CountNames = Callable[[Sequence[str], Sequence[Row]], int]
-
-
-def read_columns(
-    lines: Lines, count_names: CountNames, is_tag: Callable[[str], bool]
-) -> ColumnFile:
-    """`is_tag` knows a tag by its form alone, which helps to tell `#hashtag` from a comment."""
-    return _Reader(lines, is_tag).read(count_names)
-
-
-def columns_of_table(table: Table) -> ColumnFile:
-    """A workbook's rows. A gap in their numbers is a blank row."""
-    blocks: list[Block] = []
-    numbers = range(len(table)) if table.lines is None else table.lines.tolist()
-    for number, *cells in zip(numbers, *table.columns, strict=True):
-        if not blocks or number != blocks[-1].rows[-1].line + 1:
-            blocks.append(Block())
-        blocks[-1].rows.append(Row(number, cells))
-    header = table.header or ("",) * len(table.columns)
-    return ColumnFile(table.name, blocks, header, list(table.notices))
+def read(content: Content, expect: Expectation) -> Table | None:
+    """A row per token, in a block per sentence; or a row per sentence, where each is a line."""
+    if expect.kind != "tags" or holds_lists(content):
+        return None
+    is_tag = expect.is_value or (lambda _: False)
+    return _sentence_per_line(content, is_tag) or _ColumnFile(content, expect, is_tag).read()
 
 
 def read_setting(line: str) -> dict[str, str]:
+    """What a `# key = value` comment says."""
     setting = _SETTING.match(line)
     return {setting[1]: setting[2].strip()} if setting else {}
 
 
-def marks_document(line: str) -> bool:
-    return bool(_DOCUMENT_MARK.match(line))
+def sentence_ids(settings: Sequence[Mapping[str, str]]) -> list[str] | None:
+    """From `# sent_id` comments, unless some are missing or repeated."""
+    ids = [said.get("sent_id", "") for said in settings]
+    return ids if ids and all(ids) and len(set(ids)) == len(ids) else None
 
 
-class _Reader:
-    def __init__(self, lines: Lines, is_tag: Callable[[str], bool]) -> None:
-        self.source, self.is_tag = lines, is_tag
-        numbered = enumerate(lines.lines, lines.first)
-        odd = [(at, line) for at, line in numbered if line.startswith(("#", "-", '"-', "<"))]
-        self.marks = {at for at, line in odd if marks_document(line)}
-        breaks = [at for at, line in odd if _SENTENCE_MARK.match(line)]
-        note_skipped(lines, breaks, "sentence mark")
-        texts = list(lines.lines)
+def _sentence_per_line(content: Content, is_tag: Callable[[str], bool]) -> Table | None:
+    """Lines such as "O B-LOC I-LOC" or "the/DET cat/NOUN"."""
+    sample = [line.split() for line in content.lines[:200] if line.strip()]
+    later = {word for words in sample for word in words[1:]}
+    is_slashed = bool(later) and all("/" in word[1:-1] for words in sample for word in words)
+    # In a column file the rows are equally long, and the first column is not made of tags.
+    usual = max(Counter(map(len, sample)).values(), default=0)
+    starts_with_tags = 2 * sum(w[0] in later or is_tag(w[0]) for w in sample) > len(sample)
+    is_divided = any(not line.strip() for line in content.lines[: len(sample)])
+    if not is_slashed and (is_divided or usual >= 0.8 * len(sample) or not starts_with_tags):
+        return None
+    content.note("read each line as a sentence")
+    sentences = {
+        number: [list(word.rpartition("/")[::2]) for word in words] if is_slashed else words
+        for number, line in enumerate(content.lines, content.first)
+        if (words := line.split())
+    }
+    return Table.of(
+        content.name, {"": list(sentences.values())}, lines=np.array(list(sentences)), bare=True
+    )
+
+
+class _ColumnFile:
+    """Lines go by their position from 0. `rows` has the cells of each, and none for a blank one."""
+
+    def __init__(
+        self, content: Content, expect: Expectation, is_tag: Callable[[str], bool]
+    ) -> None:
+        self.content, self.expect, self.is_tag = content, expect, is_tag
+        self.lines = lines = list(content.lines)
+        odd = [at for at, line in enumerate(lines) if line.startswith(("#", "-", '"-', "<"))]
+        self.marks = {at for at in odd if DOCUMENT_MARK.match(lines[at])}
+        breaks = [at for at in odd if _SENTENCE_MARK.match(lines[at])]
+        self._note_skipped(breaks, "sentence mark")
         for at in breaks:
-            texts[at - lines.first] = ""
-        self.rows = list(map(Row, count(lines.first), split_cells(texts)))
-        filled = [row for row in self.rows if row.cells and row.line not in self.marks]
-        self.plain = [row for row in filled if not row.cells[0].startswith("#")] or filled
-        if not self.plain:
-            raise no_items(lines.name)
+            lines[at] = ""
+        self.rows = _split_cells(lines)
+        filled = [at for at, cells in enumerate(self.rows) if cells and at not in self.marks]
+        filled = [at for at in filled if not self.rows[at][0].startswith("#")] or filled
+        if not filled:
+            raise no_items(content.name)
+        plain = [self.rows[at] for at in filled]
         # Of two widths that are equally common, the greater: cells get lost more than gained.
-        widths = Counter(len(row.cells) for row in self.plain)
+        widths = Counter(map(len, plain))
         self.width = max(widths, key=lambda width: (widths[width], width))
-        check_columns(self.width, lines.name)
-        self.tags = Counter(row.cells[-1] for row in self.plain if len(row.cells) == self.width)
+        check_columns(self.width, content.name)
+        self.sample = plain[:_SAMPLE]
+        self.tags = Counter(cells[-1] for cells in plain if len(cells) == self.width)
+        self.has_tabs = "\t" in lines[filled[-1]].strip()
         self.is_numbered = self.width > 2 and all(
-            CONLLU_ID.fullmatch(row.cells[0]) for row in self.plain[1:_SAMPLE] or self.plain
+            CONLLU_ID.fullmatch(cells[0]) for cells in self.sample[1:] or plain
         )
-        self.problems = Problems(lines.name)
-        self.mended: list[int] = []
 
-    def read(self, count_names: CountNames) -> ColumnFile:
-        header, start = self._find_header(count_names)
-        blocks = self._blocks(self.rows[start:], header)
-        self.problems.refuse_if_any()
-        if not blocks:
-            raise no_items(self.source.name)
-        if self.mended:
-            self.source.note(
-                f"mended the spacing of {counted(len(self.mended), 'line')}, "
-                f"from line {self.mended[0]}"
-            )
-        declared = blocks[0].settings.get("global.columns", "").split()
+    def read(self) -> Table:
+        header, top = self._find_header()
+        kept, starts, settings = self._find_sentences(top, header)
+        self._mend([at for at in kept if len(self.rows[at]) != self.width])
+        if not kept:
+            raise no_items(self.content.name)
+        declared = settings[0].get("global.columns", "").split()
         if not header and len(declared) == self.width:
             header = declared
         elif not header and self._has_conllu_columns():
             header = list(CONLLU_NAMES[: self.width])
-        names = tuple(header or [""] * self.width)
-        return ColumnFile(self.source.name, blocks, names, self.source.notices)
+        return Table.of_rows(
+            self.content.name,
+            header,
+            [self.rows[at] for at in kept],
+            lines=np.array(kept) + self.content.first,
+            blocks=list(starmap(range, pairwise([*starts, len(kept)]))),
+            settings=settings,
+        )
 
     def _has_conllu_columns(self) -> bool:
         """All ten, or the first eight as parsers of CoNLL-X write them."""
         if self.is_numbered and self.width == _CONLLX_WIDTH:
-            return all(
-                row.cells[-2].isdecimal() or not row.cells[0].isdecimal()
-                for row in self.plain[:_SAMPLE]
-                if len(row.cells) == self.width
-            )
+            full = (cells for cells in self.sample if len(cells) == self.width)
+            return all(cells[-2].isdecimal() or not cells[0].isdecimal() for cells in full)
         return self.is_numbered and self.width == len(CONLLU_NAMES)
 
-    def _find_header(self, count_names: CountNames) -> tuple[list[str], int]:
+    def _find_header(self) -> tuple[list[str], int]:
         """The header if there is one, and where the rows below it and any titles start."""
-        filled = [row for row in self.rows if row.cells]
-        above: list[Row] = []
-        for at, row in enumerate(filled[:_MOST_TITLE_LINES]):
+        filled = [at for at, cells in enumerate(self.rows) if cells]
+        above: list[int] = []
+        for at in filled[:_MOST_TITLE_LINES]:
+            cells, below = self.rows[at], list(filter(None, self.rows[at + 1 :]))
             # Below lines that might be data, it takes two names to show a header.
             needed = 1 if all(map(self._is_title, above)) else 2
-            if len(row.cells) == self.width and count_names(row.cells, filled[at + 1 :]) >= needed:
-                self.source.note(f"read line {row.line} as the header")
-                note_skipped(self.source, [title.line for title in above], "title line")
-                return row.cells, row.line - self.source.first + 1
-            if self._is_comment(row, opens_sentence=True) or row.line in self.marks:
+            if len(cells) == self.width and self.expect.count_names(cells, below) >= needed:
+                self.content.note(f"read line {at + self.content.first} as the header")
+                self._note_skipped(above, "title line")
+                return cells, at + 1
+            if self._is_comment(at, opens_sentence=True) or at in self.marks:
                 continue
-            if len(row.cells) == self.width and self.tags[row.cells[-1]] > 1:
+            if len(cells) == self.width and self.tags[cells[-1]] > 1:
                 break
-            above.append(row)
-        titles = [row.line for row in takewhile(self._is_title, above)]
-        note_skipped(self.source, titles, "title line")
-        return [], titles[-1] - self.source.first + 1 if titles else 0
+            above.append(at)
+        titles = list(takewhile(self._is_title, above))
+        self._note_skipped(titles, "title line")
+        return [], titles[-1] + 1 if titles else 0
 
-    def _is_title(self, row: Row) -> bool:
-        text = self._text(row).strip()
-        if len(row.cells) != self.width:
-            return (" " in text or text.startswith("sep=")) and self._fit(row) is None
-        is_unlike = "\t" not in text and "\t" in self._text(self.plain[-1]).strip()
-        return is_unlike and self.tags[row.cells[-1]] == 1 and not self.is_tag(row.cells[-1])
+    def _is_title(self, at: int) -> bool:
+        cells, text = self.rows[at], self.lines[at].strip()
+        if len(cells) != self.width:
+            return (" " in text or text.startswith("sep=")) and self._fit(at) is None
+        is_unlike = self.has_tabs and "\t" not in text
+        return is_unlike and self.tags[cells[-1]] == 1 and not self.is_tag(cells[-1])
 
-    def _blocks(self, rows: Iterable[Row], header: list[str]) -> list[Block]:
-        blocks, comments, documents = [Block()], [], 0
-        for row in rows:
-            block, is_mark = blocks[-1], row.line in self.marks
-            is_plain = len(row.cells) == self.width and not row.cells[0].startswith("#")
-            if is_plain and block.rows and not is_mark and row.cells != header:
-                block.rows.append(row)  # As most rows are, so this way is kept short.
+    def _find_sentences(
+        self, top: int, header: list[str]
+    ) -> tuple[list[int], list[int], list[dict[str, str]]]:
+        """The lines of tokens, where among them each sentence starts, and what is said of each."""
+        kept: list[int] = []
+        starts, comments, documents, is_open = [], [], 0, False
+        settings: list[dict[str, str]] = [{}]  # Any beyond the starts is the next sentence's.
+        for at, cells in enumerate(self.rows[top:], top):
+            if not cells or at in self.marks:
+                documents += at in self.marks
+                settings += [{}] * is_open
+                is_open = False
+            elif cells == header:
                 continue
-            if block.rows and (is_mark or not row.cells):
-                blocks.append(block := Block())
-            documents += is_mark
-            if not row.cells or is_mark or row.cells == header:
-                continue
-            if self._is_comment(row, opens_sentence=not block.rows):
-                block.settings |= read_setting(self._text(row))
-                comments.append(row.line)
-                continue
-            if documents and not block.rows:
-                block.settings.setdefault("document", str(documents))
-            self._add(row, block)
+            elif cells[0].startswith("#") and self._is_comment(at, opens_sentence=not is_open):
+                settings[-1] |= read_setting(self.lines[at])
+                comments.append(at)
+            else:
+                if not is_open:
+                    starts.append(len(kept))
+                    if self.marks:
+                        settings[-1].setdefault("document", str(documents))
+                kept.append(at)
+                is_open = True
         if not self.is_numbered:
-            note_skipped(self.source, comments, "comment line")
-        blocks = [block for block in blocks if block.rows]
-        for block in blocks if documents else ():
-            block.settings.setdefault("document", "0")
-        return blocks
+            self._note_skipped(comments, "comment line")
+        return kept, starts, settings[: len(starts)]
 
-    def _is_comment(self, row: Row, *, opens_sentence: bool) -> bool:
-        first, last = row.cells[0], row.cells[-1]
+    def _is_comment(self, at: int, *, opens_sentence: bool) -> bool:
+        cells = self.rows[at]
+        first, last = cells[0], cells[-1]
         if not first.startswith("#"):
             return False
-        if self.is_numbered or (len(row.cells) > self.width and first == "#"):
+        if self.is_numbered or (len(cells) > self.width and first == "#"):
             return True
-        if len(row.cells) != self.width:
+        if len(cells) != self.width:
             # Inside a sentence, a lone hashtag is a token that lacks its tag.
-            return opens_sentence or " " in self._text(row).strip()
+            return opens_sentence or " " in self.lines[at].strip()
         if last in self.tags or last == "#" or self.is_tag(last):
             return False
         is_hashtag = re.fullmatch(r"#[^\s=:]+", first)
         return (opens_sentence or " " in first) and not is_hashtag
 
-    def _add(self, row: Row, block: Block) -> None:
-        cells = self._fit(row)
-        if cells is None:
-            self.problems.add(
-                row.line,
-                f"{counted(len(row.cells), 'column')} where the others have {self.width}, in "
-                f"{quoted(self._text(row))}.",
+    def _mend(self, misfits: list[int]) -> None:
+        problems = Problems(self.content.name)
+        for at in misfits:
+            if (cells := self._fit(at)) is not None:
+                self.rows[at] = cells
+                continue
+            problems.add(
+                at + self.content.first,
+                f"{counted(len(self.rows[at]), 'column')} where the others have {self.width}, in "
+                f"{quoted(self.lines[at])}.",
                 "Give every token the same columns, and separate them by tabs.",
             )
-            return
-        if cells is not row.cells:
-            self.mended.append(row.line)
-        block.rows.append(row if cells is row.cells else Row(row.line, cells))
+        problems.refuse_if_any()
+        if misfits:
+            self.content.note(
+                f"mended the spacing of {counted(len(misfits), 'line')}, "
+                f"from line {misfits[0] + self.content.first}"
+            )
 
-    def _fit(self, row: Row) -> list[str] | None:
-        """The row's cells in the file's width, where there is one clear way to get them."""
-        if len(row.cells) == self.width:
-            return row.cells
-        if row.cells[-1].rpartition(" ")[2] not in self.tags and not self.is_tag(row.cells[-1]):
+    def _fit(self, at: int) -> list[str] | None:
+        """The line's cells in the file's width, where there is one clear way to get them."""
+        cells, text = self.rows[at], self.lines[at]
+        if cells[-1].rpartition(" ")[2] not in self.tags and not self.is_tag(cells[-1]):
             return None
-        text = self._text(row)
-        for cells in ([cell for cell in row.cells if cell], text.split()):
-            if len(cells) == self.width:
-                return cells
-        if len(row.cells) == self.width - 1 and text.startswith(" "):  # The token is a space.
-            return ["", *row.cells]
-        # The token holds the delimiter.
-        token = text.rstrip().removesuffix(row.cells[-1])
-        is_pair = self.width == 2 and token and "\t" not in text
-        return [token[:-1], row.cells[-1]] if is_pair else None
+        for other in (list(filter(None, cells)), text.split()):
+            if len(other) == self.width:
+                return other
+        if len(cells) == self.width - 1 and text.startswith(" "):  # The token is a space.
+            return ["", *cells]
+        token = text.rstrip().removesuffix(cells[-1])  # The token holds the delimiter.
+        return [token[:-1], cells[-1]] if self.width == 2 and token and "\t" not in text else None
 
-    def _text(self, row: Row) -> str:
-        return self.source.lines[row.line - self.source.first]
+    def _note_skipped(self, lines: list[int], kind: str) -> None:
+        self.content.note_skipped([at + self.content.first for at in lines], kind)
+
+
+def _split_cells(lines: Sequence[str]) -> list[list[str]]:
+    """Tokens may be commas, quotes or odd spaces, so no quotation may run past its line."""
+    rows = [list(map(str.strip, cells)) for cells in map(_splitter(lines), lines)]
+    widths = Counter(map(len, filter(any, rows)))
+    usual = max(widths, key=widths.__getitem__, default=0)
+    # Empty cells at the end of a line are padding, unless other lines fill that column.
+    used = 0
+    for cells in (cells for cells in rows if len(cells) == usual):
+        if (used := max(used, _filled_width(cells))) == usual:
+            break
+    for cells in rows:
+        if cells and not cells[-1]:
+            del cells[used if len(cells) == usual and any(cells) else _filled_width(cells) :]
+    return rows
+
+
+def _filled_width(cells: list[str]) -> int:
+    width = len(cells)
+    while width and not cells[width - 1]:
+        width -= 1
+    return width
+
+
+def _splitter(lines: Sequence[str]) -> Callable[[str], list[str]]:
+    sample = [line.strip() for line in lines[:_SAMPLE] if line.strip() and line[0] != "#"]
+
+    def is_usual(pattern: str) -> bool:
+        return 2 * sum(bool(re.match(pattern, line)) for line in sample) > len(sample)
+
+    if is_usual(r".*\t"):
+        return partial(_split_quoted, "\t") if is_usual(r'"[^\t]*"\t') else _split_blanks
+    for delimiter in ";,":
+        # In "word Case=Nom,Acc" the comma belongs to the tag.
+        if is_usual(rf'(".*"|[^ ]*|Sentence: \d+) *{delimiter}'):
+            return partial(_split_quoted, delimiter)
+    return _split_blanks
+
+
+def _split_blanks(line: str) -> list[str]:
+    if "\t" in line.rstrip():
+        return line.split("\t")
+    # Other kinds of space, such as the no-break one, occur as tokens and inside them.
+    return list(filter(None, line.split(" ")))
+
+
+def _split_quoted(delimiter: str, line: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, strict=True), [])
+    except csv.Error:  # A token that is a quotation mark.
+        return line.split(delimiter)

@@ -40,7 +40,8 @@ def table_of_document(document: Any, name: str, expect: Expectation) -> Table:
 
 
 def table_of_items(items: Sequence[Any], name: str, expect: Expectation) -> Table:
-    if _holds_records(items):
+    # A tree or a ranking may be an object in one item, and a list in the next.
+    if _holds_records(items) and not (expect.is_nested and list in set(map(type, items))):
         _check_records(items, name)
         keys = [str(key) for item in items[:50] for key in item]
         if len(keys) == len(items[:50]) and len(set(keys)) > max(len(keys) // 2, 1):
@@ -67,7 +68,11 @@ def table_of_map(
         is_counting = expect.is_cell and ids == list(map(str, range(len(ids))))
         numbered = numbered or is_counting or "id" in map(name_key, fields)
     table = Table.of(name, {"" if numbered else "id": ids} | fields, bare=is_bare)
-    return table if expect.is_cell else replace(table, line_word="id", declared={"id": 0})
+    if expect.is_cell:
+        return table
+    return replace(
+        table, line_word="id" if len(set(ids)) == len(ids) else "item", declared={"id": 0}
+    )
 
 
 def _is_record(document: dict[str, Any], expect: Expectation) -> bool:

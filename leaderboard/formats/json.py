@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from leaderboard.formats.limits import ITEMS, JSON_DEPTH
 from leaderboard.formats.problems import MOST_SHOWN, Problems, quoted
 from leaderboard.formats.sources import Values, not_plain, to_file
 from leaderboard.formats.strings import batches
-from leaderboard.formats.table import Expectation, Number, Table
+from leaderboard.formats.table import Expectation, Number, Table, TypedColumns
 from leaderboard.formats.text import Content
 
 _OPENING = re.compile(
@@ -26,6 +27,7 @@ _CLOSING_FENCE = re.compile(rb"\n```\s*\Z")
 _OPENING_OBJECT = re.compile(r"""[\[\s]*\{\s*["']""")
 # A first line such as `["joy"]<TAB>text`, or `[]` above Python's `['joy']`.
 _LIST_IN_A_CELL = re.compile(r"\[[^\[\]{\n]*\][^\n]*\n\s*\S")
+_NESTED_CELL = re.compile(r"""(?:^|[\t,;])"?(?:\[(?:[\]\["'{(]|\d+,)|\{["'])""")
 _VALUE_START = re.compile(r"[^\s,]")
 _VALUE_END = re.compile(r"[ \t]*+,?[ \t]*+(?:\n|\{|\Z)")
 _REMEDY = "Write one JSON document, or one JSON value on each line, with double quotes."
@@ -80,6 +82,25 @@ def read_values(source: Values, expect: Expectation) -> Table:
         return table_of_map(ids, values, name, expect, source.numbered)
     except (RecursionError, TypeError, ValueError) as error:
         raise not_plain(name, error) from None
+
+
+def holds_lists(content: Content) -> bool:
+    """Whether the text is a table with a row per item, and JSON in its cells."""
+    lines = content.lines[1:20]
+    return all(lines[:-1]) and 2 * sum(bool(_NESTED_CELL.search(x)) for x in lines) > len(lines)
+
+
+def with_lists(table: Table) -> Table:
+    """A table of text, with the values of any column that holds a list or object in each cell."""
+    columns: list[Sequence[Any]] = list(table.columns)
+    for at, cells in enumerate(table.columns):
+        if all(cell.startswith(("[", "{")) for cell in cells) and any(
+            map(_NESTED_CELL.match, cells)
+        ):
+            first = 1 if table.lines is None else int(table.lines[0])
+            values, _ = parse("\n".join(cells), table.name, first)
+            columns[at] = values if len(values) == len(cells) else cells
+    return replace(table, columns=TypedColumns(columns))
 
 
 def parse(source: str, name: str, first_line: int = 1) -> tuple[list[Any], list[int]]:

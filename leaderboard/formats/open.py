@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from leaderboard.formats import delimited, json, lines, xlsx
+from leaderboard.formats import conll, conllu, delimited, json, lines, trec, xlsx
 from leaderboard.formats.sources import Source, Values
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.formats.text import Content
@@ -14,6 +14,9 @@ Format = Callable[[Content, Expectation], Table | None]
 FORMATS: tuple[Format, ...] = (
     xlsx.read,
     json.read,
+    conll.read,
+    conllu.read,
+    trec.read,
     lines.read,
 )
 
@@ -28,4 +31,4 @@ def open_table(source: Source, expect: Expectation, skip_lines: int = 0) -> Tabl
     else:
         table = delimited.read(content, expect)  # Any text is some table.
     table.notices[:] = dict.fromkeys([*content.notices, *table.notices])
-    return table
+    return json.with_lists(table) if expect.is_nested and table.delimiter is not None else table

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -39,6 +40,8 @@ class Expectation:
     # The columns that options ask for, and the task's own names for columns.
     columns: tuple[Column, ...] = ()
     names: tuple[str, ...] = ()
+    # For column files: (a row, the rows below it) to how many columns it names; 0 for no header.
+    count_names: Callable[[list[str], list[list[str]]], int] = lambda *_: 0
 
     @property
     def is_cell(self) -> bool:
@@ -126,6 +129,14 @@ class Table:
         header = tuple(Strings.of(map(str, columns)))
         return cls(name, header, TypedColumns(list(columns.values())), **details)
 
+    @classmethod
+    def of_rows(
+        cls, name: str, header: Sequence[str], rows: Sequence[Sequence[str]], **details: Any
+    ) -> "Table":
+        """The rows are equally long. An empty header is none."""
+        columns = [list(map(itemgetter(at), rows)) for at in range(len(rows[0]))]
+        return cls(name, tuple(header) or None, TypedColumns(columns), **details)
+
     def __len__(self) -> int:
         return len(self.values(0))
 
@@ -148,6 +159,12 @@ class Table:
     def is_empty(self, column: int) -> bool:
         values = self.values(column)
         return not (values.sizes.any() if isinstance(values, Strings) else any(map(spell, values)))
+
+    def nested_columns(self) -> list[int]:
+        """Those that open with a list or an object."""
+        return [
+            at for at in range(len(self.columns)) if isinstance(self.values(at)[0], list | dict)
+        ]
 
     def numbers(self, column: int) -> Floats | None:
         """The column, if the format held all of it as numbers."""

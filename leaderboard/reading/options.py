@@ -11,6 +11,9 @@ from leaderboard.formats.table import Column
 
 # What a submission may say about its own file.
 LAYOUT_OPTIONS = ("id_column", "prediction_column", "skip_lines")
+LABEL_OPTIONS = ("labels", "positive", "threshold", "unknown_labels")
+# What only some tasks have a use for. Every task uses the rest, unless it refuses them.
+TASK_OPTIONS = (*LABEL_OPTIONS, "references")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class ReadingOptions:
         threshold = 0.0 if self.threshold is None else self.threshold
         if not isinstance(threshold, Real) or not math.isfinite(threshold):
             raise InputError(f"threshold is {self.threshold!r}. Give a number, such as 0.5.")
+
+    def given(self) -> list[str]:
+        """The names of those that are not at their defaults."""
+        return [field.name for field in fields(self) if getattr(self, field.name) != field.default]
 
     @classmethod
     def from_keywords(cls, **given: Any) -> "ReadingOptions":

@@ -54,7 +54,8 @@ def prediction_expectation(expect: Expectation, gold: Gold, options: ReadingOpti
 class PredictionTable(TableReader):
     """Matches rows to items. A task reads a value for each row, and finishes with them.
 
-    With `by_content`, the task lines up a file whose ids do not, as by its tokens.
+    With `by_content`, the task lines up a file whose ids do not, as by its tokens. Where it finds
+    no such content, it calls `check_count` and `check_order`.
     """
 
     what, option = "predictions", "--prediction-column"
@@ -98,6 +99,19 @@ class PredictionTable(TableReader):
         self.problems.refuse_if_any()
         return list(entries) if self._rows is None else [entries[r] for r in self._rows.tolist()]
 
+    def check_count(self) -> None:
+        if self.ids is None:
+            table, unit = self.table, _UNITS.get(self.expect.kind)
+            _check_count(table.name, len(table), self.gold, unit, table.notices)
+
+    def check_order(self, is_shown: bool = False) -> None:
+        """Rows that are matched by position may have ids that speak against it."""
+        if self.gold.ids is not None and not self.options.by_line:
+            return
+        has_room = len(self.columns.free) > (self.value_column is None)
+        if has_room and (column := self.columns.own_ids()) is not None and self._rows is None:
+            self._check_order_of_ids(column, is_shown)
+
     def finish(self, values: Items) -> Predictions:
         self.problems.refuse_if_any()
         free, chosen = self.columns.free, self.value_column
@@ -123,16 +137,11 @@ class PredictionTable(TableReader):
             )
 
     def _match_by_position(self) -> None:
-        table, unit = self.table, _UNITS.get(self.expect.kind)
-        table.notices.extend(
-            check_positions(table.name, len(table), self.gold, self.options, unit, table.notices)
+        self.table.notices.extend(_check_ids_may_lack(self.table.name, self.gold, self.options))
+        self.check_count()
+        self.check_order(
+            is_shown=self.gold.ids is None and not self.options.by_line and self._follow_keys()
         )
-        if self.gold.ids is not None and not self.options.by_line:
-            return
-        is_shown = not self.options.by_line and self._follow_keys()
-        has_room = len(self.columns.free) > (self.value_column is None)
-        if has_room and (column := self.columns.own_ids()) is not None and self._rows is None:
-            self._check_order_of_ids(column, is_shown)
 
     def _check_order_of_ids(self, column: int, is_shown: bool) -> None:
         """`is_shown` says that other columns have shown the order to be the gold's."""
@@ -198,17 +207,12 @@ def _is_shuffle(mine: Hashes, theirs: Hashes) -> bool:
 
 def by_position(values: Items, source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     """The predictions of a plain array, which needs no table."""
-    return Predictions(values, check_positions(source.name, len(values), gold, options))
+    notices = _check_ids_may_lack(source.name, gold, options)
+    _check_count(source.name, len(values), gold)
+    return Predictions(values, notices)
 
 
-def check_positions(
-    name: str,
-    rows: int,
-    gold: Gold,
-    options: ReadingOptions,
-    unit: str | None = None,
-    repairs: Sequence[str] = (),
-) -> tuple[str, ...]:
+def _check_ids_may_lack(name: str, gold: Gold, options: ReadingOptions) -> tuple[str, ...]:
     """Refuse predictions without ids, unless their positions can stand for the gold's items."""
     needs_ids = gold.ids is not None and not options.by_line
     if gold.ids is not None and needs_ids and not isinstance(gold.ids, OptionalIds):
@@ -218,6 +222,12 @@ def check_positions(
             "Give each prediction its id (from Python, in a dict or a Series). If the rows are "
             "in the gold's order, --by-line on the dataset matches them by position."
         )
+    return (f"{name}: it has no index, so rows were matched by position.",) if needs_ids else ()
+
+
+def _check_count(
+    name: str, rows: int, gold: Gold, unit: str | None = None, repairs: Sequence[str] = ()
+) -> None:
     if rows != len(gold):
         extra = " If the first lines are not predictions, drop them with --skip-lines."
         mismatch = (
@@ -226,4 +236,3 @@ def check_positions(
             f"one for each {unit or 'item'}.{extra if rows > len(gold) else ''}"
         )
         raise InputError("\n".join([mismatch, *repairs]))
-    return (f"{name}: it has no index, so rows were matched by position.",) if needs_ids else ()

@@ -160,6 +160,18 @@ class TableReader:
                 raise
         return self.value_column
 
+    def choose_list(self, candidates: Candidates) -> int:
+        """As `choose`, where each value is a list. It says so if it passes over other lists."""
+        is_open = self.value_column is None
+        column = self.choose(candidates)
+        others = set(self.table.nested_columns()) & set(self.columns.free)
+        if is_open and others - set(self.columns.called(["tokens", "words"])):
+            self.table.note(
+                f"took the {self.what} from column {self.table.title(column)}; "
+                f"{self.option} names another"
+            )
+        return column
+
     def cells_of(self, column: int) -> Cells:
         return Cells(self.table, column, self.problems, self.ids)
 
@@ -171,9 +183,10 @@ class TableReader:
         if self.expect.is_cell:  # A pair of texts, for instance, may name a group.
             return self.table.columns[column]
         found = [set(map(spell, v if isinstance(v, list | dict) else [v])) - {""} for v in values]
+        title = self.table.title(column)
         self.problems.add_each(
             np.flatnonzero([len(cells) > 1 for cells in found]),
-            lambda row: (self.table.place(row), f"{self.table.title(column)} has several values."),
+            lambda row: (self.table.place(row), f"column {title} has several values."),
             "Name a column that has one value for each item.",
         )
         return Strings.of(min(cells, default="") for cells in found)

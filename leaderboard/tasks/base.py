@@ -1,15 +1,16 @@
 """What a task supplies: readers, metrics, automatic baselines and views of its items."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from leaderboard.errors import InputError
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import MetricDefinition, PlainItems
 from leaderboard.metrics.details import Details
 from leaderboard.reading.gold import Gold, GoldFiles
-from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.options import TASK_OPTIONS, ReadingOptions
 from leaderboard.reading.predictions import Predictions
 
 
@@ -32,7 +33,11 @@ class Task:
     unit: str = "item"
     metrics: tuple[MetricDefinition, ...]
     default_metric: str
-    read_gold: Callable[[GoldFiles, ReadingOptions], Gold]
+    # Of the options that not every task has a use for, those that this one uses. Another gets a
+    # notice, or a refusal where ignoring it would leave its user trusting some other score.
+    uses: tuple[str, ...] = ()
+    refuses: tuple[str, ...] = ()
+    gold_reader: Callable[[GoldFiles, ReadingOptions], Gold]
     read_predictions: Callable[[Source, Gold, ReadingOptions], Predictions]
     # (gold, training data, options). The training data is the gold itself where there is no other.
     baselines: Callable[[Gold, Gold, ReadingOptions], list[AutomaticBaseline]]
@@ -50,3 +55,21 @@ class Task:
     # For plug-ins: a (gold value, prediction) pair per item in plain Python, where the values are
     # not simply label codes or numbers.
     plain_items: PlainItems | None = None
+
+    def read_gold(self, files: GoldFiles, options: ReadingOptions) -> Gold:
+        given = [*options.given(), *["references"] * bool(files.references)]
+        for name in filter(self.refuses.__contains__, given):
+            if name == "references":
+                raise InputError(
+                    f"Further references are for generation, not {self.name}. Leave them out."
+                )
+            raise InputError(
+                f"The option {name} does not apply to the task {self.name}. Leave it out."
+            )
+        gold = self.gold_reader(files, options)
+        in_vain = [
+            f"The option {name} does not apply to the task {self.name}, and was ignored."
+            for name in given
+            if name in TASK_OPTIONS and name not in self.uses
+        ]
+        return replace(gold, notices=(*in_vain, *gold.notices))

@@ -221,7 +221,8 @@ TASK = Task(
         *agreement_metrics(_counter),
     ),
     default_metric="macro_f1",
-    read_gold=read_gold,
+    uses=("labels", "positive", "unknown_labels"),
+    gold_reader=read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,
     baselines_summary=(

@@ -94,10 +94,10 @@ def test_other_tags_are_not_taken_for_spans(tags):
 
 def test_an_unknown_type_is_refused_or_a_false_positive():
     gold, system = [["B-PER", "O"]], [["B-PER", "B-CITY"]]
-    assert "'CITY' is not a label" in refusal(Split("spans", gold).read, system)
+    assert "'CITY' is not a known label" in refusal(Split("spans", gold).read, system)
     assert Split("spans", gold, unknown_labels="wrong").score(system, "precision") == 0.5
     assert Split("spans", gold, labels=["O", "B-PER", "B-CITY"]).score(system, "precision") == 0.5
-    assert "Add it to --labels" in refusal(Split, "spans", gold, labels=["LOC"])
+    assert "allow others (--labels)" in refusal(Split, "spans", gold, labels=["LOC"])
 
 
 @pytest.mark.parametrize(

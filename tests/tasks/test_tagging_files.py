@@ -96,7 +96,7 @@ def test_predictions_whose_tags_line_up_are_read_with_a_notice(system, notice):
         (layout(sentences=SENTENCES[:2]), "where the gold has 'Word'"),
         ([TAGS[0][:-1], ["O", *TAGS[1]], TAGS[2]], "4 tags for a sentence of 5"),
         (layout("{token} {tag} LABEL_0\n"), "'LABEL_0'"),
-        ([{"tags": tags, "bert": tags} for tags in TAGS], "--prediction-column"),
+        ([{"tags": tags, "bert": tags[::-1]} for tags in TAGS], "--prediction-column"),
     ],
 )
 @pytest.mark.parametrize("task", ["spans", "tagging"])

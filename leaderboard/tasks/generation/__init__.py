@@ -1,7 +1,7 @@
 """A text per segment, compared with one or more references."""
 
 from leaderboard.reading.gold import Gold
-from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.options import LABEL_OPTIONS, ReadingOptions
 from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.generation.metrics import METRICS, segment_chrf
@@ -20,7 +20,9 @@ TASK = Task(
     unit="segment",
     metrics=METRICS,
     default_metric="chrf",
-    read_gold=read_gold,
+    uses=("references",),
+    refuses=LABEL_OPTIONS,
+    gold_reader=read_gold,
     read_predictions=read_predictions,
     baselines=_baselines,
     baselines_summary="the input copied, where inputs are given",

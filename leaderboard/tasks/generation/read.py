@@ -18,7 +18,6 @@ from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions, PredictionTable
 from leaderboard.reading.values import Candidates, TableReader, objects
-from leaderboard.tasks.text_items import LABEL_OPTIONS, refuse_options
 
 _NUMBERED = re.compile(r"[\s_.-]*(\d+|(?<=[\s_.-])[A-Za-z])$")
 # Each in order of preference. The first four of two of them leave no doubt.
@@ -34,7 +33,6 @@ _TEXTS = Expectation("text", names=(*_REFERENCES, *_OUTPUTS, *_INPUTS, *_EITHER,
 
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    refuse_options("generation", options, *LABEL_OPTIONS)
     table = GoldTable.open(files, options, _TEXTS)
     references = _references(table)
     _note_decomposed(table.table, (text for texts in references for text in texts))

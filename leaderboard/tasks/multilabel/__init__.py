@@ -12,7 +12,7 @@ from leaderboard.metrics.base import MetricDefinition, item_share
 from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
 from leaderboard.metrics.details import Details, score_classes
 from leaderboard.reading.gold import Gold
-from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.options import LABEL_OPTIONS, ReadingOptions
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.multilabel import read
 from leaderboard.tasks.multilabel.sets import as_sets, flatten
@@ -119,7 +119,8 @@ TASK = Task(
         *one_class_metrics(_counter, pool=True),
     ),
     default_metric="micro_f1",
-    read_gold=read.read_gold,
+    uses=LABEL_OPTIONS,
+    gold_reader=read.read_gold,
     read_predictions=read.read_predictions,
     baselines=_baselines,
     baselines_summary="the most frequent set of labels; all labels",

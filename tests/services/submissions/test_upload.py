@@ -12,8 +12,8 @@ from click.testing import CliRunner
 import leaderboard
 from leaderboard.cli import main
 from leaderboard.errors import InputError
-from leaderboard.formats.options import LAYOUT_OPTIONS
 from leaderboard.formats.sources import File
+from leaderboard.reading.options import LAYOUT_OPTIONS
 from leaderboard.services.accounts.credentials import create_token
 from leaderboard.services.submissions import admission
 from leaderboard.services.submissions.upload import Upload, UploadFields

@@ -1,21 +1,21 @@
-"""Finds the tokens and the tags among a column file's columns."""
+"""Finds the header, the sentence ids, the tokens and the tags among a column file's columns."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
-from typing import NamedTuple
 
 from leaderboard.errors import InputError
-from leaderboard.formats.conll import CONLLU_ID, CONLLU_NAMES, Block, ColumnFile, Row
-from leaderboard.formats.entries import Entries, Entry, find_column, require_column, shared_fields
+from leaderboard.formats.conll import CONLLU_ID
 from leaderboard.formats.names import Role, find_key, role_of
-from leaderboard.formats.problems import quoted
-from leaderboard.formats.table import Column
+from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.reading.gold import Gold, gold_expectation
+from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.tasks.spans_schemes import look_like_tags, parse_tag
+from leaderboard.reading.predictions import prediction_expectation
+from leaderboard.tasks.sequences.offsets import SPAN_KEYS
+from leaderboard.tasks.sequences.schemes import OUTSIDE, Tag, look_like_tags, parse_tag
 
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
 _SPAN_NAMES = ("ner", "ner_tag", "ner_tags", "ne", "entity", "bio", "iob")
@@ -26,26 +26,17 @@ _SAMPLE = 100
 _FILLER = re.compile(r"[-_*]?|-?\d*[.,]\d+(e-?\d+)?|[01]|\de-\d+", re.IGNORECASE)
 
 
-class Tagged(NamedTuple):
-    """A sentence as written. Tokens and lines are empty where the source has none."""
-
-    tokens: tuple[str, ...]
-    tags: Sequence[str]
-    lines: Sequence[int] = ()
-
-
 @dataclass(frozen=True)
 class Wanted:
-    """Which tags to read. For predictions, `knows` and `tokens` tell what is public of the gold."""
+    """Which tags to read. Predictions are read by what is public of the `gold`."""
 
     options: ReadingOptions
     of_spans: bool
-    knows: Callable[[str], bool] | None = None
-    tokens: Collection[str] = field(default_factory=frozenset)
+    gold: Gold | None = None
 
     @property
     def is_gold(self) -> bool:
-        return self.knows is None
+        return self.gold is None
 
     @property
     def column(self) -> Column | None:
@@ -61,21 +52,39 @@ class Wanted:
             return (*_SPAN_NAMES, *_GENERAL_NAMES)
         return (*_GENERAL_NAMES, *_WORD_CLASS_NAMES, *_SPAN_NAMES)
 
-    def needs_fields(self, header: Sequence[str]) -> bool:
-        """Whether anything asks what the other columns say of a sentence."""
-        options = self.options
-        asked = options.fold_column or options.slice_column or find_key(header, ["usage"])
-        return self.is_gold and bool(asked or options.group_column or options.id_column)
+    @cached_property
+    def expect(self) -> Expectation:
+        is_tag = self._is_tag if self.of_spans or self.gold else None
+        names = (*TOKEN_NAMES, *self.names, *SPAN_KEYS * self.of_spans)
+        expect = Expectation("tags", is_tag, names=names, count_names=self._count_names)
+        if self.gold is None:
+            return gold_expectation(expect, self.options)
+        return prediction_expectation(expect, self.gold, self.options)
 
-    def count_names(self, cells: Sequence[str], below: Sequence[Row]) -> int:
+    @cached_property
+    def tokens(self) -> set[str]:
+        items = () if self.gold is None else self.gold.values
+        return {token for item in items for token in item.tokens}
+
+    def knows(self, cell: str) -> bool:
+        """Whether the cell is a tag of the gold's label set."""
+        if self.gold is None:
+            return False
+        tag = (parse_tag(cell) if self.of_spans else None) or Tag("I", cell)
+        return tag == OUTSIDE or find_label(tag.type, self.gold.labels) is not None
+
+    def _is_tag(self, cell: str) -> bool:
+        return bool(self.of_spans and parse_tag(cell)) or self.knows(cell)
+
+    def _count_names(self, cells: Sequence[str], below: Sequence[list[str]]) -> int:
         """How many cells name columns; 0 unless the row is a header, as `Word NOUN` is not."""
 
         def recurs(at: int) -> bool:
-            return any(row.cells[at : at + 1] == [cells[at]] for row in below)
+            return any(row[at : at + 1] == [cells[at]] for row in below)
 
         def names_tags(at: int) -> bool:
             cell, names = cells[at], (*self.names, *_WORD_CLASS_NAMES, str(self.column))
-            is_tag = cell.isdecimal() or (self.knows is not None and self.knows(cell))
+            is_tag = cell.isdecimal() or self.knows(cell)
             is_name = find_key([cell], names) or role_of(cell) in ("gold", "prediction")
             return bool(is_name) and not is_tag and not recurs(at)
 
@@ -90,125 +99,81 @@ class Wanted:
         if self.of_spans:
             is_above_tags = not cells[0].startswith("#") and _open_with_span_tags(below)
             return (others or is_above_tags) * (not any(map(parse_tag, cells[1:])))
-        is_tag = self.knows is not None and self.knows(cells[-1])
+        is_tag = self.knows(cells[-1])
         if is_tag or any(map(recurs, range(1, len(cells)))):
             return 0
         # A name such as `lang` or `Wortart` stands out above tags that are all in capitals.
-        tags_below = {row.cells[-1] for row in below[:_SAMPLE] if row.cells[0][:1] != "#"}
+        tags_below = {row[-1] for row in below[:_SAMPLE] if row[0][:1] != "#"}
         stands_out = cells[-1] != cells[-1].upper() and all(t == t.upper() for t in tags_below)
-        is_next = bool(below) and below[0].cells[-1].upper() == below[0].cells[-1]
+        is_next = bool(below) and below[0][-1].upper() == below[0][-1]
         if stands_out and is_next and len(below) > 10 and (others or cells[0][:1] != "#"):
             return others or 1
         return others * (len(below) > 20 and (len(cells) > 2 or not cells[-1].isupper()))
 
 
-def _open_with_span_tags(rows: Sequence[Row]) -> bool:
+def _open_with_span_tags(rows: Sequence[list[str]]) -> bool:
     """Whether the first row ends in a span tag, and the tags have roles, as bare types do not."""
-    tags = [row.cells[-1] for row in rows[:_SAMPLE] if not row.cells[0].startswith("#")]
+    tags = [row[-1] for row in rows[:_SAMPLE] if not row[0].startswith("#")]
     return bool(tags) and all(map(parse_tag, tags)) and any(len(tag) > 1 for tag in tags)
 
 
-def sentences_of_columns(file: ColumnFile, wanted: Wanted) -> Entries:
-    """Entries of Tagged."""
-    if file.header[:2] == CONLLU_NAMES[:2]:
-        for block in file.blocks:  # Multiword tokens and empty nodes have no tags.
-            block.rows[:] = [row for row in block.rows if row.cells[0].isdecimal()]
-    columns = [file.column(at) for at in range(len(file.header))]
-    ids = _id_column(file, columns, wanted)
-    tags = _TagColumn(file, columns, wanted, ids).find()
-    tokens = _token_column(file, columns, taken=(ids, tags))
-    entries = [
-        Entry(
-            block.rows[0].line,
-            Tagged(
-                () if tokens is None else tuple(row.cells[tokens] for row in block.rows),
-                [row.cells[tags] for row in block.rows],
-                [row.line for row in block.rows],
-            ),
-            None if ids is None else block.rows[0].cells[ids],
-            shared_fields(file.header, [row.cells for row in block.rows]) | block.settings
-            if wanted.needs_fields(file.header)
-            else block.settings,
-        )
-        for block in (file.blocks if ids is None else _blocks_by_id(file, ids))
-        if block.rows
-    ]
-    return Entries(file.name, entries, file.notices)
-
-
-def _id_column(file: ColumnFile, columns: list[list[str]], wanted: Wanted) -> int | None:
+def id_column(table: Table, wanted: Wanted) -> int | None:
+    """The column that says which sentence a token is in."""
     option = wanted.options.id_column
-    if option is not None and any(str(option) in block.settings for block in file.blocks):
+    if option is not None and any(str(option) in settings for settings in table.settings):
         return None
     if option is not None and wanted.is_gold:
-        return require_column(file.name, file.header, option, "--id-column")
-    if option is not None and len(columns) > 2:
-        return find_column(file.name, file.header, option)
-    if key := find_key(file.header, _SENTENCE_NAMES):
-        return file.header.index(key)
+        return table.require(option, "--id-column")
+    if option is not None and len(table.columns) > 2:
+        return table.find(option)
+    if key := find_key(table.names, _SENTENCE_NAMES):
+        return table.names.index(key)
     # Where no blank line divides the rows, an `id` that repeats from row to row does.
-    key = find_key(file.header, ["id"]) if len(file.blocks) == 1 else None
-    ids = columns[file.header.index(key)] if key else []
-    return file.header.index(key) if key and any(map(str.__eq__, ids, ids[1:])) else None
+    key = find_key(table.names, ["id"]) if len(table.blocks) == 1 else None
+    ids = table.values(table.names.index(key)) if key else []
+    return table.names.index(key) if key and any(map(str.__eq__, ids, ids[1:])) else None
 
 
-def _blocks_by_id(file: ColumnFile, ids: int) -> list[Block]:
-    """An id may stand on every row of its sentence, or only on the first."""
-    blocks: list[Block] = []
-    for block in file.blocks:
-        for id_, rows in groupby(block.rows, lambda row: row.cells[ids]):
-            if not blocks or id_ not in ("", blocks[-1].rows[0].cells[ids]):
-                blocks.append(Block(settings=block.settings))
-            blocks[-1].rows.extend(rows)
-    return blocks
-
-
-def _token_column(
-    file: ColumnFile, columns: list[list[str]], taken: tuple[int | None, int]
-) -> int | None:
+def token_column(table: Table, ids: int | None, tags: int) -> int | None:
     """The first column that is neither a number, nor a document's name, nor more tags."""
-    if (key := find_key(file.header, TOKEN_NAMES)) and file.header.index(key) not in taken:
-        return file.header.index(key)
-    free = [at for at in range(len(columns)) if at not in taken]
-    for at in free:
-        cells = columns[at]
+    if (key := find_key(table.names, TOKEN_NAMES)) and table.names.index(key) not in (ids, tags):
+        return table.names.index(key)
+    for at in (at for at in range(len(table.columns)) if at not in (ids, tags)):
+        cells = table.values(at)
+        distinct = set(cells)
         is_steady = 2 * sum(map(str.__eq__, cells, cells[1:])) > len(cells)
-        are_tags = len(cells) > 10 and 2 * len(set(cells) & set(columns[taken[1]])) > len(
-            set(cells)
-        )
-        if not (is_steady or are_tags or all(map(CONLLU_ID.fullmatch, cells))):
+        are_tags = len(cells) > 10 and 2 * len(distinct & set(table.values(tags))) > len(distinct)
+        if not (is_steady or are_tags or all(map(CONLLU_ID.fullmatch, distinct))):
             return at
     return None
 
 
-@dataclass(frozen=True)
-class _TagColumn:
-    file: ColumnFile
-    columns: list[list[str]]
-    wanted: Wanted
-    ids: int | None
+class TagColumn:
+    """`find` gives the column of tags. Where two could be meant, it refuses."""
+
+    def __init__(self, table: Table, wanted: Wanted, ids: int | None) -> None:
+        self.table, self.wanted, self.ids = table, wanted, ids
+        self.columns = [table.values(at) for at in range(len(table.columns))]
 
     @cached_property
     def distinct(self) -> list[Counter[str]]:
         return list(map(Counter, self.columns))
 
     def find(self) -> int:
-        file, wanted = self.file, self.wanted
+        table, wanted = self.table, self.wanted
         if wanted.column is not None:
-            return require_column(file.name, file.header, wanted.column, wanted.option)
+            return table.require(wanted.column, wanted.option)
         found = self._of_gold() if wanted.is_gold else self._of_predictions()
-        is_plain = len(file.header) <= 2 and found == len(file.header) - 1
-        if not is_plain:
-            file.notices.append(
-                f"{file.name}: took the tags from column {self._title(found)}; "
-                f"{wanted.option} names another."
+        if len(self.columns) > 2 or found != len(self.columns) - 1:
+            table.note(
+                f"took the tags from column {table.title(found)}; {wanted.option} names another"
             )
         return found
 
     def _of_gold(self) -> int:
         usable = self._usable_except("prediction")
         fitting = [at for at in usable if self._fits(at)]
-        if len(named := [at for at in fitting if role_of(self.file.header[at]) == "gold"]) == 1:
+        if len(named := [at for at in fitting if role_of(self.table.names[at]) == "gold"]) == 1:
             return named[0]
         if (usual := self._named(self.wanted.names, fitting)) is not None:
             return usual
@@ -223,12 +188,13 @@ class _TagColumn:
         marking = [at for at in fitting if types[at]] or fitting
         # Chunks before entities are usual. Two columns of the same types are two layers.
         rivals = [at for at in marking[:-1] if types[at] & types[marking[-1]]]
-        if rivals or (len(marking) > 1 and any(self.file.header) and not self._is_last(marking)):
+        is_last = marking[-1] == len(self.columns) - 1
+        if rivals or (len(marking) > 1 and any(self.table.names) and not is_last):
             raise self._ambiguous((rivals or marking)[0], marking[-1])
         return marking[-1]
 
     def _of_predictions(self) -> int:
-        header = self.file.header
+        header = self.table.names
         named = [at for at in self._usable() if role_of(header[at]) == "prediction"]
         if len(named) > 1:
             raise self._ambiguous(*named[:2])
@@ -236,7 +202,7 @@ class _TagColumn:
             return named[0]
         usable = self._usable_except("gold")
         last, gold_column = usable[-1], self.wanted.options.gold_column
-        twin = None if gold_column is None else find_column(self.file.name, header, gold_column)
+        twin = None if gold_column is None else self.table.find(gold_column)
         if self._fits(last):
             if twin != last and twin in usable and self._fits(twin):
                 raise self._ambiguous(twin, last)
@@ -255,7 +221,7 @@ class _TagColumn:
 
     def _usable_except(self, role: Role) -> list[int]:
         usable = self._usable()
-        others = [at for at in usable if role_of(self.file.header[at]) != role]
+        others = [at for at in usable if role_of(self.table.names[at]) != role]
         return others if any(map(self._fits, others)) else usable
 
     def _usable(self) -> list[int]:
@@ -272,7 +238,7 @@ class _TagColumn:
             return True
         usual, count = cells.most_common(1)[0]
         is_constant = count >= max(cells.total() - 1, 5) and usual.isalpha() and usual.islower()
-        is_remark = is_constant or role_of(self.file.header[at]) in ("text", "other", "id")
+        is_remark = is_constant or role_of(self.table.names[at]) in ("text", "other", "id")
         if self.wanted.is_gold:
             return is_remark
         is_sparse = 2 * (cells["-"] + cells["_"]) > cells.total()
@@ -295,26 +261,21 @@ class _TagColumn:
 
     def _fits(self, at: int) -> bool:
         cells, knows = self.distinct[at], self.wanted.knows
-        if knows is None:
+        if self.wanted.is_gold:
             return not self.wanted.of_spans or (look_like_tags(cells) and cells.keys() != {"_"})
         sample = sorted(cells)[:: len(cells) // _SAMPLE + 1]
         return 2 * sum(map(knows, sample)) > len(sample) and cells.keys() != {"_"}
-
-    def _is_last(self, columns: list[int]) -> bool:
-        return columns[-1] == len(self.distinct) - 1
 
     def _types(self, at: int) -> set[str]:
         return {tag.type for tag in map(parse_tag, self.distinct[at]) if tag and tag.type}
 
     def _named(self, names: Sequence[str], among: list[int]) -> int | None:
-        key = find_key([self.file.header[at] for at in among], names)
-        return None if key is None else self.file.header.index(key)
-
-    def _title(self, at: int) -> str:
-        return quoted(self.file.header[at]) if self.file.header[at] else str(at + 1)
+        key = find_key([self.table.names[at] for at in among], names)
+        return None if key is None else self.table.names.index(key)
 
     def _ambiguous(self, first: int, second: int) -> InputError:
+        both = " and ".join(map(self.table.title, (first, second)))
         return InputError(
-            f"{self.file.name}: columns {self._title(first)} and {self._title(second)} could both "
-            f"hold the tags. Name one with {self.wanted.option}."
+            f"{self.table.name}: columns {both} could both hold the tags. "
+            f"Name one with {self.wanted.option}."
         )

@@ -11,10 +11,10 @@ from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option, mean_score
 from leaderboard.reading.gold import Gold
-from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.options import TASK_OPTIONS, ReadingOptions
 from leaderboard.reading.values import objects
 from leaderboard.tasks.base import Task
-from leaderboard.tasks.ranking_files import Relevant, read_gold, read_predictions
+from leaderboard.tasks.ranking.read import Relevant, read_gold, read_predictions
 
 _SHOWN = 10
 _NO_HITS = "It scores 0 on every query. Check that it writes document ids as the judgements do."
@@ -112,7 +112,8 @@ TASK = Task(
         _define("recall", "Recall", _recall, "Share of the relevant in the first k. Needs k."),
     ),
     default_metric="ndcg@10",
-    read_gold=read_gold,
+    refuses=("by_line", *TASK_OPTIONS),
+    gold_reader=read_gold,
     read_predictions=read_predictions,
     baselines=lambda *_: [],
     baselines_summary="none",

@@ -1,18 +1,14 @@
 """Lines a system's tags up with the gold's tokens, or shows where they slip."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import accumulate, chain, groupby, pairwise
+from itertools import accumulate, chain, groupby
+from typing import NamedTuple
 
 from leaderboard.errors import InputError
-from leaderboard.formats.entries import Entries, Entry
 from leaderboard.formats.problems import Problems, counted, quoted
+from leaderboard.formats.table import Table
 from leaderboard.reading.gold import Gold
-from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import order_by_content
-from leaderboard.tasks.tagging_columns import Tagged
-from leaderboard.tasks.tagging_files import place_of
-from leaderboard.tasks.text_items import in_gold_order
 
 # A sentence of the gold; its tokens are empty strings where the gold has only tags.
 Tokens = tuple[str, ...]
@@ -23,62 +19,71 @@ _UNLIKE_RUN = 6
 _REMEDY = "Give one tag for each of the gold's tokens, in their order. Do not cut long sentences."
 
 
-def line_up(system: Entries, gold: Gold, options: ReadingOptions) -> Entries:
-    """One entry of Tagged for each gold sentence, with a tag for each of its tokens."""
+class Tagged(NamedTuple):
+    """A sentence as written. It has no tokens where the file has none."""
+
+    tokens: Tokens
+    tags: Sequence[str]
+    place: str
+    lines: Sequence[int]  # Of each tag: its line, or the number of its item.
+
+
+def line_up(table: Table, system: list[Tagged], gold: Gold, *, by_id: bool) -> list[Tagged]:
+    """Sentences whose tags, end to end, are one for each of the gold's tokens."""
     wanted: list[Tokens] = [sentence.tokens for sentence in gold.values]
-    has_tokens = any(map(any, wanted)) and all(
-        entry.value.tokens or not entry.value.tags for entry in system.entries
-    )
-    if system.has_ids and gold.ids is not None and not options.by_line:
-        system = in_gold_order(system, gold, options, "sentence")
-        _check_lengths(system, wanted, has_tokens)
-    elif has_tokens and (order := order_by_content(_tokens(system), wanted)):
-        system = replace(system, entries=[system.entries[at] for at in order])
-        system.note("put the sentences in the gold's order, by their tokens")
-    is_divided_alike = [len(entry.value.tags) for entry in system.entries] == list(map(len, wanted))
+    has_tokens = any(map(any, wanted)) and all(s.tokens or not s.tags for s in system)
+    if not by_id and has_tokens and (order := order_by_content(_tokens(system), wanted)):
+        system = [system[at] for at in order]
+        table.note("put the sentences in the gold's order, by their tokens")
+    is_divided_alike = [len(sentence.tags) for sentence in system] == list(map(len, wanted))
     if not is_divided_alike:
-        _check_breaks_only_differ(system, wanted, has_tokens)
+        if by_id:
+            _check_lengths(table, system, wanted, has_tokens)
+        _check_breaks_only_differ(table, system, wanted, has_tokens)
     if has_tokens:
-        _check_tokens(system, wanted, is_divided_alike)
-    if is_divided_alike:
-        return system
-    system.note("its sentence breaks differ from the gold's, which were used instead")
-    return _divide(system, wanted)
+        _check_tokens(table, system, wanted, is_divided_alike)
+    if not is_divided_alike:
+        table.note("its sentence breaks differ from the gold's, which were used instead")
+    return system
 
 
-def _tokens(system: Entries) -> list[Tokens]:
-    return [entry.value.tokens for entry in system.entries]
+def _tokens(system: list[Tagged]) -> list[Tokens]:
+    return [sentence.tokens for sentence in system]
 
 
-def _check_breaks_only_differ(system: Entries, wanted: Sequence[Tokens], has_tokens: bool) -> None:
-    breaks = set(accumulate(len(entry.value.tags) for entry in system.entries))
+def _check_breaks_only_differ(
+    table: Table, system: list[Tagged], wanted: Sequence[Tokens], has_tokens: bool
+) -> None:
+    breaks = set(accumulate(len(sentence.tags) for sentence in system))
     gold_breaks = set(accumulate(map(len, wanted)))
     # Without tokens, only breaks that were added or dropped can be told from tags that slipped.
     is_nested = breaks <= gold_breaks or breaks >= gold_breaks
     if max(breaks) == max(gold_breaks) and (has_tokens or is_nested):
         return
-    if len(system.entries) == len(wanted):
-        _check_lengths(system, wanted, has_tokens)
+    if len(system) == len(wanted):
+        _check_lengths(table, system, wanted, has_tokens)
     given, expected = list(chain(*_tokens(system))), list(chain(*wanted))
     at = _first_slip(given, expected) if has_tokens else min(breaks ^ gold_breaks) - 1
     raise InputError(
-        f"{system.name}: {counted(max(breaks), 'tag')} in "
-        f"{counted(len(system.entries), 'sentence')}, but the gold has "
+        f"{table.name}: {counted(max(breaks), 'tag')} in "
+        f"{counted(len(system), 'sentence')}, but the gold has "
         f"{counted(len(expected), 'token')} in {len(wanted):,}. They part near "
-        f"{_where(system, at)}{_gold_has(expected, at)}. {_REMEDY}"
+        f"{_where(table, system, at)}{_gold_has(expected, at)}. {_REMEDY}"
     )
 
 
-def _check_lengths(system: Entries, wanted: Sequence[Tokens], has_tokens: bool) -> None:
-    problems = Problems(system.name)
-    for entry, tokens in zip(system.entries, wanted, strict=True):
-        count = len(entry.value.tags)
+def _check_lengths(
+    table: Table, system: list[Tagged], wanted: Sequence[Tokens], has_tokens: bool
+) -> None:
+    problems = Problems(table.name)
+    for sentence, tokens in zip(system, wanted, strict=True):
+        count = len(sentence.tags)
         if count != len(tokens):
-            at = _first_slip(entry.value.tokens, tokens) if has_tokens else count
+            at = _first_slip(sentence.tokens, tokens) if has_tokens else count
             named = count < len(tokens) and at < len(tokens) and tokens[at]
             lost = f"; {quoted(tokens[at])} has none" if named else ""
             fault = f"{counted(count, 'tag')} for a sentence of {counted(len(tokens), 'token')}"
-            problems.add(entry.place, f"{fault}{lost}.", _REMEDY)
+            problems.add(sentence.place, f"{fault}{lost}.", _REMEDY)
     problems.refuse_if_any()
 
 
@@ -92,7 +97,9 @@ def _first_slip(given: Sequence[str], expected: Sequence[str]) -> int:
     return common
 
 
-def _check_tokens(system: Entries, wanted: Sequence[Tokens], is_divided_alike: bool) -> None:
+def _check_tokens(
+    table: Table, system: list[Tagged], wanted: Sequence[Tokens], is_divided_alike: bool
+) -> None:
     given, expected = list(chain(*_tokens(system))), list(chain(*wanted))
     if given == expected:
         return
@@ -102,13 +109,14 @@ def _check_tokens(system: Entries, wanted: Sequence[Tokens], is_divided_alike: b
         slip = _first_misplaced(_tokens(system), wanted)
     if slip is not None:
         raise InputError(
-            f"{system.name}, {_where(system, slip)}: the tokens are out of step from "
+            f"{table.name}, {_where(table, system, slip)}: the tokens are out of step from "
             f"{quoted(given[slip])}{_gold_has(expected, slip)}. {_REMEDY}"
         )
     first = differing[0]
-    system.note(
+    table.note(
         f"matched by position {counted(len(differing), 'token')} spelt otherwise than in the "
-        f"gold, from {_where(system, first)} ({quoted(given[first])} for {quoted(expected[first])})"
+        f"gold, from {_where(table, system, first)} "
+        f"({quoted(given[first])} for {quoted(expected[first])})"
     )
 
 
@@ -139,23 +147,13 @@ def _first_misplaced(given: Sequence[Tokens], wanted: Sequence[Tokens]) -> int |
     return None
 
 
-def _divide(system: Entries, wanted: Sequence[Tokens]) -> Entries:
-    tags = [tag for entry in system.entries for tag in entry.value.tags]
-    lines = [line for entry in system.entries for line in entry.value.lines]
-    bounds = pairwise(accumulate(map(len, wanted), initial=0))
-    entries = [
-        Entry(f"sentence {number}", Tagged((), tags[start:end], lines[start:end]))
-        for number, (start, end) in enumerate(bounds, start=1)
-    ]
-    return replace(system, entries=entries)
-
-
-def _where(system: Entries, token: int) -> str:
-    for entry in system.entries:
-        if 0 <= token < len(entry.value.tags):
-            place = place_of(entry, token)
-            return f"line {place}" if isinstance(place, int) else place
-        token -= len(entry.value.tags)
+def _where(table: Table, system: list[Tagged], token: int) -> str:
+    for sentence in system:
+        if 0 <= token < len(sentence.tags):
+            if sentence.lines[0] == sentence.lines[-1] and len(sentence.tags) > 1:
+                return f"{sentence.place}, token {token + 1}"
+            return f"{'item' if table.lines is None else table.line_word} {sentence.lines[token]}"
+        token -= len(sentence.tags)
     return "its end"
 
 

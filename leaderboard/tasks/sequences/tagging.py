@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.open import open_table
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
@@ -20,18 +21,20 @@ from leaderboard.metrics.classes import (
 )
 from leaderboard.metrics.details import Details, confusion_matrix, score_classes
 from leaderboard.reading.gold import Gold, GoldFiles
-from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions
 from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.classification import LabelCounts
-from leaderboard.tasks.tagging_alignment import line_up
-from leaderboard.tasks.tagging_columns import Wanted
-from leaderboard.tasks.tagging_files import open_tagged, read_tagged
-from leaderboard.tasks.tagging_labels import gold_codes, predicted_codes, tag_spellings
-from leaderboard.tasks.tagging_memory import Memory
-from leaderboard.tasks.text_items import make_gold, refuse_options, refuse_references
+from leaderboard.tasks.sequences.columns import Wanted
+from leaderboard.tasks.sequences.memory import Memory
+from leaderboard.tasks.sequences.sentences import (
+    gold_sentences,
+    label_codes,
+    label_set,
+    predicted_tags,
+    tag_cells,
+)
 
 _PADDING = "-100"
 
@@ -46,32 +49,31 @@ class Sentence(NamedTuple):
 
 
 def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    refuse_options("tagging", options, "threshold")
-    refuse_references("tagging", files)
     wanted = Wanted(options, of_spans=False)
-    file = read_tagged(open_tagged(files.gold, wanted), wanted)
-    spellings = tag_spellings(file)
-    if not spellings.counts or (_PADDING in spellings.counts and _PADDING not in options.labels):
-        fault = f"the tag {_PADDING} is padding" if spellings.counts else "there are no tags"
-        raise InputError(f"{file.name}: {fault}. Give exactly one tag for each word.")
-    labels, codes = gold_codes(spellings, file, options.labels)
-    sentences = [
-        Sentence(
-            tagged.tokens or ("",) * len(tagged.tags), tuple(map(codes.__getitem__, tagged.tags))
-        )
-        for tagged in (entry.value for entry in file.entries)
-    ]
-    texts = [" ".join(sentence.tokens).strip() for sentence in sentences]
-    return make_gold(file.with_values(sentences), files, options, texts, labels)
+    gold, sentences = gold_sentences(open_table(files.gold, wanted.expect), wanted)
+    cells = tag_cells(gold.table, sentences)
+    _, tags = cells.spellings(bounded=False)
+    if not tags or (_PADDING in tags and _PADDING not in options.labels):
+        fault = f"the tag {_PADDING} is padding" if tags else "there are no tags"
+        raise InputError(f"{gold.table.name}: {fault}. Give exactly one tag for each word.")
+    labels = label_set(cells, options.labels)
+    tokens = [sentence.tokens or ("",) * len(sentence.tags) for sentence in sentences]
+    values = map(Sentence, tokens, _by_sentence(label_codes(cells, labels), tokens))
+    return gold.finish(objects(values), labels, [" ".join(words).strip() for words in tokens])
 
 
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
-    tokens = {token for sentence in gold.values for token in sentence.tokens}
-    wanted = Wanted(options, False, lambda tag: find_label(tag, gold.labels) is not None, tokens)
-    file = line_up(read_tagged(open_tagged(source, wanted), wanted), gold, options)
-    codes = predicted_codes(tag_spellings(file), file, gold.labels, options)
-    tags = (tuple(map(codes.__getitem__, entry.value.tags)) for entry in file.entries)
-    return Predictions(objects(tags), tuple(file.notices))
+    tokens = [sentence.tokens for sentence in gold.values]
+    wanted = Wanted(options, of_spans=False, gold=gold)
+    table = open_table(source, wanted.expect, options.skip_lines)
+    cells = predicted_tags(table, gold, wanted)
+    codes = label_codes(cells, gold.labels, options.unknown_labels == "wrong")
+    return Predictions(objects(_by_sentence(codes, tokens)), tuple(cells.table.notices))
+
+
+def _by_sentence(codes: Integers, tokens: list[tuple[str, ...]]) -> Iterator[Codes]:
+    flat = tuple(codes.tolist())
+    return (flat[start:end] for start, end in pairwise(accumulate(map(len, tokens), initial=0)))
 
 
 def _gold_tags(sentences: Items) -> Items:
@@ -174,7 +176,9 @@ TASK = Task(
         *agreement_metrics(_counter),
     ),
     default_metric="accuracy",
-    read_gold=_read_gold,
+    uses=("labels", "positive", "unknown_labels"),
+    refuses=("threshold", "references"),
+    gold_reader=_read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,
     baselines_summary="majority tag; each word's most frequent training tag",

@@ -8,32 +8,26 @@ from itertools import accumulate, takewhile
 from typing import Any, NamedTuple
 
 from leaderboard.errors import InputError
-from leaderboard.formats.conllu import Token, Tree, check_tree, make_token, parse_head, read_conllu
-from leaderboard.formats.entries import Entries, Lines, identify, open_source
+from leaderboard.formats.conll import sentence_ids
+from leaderboard.formats.conllu import Token, Tree, make_token, parse_head
 from leaderboard.formats.names import find_key
-from leaderboard.formats.problems import Problems, quoted
+from leaderboard.formats.open import open_table
+from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.sources import Source
-from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.formats.table import Expectation, Table
+from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import order_by_content
-from leaderboard.reading.predictions import Predictions
+from leaderboard.reading.predictions import Predictions, PredictionTable, prediction_expectation
 from leaderboard.reading.values import objects
-from leaderboard.tasks.parsing_alignment import Placed, align_words
-from leaderboard.tasks.text_items import (
-    LABEL_OPTIONS,
-    in_gold_order,
-    make_gold,
-    refuse_options,
-    refuse_references,
-    with_sentence_ids,
-)
+from leaderboard.tasks.parsing.alignment import Placed, align_words
 
 NO_HEAD = -1
 
 _FORMS = ("form", "forms", "token", "tokens", "word", "words", "text")
 _HEADS = ("head", "heads")
 _RELATIONS = ("deprel", "deprels", "relation", "relations", "dep", "deps", "label", "labels")
-_FIXED = ("gold_column", "prediction_column", *LABEL_OPTIONS)
+_TREES = Expectation("tree", names=_HEADS)
 
 
 class Attachments(NamedTuple):
@@ -48,21 +42,38 @@ class Attachments(NamedTuple):
 
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    refuse_options("parsing", options, *_FIXED)
-    refuse_references("parsing", files)
-    trees = with_sentence_ids(_read_trees(files.gold, replace(options, skip_lines=0)))
-    texts = [" ".join(token.text for token in entry.value.tokens) for entry in trees.entries]
-    return make_gold(trees, files, options, texts)
+    table = open_table(files.gold, _TREES)
+    trees = _read_trees(table)
+    if table.blocks:
+        if not any(table.settings):  # The option names a comment, or else a system's column.
+            options = replace(options, id_column=None)
+        ids = sentence_ids(table.settings) if options.id_column is None else None
+        table = table.gather(table.blocks, table.settings, ids)
+    texts = [" ".join(token.text for token in tree.tokens) for tree in trees]
+    return GoldTable(table, options, _TREES).finish(objects(trees), texts=texts)
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
-    refuse_options("parsing", options, *_FIXED)
-    system = _read_trees(source, options)
-    has_tokens = all(tree.tokens for tree in [*gold.values, *(e.value for e in system.entries)])
-    if system.has_ids or not has_tokens:
-        system = in_gold_order(system, gold, options, "sentence", verified=True)
-    attachments = _align(system, gold) if has_tokens else _word_for_word(system, gold)
-    return Predictions(objects(attachments), tuple(system.notices))
+    if options.prediction_column is not None:  # A submission may give it for its own file.
+        raise InputError(
+            "The option prediction_column does not apply to the task parsing. Leave it out."
+        )
+    expect = prediction_expectation(_TREES, gold, options)
+    table = open_table(source, expect, options.skip_lines)
+    trees = _read_trees(table)
+    if table.blocks:  # A system's own sentences have ids of their own.
+        table = table.gather(table.blocks, table.settings)
+    system = PredictionTable(table, gold, options, expect, by_content=True)
+    has_tokens = all(tree.tokens for tree in [*gold.values, *trees])
+    if not has_tokens:
+        system.check_count()
+    rows = system.ordered(range(len(trees)))
+    trees, places = [trees[row] for row in rows], list(map(table.place, rows))
+    if has_tokens:
+        attachments = _align(_in_text_order(table, trees, places, gold), gold, table.name)
+    else:
+        attachments = _word_for_word(table.name, trees, places, gold)
+    return Predictions(objects(attachments), system.notices())
 
 
 def word_forms(tree: Tree) -> list[str]:
@@ -70,28 +81,48 @@ def word_forms(tree: Tree) -> list[str]:
     return forms or [""] * len(tree.heads)
 
 
-def _read_trees(source: Source, options: ReadingOptions) -> Entries:
-    opened = open_source(source, options.skip_lines, _HEADS)
-    if isinstance(opened, Lines):
-        trees = read_conllu(opened)
-        # An id column is then a comment, which a system's own sentences need not have.
-        return identify(trees, options.id_column) if _has_id_comment(trees, options) else trees
-    if not isinstance(opened, Entries):
-        raise InputError(f"{opened.name}: this is a workbook. Save the trees as CoNLL-U.")
-    problems = Problems(opened.name)
-    parsed = [_tree_of_json(entry.value) for entry in opened.entries]
-    for entry, tree in zip(opened.entries, parsed, strict=True):
+def _read_trees(table: Table) -> list[Tree]:
+    if table.blocks:
+        trees = list(table.values(0))
+    elif find_key(table.names, _HEADS):
+        trees = [_tree_of_json(table.record(row)) for row in range(len(table))]
+    else:
+        lists = table.nested_columns()
+        whole = table.values(-1) if table.bare else [None] * len(table)
+        trees = list(map(_tree_of_json, table.values(lists[0]) if len(lists) == 1 else whole))
+    problems = Problems(table.name)
+    for row, tree in enumerate(trees):
         if tree is None:
             remedy = "Give a list of [form, head, relation], or equally long heads and deprels."
-            problems.add(entry.place, "this is not a parsed sentence.", remedy)
+            problems.add(table.place(row), "this is not a parsed sentence.", remedy)
         else:
-            check_tree(tree, entry.place, problems)
+            _check_tree(tree, table.place(row), problems)
     problems.refuse_if_any()
-    return identify(opened, options.id_column).with_values(parsed)
+    return trees
 
 
-def _has_id_comment(trees: Entries, options: ReadingOptions) -> bool:
-    return options.id_column is not None and bool(trees.field_names())
+def _check_tree(tree: Tree, place: str, problems: Problems) -> None:
+    remedy = "Each sentence must be a tree: one word with the head 0, and no cycle."
+    if not all(token.text for token in tree.tokens):
+        problems.add(place, "a word of this sentence is empty.", "Give every word its form.")
+    elif max(tree.heads, default=0) > len(tree.heads):
+        problems.add(place, f"the head {max(tree.heads)} lies outside this sentence.", remedy)
+    elif tree.heads.count(0) != 1:
+        problems.add(place, f"this sentence has {counted(tree.heads.count(0), 'root')}.", remedy)
+    elif _has_cycle(tree.heads):
+        problems.add(place, "the heads of this sentence form a cycle.", remedy)
+
+
+def _has_cycle(heads: Sequence[int]) -> bool:
+    visitor = [-1] + [0] * len(heads)  # The word whose climb to the root first passed here.
+    for start in range(1, len(visitor)):
+        word = start
+        while not visitor[word]:
+            visitor[word] = start
+            word = heads[word - 1]
+        if visitor[word] == start:
+            return True
+    return False
 
 
 def _tree_of_json(sentence: Any) -> Tree | None:
@@ -122,25 +153,24 @@ def _named_parts(record: dict[str, Any]) -> list[Any]:
     return [*([record[form]] if form else []), record.get(head or ""), record.get(relation or "")]
 
 
-def _word_for_word(system: Entries, gold: Gold) -> list[Attachments]:
-    problems = Problems(system.name)
-    for entry, tree in zip(system.entries, gold.values, strict=True):
-        if len(entry.value.heads) != len(tree.heads):
+def _word_for_word(
+    name: str, trees: list[Tree], places: list[str], gold: Gold
+) -> Iterator[Attachments]:
+    problems = Problems(name)
+    for place, tree, wanted in zip(places, trees, gold.values, strict=True):
+        if len(tree.heads) != len(wanted.heads):
             problems.add(
-                entry.place,
-                f"{len(entry.value.heads)} words where the gold has {len(tree.heads)}.",
+                place,
+                f"{len(tree.heads)} words where the gold has {len(wanted.heads)}.",
                 "Keep the gold's words, or give forms on both sides so that they can be aligned.",
             )
     problems.refuse_if_any()
-    return [
-        Attachments(e.value.heads, e.value.relations, len(e.value.heads)) for e in system.entries
-    ]
+    return (Attachments(tree.heads, tree.relations, len(tree.heads)) for tree in trees)
 
 
-def _align(system: Entries, gold: Gold) -> Iterator[Attachments]:
-    trees = _in_text_order(system, gold)
+def _align(trees: list[Tree], gold: Gold, name: str) -> Iterator[Attachments]:
     gold_words, words = _placed(gold.values), _placed(trees)
-    partners = align_words(gold_words, words, system.name)
+    partners = align_words(gold_words, words, name)
     attached = {
         partners[word]: (None if head is None else partners.get(head, NO_HEAD), relation)
         for word, (head, relation) in enumerate(_arcs(trees))
@@ -163,13 +193,12 @@ def _align(system: Entries, gold: Gold) -> Iterator[Attachments]:
         first = own.stop
 
 
-def _in_text_order(system: Entries, gold: Gold) -> list[Tree]:
-    trees = [entry.value for entry in system.entries]
+def _in_text_order(system: Table, trees: list[Tree], places: list[str], gold: Gold) -> list[Tree]:
     given, wanted = list(map(_spelling, trees)), list(map(_spelling, gold.values))
     if "".join(given) != "".join(wanted):
         order = order_by_content(given, wanted)
         if order is None:
-            raise _other_text(system, given, "".join(wanted))
+            raise _other_text(system.name, places, given, "".join(wanted))
         system.note("put the sentences in the gold's order, by their text")
         return [trees[at] for at in order]
     if _token_texts(trees) != _token_texts(gold.values):
@@ -177,14 +206,13 @@ def _in_text_order(system: Entries, gold: Gold) -> list[Tree]:
     return trees
 
 
-def _other_text(system: Entries, sentences: list[str], wanted: str) -> InputError:
+def _other_text(name: str, places: list[str], sentences: list[str], wanted: str) -> InputError:
     given = "".join(sentences)
     at = sum(takewhile(bool, map(str.__eq__, given, wanted)))
     sentence = min(bisect_right(list(accumulate(map(len, sentences))), at), len(sentences) - 1)
-    place = system.entries[sentence].place
     found, expected = (quoted(t[at : at + 20]) if t[at:] else "nothing" for t in (given, wanted))
     return InputError(
-        f"{system.name}, {f'line {place}' if isinstance(place, int) else place}: after "
+        f"{name}, {places[sentence]}: after "
         f"{quoted(given[max(at - 20, 0) : at])} comes {found}, where the gold has {expected}. "
         "Sentences and tokens may differ from the gold's, but they must spell the same text."
     )

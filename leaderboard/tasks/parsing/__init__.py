@@ -10,10 +10,10 @@ from leaderboard.formats.conllu import Tree
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, mean_score
 from leaderboard.reading.gold import Gold
-from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.options import TASK_OPTIONS, ReadingOptions
 from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
-from leaderboard.tasks.parsing_files import (
+from leaderboard.tasks.parsing.read import (
     NO_HEAD,
     Attachments,
     read_gold,
@@ -109,7 +109,8 @@ TASK = Task(
         ),
     ),
     default_metric="las",
-    read_gold=read_gold,
+    refuses=("gold_column", "prediction_column", *TASK_OPTIONS),
+    gold_reader=read_gold,
     read_predictions=read_predictions,
     baselines=_baselines,
     baselines_summary=(

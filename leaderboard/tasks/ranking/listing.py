@@ -1,0 +1,214 @@
+"""Finds the queries, documents and numbers of judgements or a run, in any of their layouts."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
+
+from leaderboard.errors import InputError
+from leaderboard.formats.names import find_key
+from leaderboard.formats.open import open_table
+from leaderboard.formats.problems import Problems, listed, quoted
+from leaderboard.formats.sources import Source
+from leaderboard.formats.table import Expectation, Table
+from leaderboard.formats.trec import DOCUMENT_NAMES, table_of_words
+from leaderboard.reading.options import ReadingOptions
+
+_QUERY = ("query_id", "qid", "q_id", "topic_id", "topic", "question_id", "query", "user_id", "id")
+_GRADE = ("relevance", "rel", "grade", "label", "judgement", "judgment", "score", "rating")
+_SCORE = ("prediction", "score", "sim", "similarity")
+_RANK = ("rank", "position")
+_LISTS = ("documents", "docs", "doc_ids", "ranking", "results", "hits", "relevant", "value")
+_SAMPLE = 200
+_USUAL_GRADES = 10
+
+# What orders a query's documents. A bare third column may be a score or a rank.
+Meaning = Literal["score", "rank", "either", "order"]
+
+
+class Listing(NamedTuple):
+    """Documents, each with its number and its row of `table`. A query has their positions."""
+
+    table: Table
+    queries: dict[str, list[int]]
+    documents: Sequence[str]
+    numbers: Sequence[str] | None
+    rows: Sequence[int]
+    meaning: Meaning = "score"
+    column: int = 0  # Of the numbers.
+
+    def place(self, document: int) -> str:
+        return self.table.place(self.rows[document])
+
+
+def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Listing:
+    column = options.prediction_column if is_run else options.gold_column
+    asked = tuple(filter(None, (options.id_column, column)))
+    names = (*_QUERY, *DOCUMENT_NAMES, *_GRADE, *_SCORE, *_RANK)
+    expect = Expectation("ranking", columns=asked, names=names)
+    table = open_table(source, expect, options.skip_lines if is_run else 0)
+    if table.bare:
+        ids = table.values(0) if len(table.columns) > 1 else [None] * len(table)
+        return _of_queries(table, ids, table.values(-1), is_run)
+    if len(table.columns) == 1 and table.delimiter is not None and table.lines is not None:
+        words = [cell.split() for cell in table.columns[0]]  # Their spaces divide them.
+        table = replace(
+            table_of_words(table.name, words, table.lines.tolist()), notices=table.notices
+        )
+    query, number = _named(table, _QUERY), None
+    if options.id_column is not None:
+        query = table.require(options.id_column, "--id-column")
+    if column is not None:
+        number = table.require(column, "--prediction-column" if is_run else "--gold-column")
+    if table.delimiter is not None and _holds_lists(table):
+        table.note("read each row as a query with a list of documents")
+        lists = [cell.split() if isinstance(cell, str) else cell for cell in table.values(1)]
+        return _of_queries(table, table.values(0), lists, is_run)
+    if not any(table.names):
+        return _of_documents(table, *_by_position(table, query or 0, number, is_run))
+    document = _named(table, DOCUMENT_NAMES)
+    if (
+        query is not None
+        and document is None
+        and (table.delimiter is None or table.nested_columns())
+    ):
+        held = _named(table, _LISTS) if number is None else number
+        if held is None and len(table.nested_columns()) == 1:
+            (held,) = table.nested_columns()
+        if held is not None:
+            return _of_queries(table, table.values(query), table.values(held), is_run)
+    if number is None:
+        number = _named(table, (*_SCORE, *_RANK) if is_run else _GRADE)
+    if query is None or document is None or (number is None and sum(map(bool, table.names)) > 2):
+        raise _unclear(table, is_run)
+    is_rank = number is not None and find_key([table.names[number]], _RANK)
+    return _of_documents(table, query, document, number, "rank" if is_rank else "score")
+
+
+def _holds_lists(table: Table) -> bool:
+    """Kaggle's layout. Without a name in the plural, digits tell ids from a title's words."""
+    if len(table.columns) != 2 or len(table.columns[0].repeats()):
+        return False
+    if table.nested_columns() == [1]:
+        return True
+    cells = table.columns[1]
+    words = (word for cell in cells[:_SAMPLE] for word in cell.split())
+    are_ids = find_key(table.names[1:], _LISTS) or all(re.search(r"\d", word) for word in words)
+    return bool(are_ids) and any(" " in cell for cell in cells)
+
+
+def _by_position(
+    table: Table, query: int, number: int | None, is_run: bool
+) -> tuple[int, int, int | None, Meaning]:
+    width = len(table.columns)
+    others = [at for at in range(width) if at not in (query, number)]
+    if not others:
+        raise _unclear(table, is_run)
+    # TREC's second column is Q0 in a run, and 0 or the round of judging in qrels.
+    seconds = set(table.values(others[0])[:_SAMPLE])
+    is_unused = len(seconds) == 1 and bool(re.fullmatch(r"[Qq]?[01]", min(seconds)))
+    is_trec = (width > 3 and is_unused) or (width >= 6 if is_run else width == 4)
+    document, *rest = others[1:] if is_trec else others
+    if number is not None or not rest:
+        return query, document, number, "score"
+    if not (is_trec and is_unused) and _could_be_lists(table, query, rest[0]):
+        raise InputError(
+            f"{table.name}: each row could be a query with a list of documents, or one document "
+            "with its numbers. For lists, put a comma after the query; else add a header."
+        )
+    if len(rest) == 1:
+        return query, document, rest[0], "either" if is_run else "score"
+    if not is_run or not (is_trec or width == 4):
+        raise _unclear(table, is_run)
+    return query, document, rest[1], "score" if is_trec else "either"
+
+
+def _could_be_lists(table: Table, query: int, number: int) -> bool:
+    """One row for each query, with whole numbers that no grade or first rank would be."""
+    queries, cells = table.values(query)[:_SAMPLE], table.values(number)[:_SAMPLE]
+    is_whole = len(set(queries)) == len(queries) and all(map(str.isdecimal, cells))
+    return is_whole and any(float(cell) > _USUAL_GRADES for cell in cells)
+
+
+def _named(table: Table, names: Sequence[str]) -> int | None:
+    key = find_key(table.names, names)
+    return None if key is None else table.names.index(key)
+
+
+def _unclear(table: Table, is_run: bool) -> InputError:
+    layout = "query Q0 document rank score tag" if is_run else "query 0 document grade"
+    found = listed(table.names if any(table.names) else (cells[0] for cells in table.columns))
+    return InputError(
+        f"{table.name}: cannot tell what the columns hold ({found}). Write '{layout}' on each "
+        f"line, or head the columns query_id, doc_id and {'score' if is_run else 'relevance'}."
+    )
+
+
+def _of_documents(
+    table: Table, query: int, document: int, number: int | None, meaning: Meaning
+) -> Listing:
+    """A row for each document of each query."""
+    queries: dict[str, list[int]] = defaultdict(list)
+    for row, name in enumerate(_texts(table.values(query))):
+        queries[name].append(row)
+    documents = _texts(table.values(document))
+    problems = Problems(table.name)
+    for row in sorted({*queries.get("", ()), *(at for at, d in enumerate(documents) if not d)}):
+        problems.add(table.place(row), "no query or no document.", "Give both in every row.")
+    problems.refuse_if_any()
+    if number is None:
+        return Listing(table, queries, documents, None, range(len(table)), "order")
+    numbers = _texts(table.values(number))
+    return Listing(table, queries, documents, numbers, range(len(table)), meaning, number)
+
+
+def _of_queries(table: Table, ids: Sequence[Any], lists: Sequence[Any], is_run: bool) -> Listing:
+    """A row for each query, with a map from document to number, or a list of documents."""
+    problems = Problems(table.name)
+    queries: dict[str, list[int]] = {}
+    pairs: list[tuple[Any, Any]] = []
+    rows: list[int] = []
+    for row, (query, documents) in enumerate(zip(ids, lists, strict=True)):
+        if not isinstance(query, str) or (own := _pairs(documents, is_run)) is None:
+            remedy = 'Write {"query": {"document": number}} or {"query": ["document", ...]}.'
+            problems.add(table.place(row), "this is not a query with its documents.", remedy)
+        elif query in queries:
+            problems.add(table.place(row), f"the query {quoted(query)} is repeated.", "Keep one.")
+        else:
+            queries[str(query)] = list(range(len(pairs), len(pairs) + len(own)))
+            pairs += own
+            rows += [row] * len(own)
+    problems.refuse_if_any()
+    return Listing(table, queries, _texts(p[0] for p in pairs), _texts(p[1] for p in pairs), rows)
+
+
+def _pairs(documents: Any, is_run: bool) -> list[Any] | None:
+    """Each document with its number. A plain list is best first, or all relevant."""
+    if isinstance(documents, dict):
+        return list(documents.items())
+    documents = [documents] if isinstance(documents, str) else documents
+    if not isinstance(documents, list):
+        return None
+    if all(isinstance(document, str) for document in documents):
+        return [(document, str(-at if is_run else 1)) for at, document in enumerate(documents)]
+    if is_run and all(_has_only_rank(hit) for hit in documents):
+        documents = [hit | {"score": f"-{hit['rank']}"} for hit in documents]
+    names = (*DOCUMENT_NAMES, "id"), _SCORE if is_run else _GRADE
+    pairs = [
+        [hit.get(find_key(hit, n) or "") for n in names] if isinstance(hit, dict) else hit
+        for hit in documents
+    ]
+    are_pairs = all(isinstance(p, list) and len(p) == 2 and all(_texts(p[:1])) for p in pairs)
+    return pairs if are_pairs else None
+
+
+def _has_only_rank(hit: Any) -> bool:
+    return isinstance(hit, dict) and "rank" in hit and not find_key(hit, _SCORE)
+
+
+def _texts(values: Iterable[Any]) -> list[str]:
+    """True and false are grades. Anything else that is no text is missing."""
+    return [
+        str(v) if isinstance(v, str) else str(int(v)) if isinstance(v, bool) else "" for v in values
+    ]

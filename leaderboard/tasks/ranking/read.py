@@ -1,0 +1,166 @@
+"""Reads judgements and runs into one entry per judged query, by trec_eval's rules."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leaderboard.errors import InputError
+from leaderboard.formats.numbers import read_numbers
+from leaderboard.formats.problems import Problems, counted, listed, quoted
+from leaderboard.formats.sources import Source
+from leaderboard.formats.strings import Strings
+from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.inference.arrays import Floats
+from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
+from leaderboard.reading.values import objects
+from leaderboard.tasks.ranking.listing import Listing, read_listing
+
+_HIGHEST_GRADE = 10**9
+
+
+class Relevant(NamedTuple):
+    """A query's documents of grade 1 or more, the highest first."""
+
+    documents: tuple[str, ...]
+    grades: tuple[int, ...]
+
+
+def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
+    qrels = read_listing(files.gold, options, is_run=False)
+    table, judged = qrels.table, {query: own for query, own in qrels.queries.items() if own}
+    if not judged:
+        raise no_items(table.name)
+    problems = Problems(table.name)
+    grades = _grades(qrels, problems)
+    values = [_relevant(qrels, query, grades, problems) for query in judged]
+    problems.refuse_if_any()
+    distinct = sum(len({qrels.documents[at] for at in own}) for own in judged.values())
+    if repeats := len(qrels.documents) - distinct:
+        table.note(f"skipped {counted(repeats, 'repeated judgement')}")
+    if unjudged := len(qrels.queries) - len(judged):
+        table.note(f"left out {counted(unjudged, 'query')} without judgements")
+    if hopeless := sum(not relevant.documents for relevant in values):
+        table.note(f"every system scores 0 on {counted(hopeless, 'query')} with nothing relevant")
+    rows = [[qrels.rows[at] for at in own] for own in judged.values()]
+    queries = table.gather(rows, ids=list(judged))
+    return GoldTable(queries, options, Expectation("ranking")).finish(objects(values))
+
+
+def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+    run = read_listing(source, options, is_run=True)
+    problems = Problems(run.table.name)
+    for query in run.queries:
+        _check_listed_once(run, query, problems)
+    numbers = _numbers(run, problems)
+    problems.refuse_if_any()
+    judged = list(gold.ids or ())
+    _check_queries(run.table, judged, list(run.queries))
+
+    scores = _scores(run, numbers)
+    rankings, ties = [], 0
+    for query in judged:
+        own = run.queries.get(query, ())
+        ranked = sorted(((scores[at], run.documents[at]) for at in own), reverse=True)
+        rankings.append(tuple(document for _, document in ranked))
+        ties += len(ranked) - len({score for score, _ in ranked})
+    if ties:
+        run.table.note(
+            f"broke {counted(ties, 'tie')} by document id, descending, as trec_eval does"
+        )
+    return Predictions(objects(rankings), tuple(run.table.notices))
+
+
+def _numbers(listing: Listing, problems: Problems) -> Floats:
+    if not listing.numbers:
+        return np.ones(len(listing.documents))
+    cells = Strings.of(listing.numbers)
+    numbers = read_numbers(cells)
+    problems.add_each(
+        np.flatnonzero(~np.isfinite(numbers.values) | numbers.ambiguous),
+        lambda row: (listing.place(row), f"{quoted(cells[row])} is not clearly a finite number."),
+        "Give every document a number, with a point as its decimal mark.",
+    )
+    for repair in numbers.repairs:
+        listing.table.note(repair)
+    return numbers.values
+
+
+def _grades(qrels: Listing, problems: Problems) -> list[int]:
+    grades = np.nan_to_num(_numbers(qrels, problems), posinf=0, neginf=0)
+    problems.add_each(
+        np.flatnonzero((grades % 1 != 0) | (np.abs(grades) > _HIGHEST_GRADE)),
+        lambda row: (qrels.place(row), f"the grade is {grades[row]:g}."),
+        "Grades are whole numbers, relevant from 1. Check that this is the judgements, not a run.",
+    )
+    problems.refuse_if_any()
+    return [int(grade) for grade in grades.tolist()]
+
+
+def _relevant(qrels: Listing, query: str, grades: list[int], problems: Problems) -> Relevant:
+    judged: dict[str, int] = {}
+    for at in qrels.queries[query]:
+        document = qrels.documents[at]
+        if judged.setdefault(document, grades[at]) != grades[at]:
+            fault = f"{quoted(document)} has two grades for the query {quoted(query)}."
+            problems.add(qrels.place(at), fault, "Keep one judgement of each.")
+    documents = sorted((d for d in judged if judged[d] > 0), key=lambda d: (-judged[d], d))
+    return Relevant(tuple(documents), tuple(judged[document] for document in documents))
+
+
+def _check_listed_once(run: Listing, query: str, problems: Problems) -> None:
+    seen = set()
+    for at in run.queries[query]:
+        document = run.documents[at]
+        if document in seen:
+            fault = f"the query {quoted(query)} lists the document {quoted(document)} again."
+            problems.add(run.place(at), fault, "List each document once for a query.")
+        seen.add(document)
+
+
+def _check_queries(run: Table, judged: list[str], answered: list[str]) -> None:
+    common = set(judged) & set(answered)
+    if not common:
+        raise InputError(
+            f"{run.name}: none of its queries ({listed(answered, 3)}) is among the gold's "
+            f"({listed(judged, 3)}). Check the split, and use its ids exactly as they are."
+        )
+    if missing := [query for query in judged if query not in common]:
+        run.note(f"scored 0 for {counted(len(missing), 'query')} unanswered: {listed(missing, 5)}")
+    if extra := [query for query in answered if query not in common]:
+        run.note(f"ignored {counted(len(extra), 'query')} not in the gold: {listed(extra, 5)}")
+
+
+def _scores(run: Listing, numbers: Floats) -> list[float]:
+    """For each row a number that is higher for a better document."""
+    if run.meaning == "order":
+        run.table.note("there are no scores, so the order of the rows is the ranking")
+        return [-float(row) for row in range(len(run.documents))]
+    if run.meaning == "rank" or (run.meaning == "either" and _are_ranks(run, numbers)):
+        run.table.note("ordered the documents by their ranks, the lowest first")
+        return [-rank for rank in numbers.tolist()]
+    steps = np.concatenate([[], *(np.diff(numbers[rows]) for rows in run.queries.values())])
+    if len(steps) > 2 and (steps >= 0).all() and steps.any():
+        run.table.note(
+            "the scores rise down the file, and the highest ranks first; negate distances"
+        )
+    # trec_eval 9 holds scores in single precision, which makes ties of near ones.
+    with np.errstate(over="ignore"):
+        return list(numbers.astype(np.float32).tolist())
+
+
+def _are_ranks(run: Listing, numbers: Floats) -> bool:
+    """Whether a column without a name holds ranks. Whole numbers could as well be scores."""
+    steps = np.concatenate([np.diff(numbers[rows]) for rows in run.queries.values()])
+    if (numbers % 1).any() or not len(steps):
+        return False
+    if (steps <= 0).all():
+        run.table.note(f"read column {run.column + 1} as scores, the highest first, not as ranks")
+        return False
+    if (steps > 0).all() and all(numbers[rows[0]] in (0, 1) for rows in run.queries.values()):
+        return True
+    raise InputError(
+        f"{run.table.name}: column {run.column + 1} could hold ranks or scores. "
+        "Head the columns query_id, doc_id and either rank or score."
+    )

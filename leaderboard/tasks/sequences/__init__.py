@@ -1,0 +1,1 @@
+"""The tasks on tagged sentences, which share their files: tagging and spans."""

@@ -1,0 +1,218 @@
+"""Reads tagged sentences from a table with a row per token, or with a row per sentence."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise, starmap
+from typing import Any
+
+import numpy as np
+
+from leaderboard.errors import InputError
+from leaderboard.formats.conll import CONLLU_NAMES, sentence_ids
+from leaderboard.formats.limits import LABELS
+from leaderboard.formats.names import find_key
+from leaderboard.formats.problems import Problems, quoted
+from leaderboard.formats.strings import Strings
+from leaderboard.formats.table import Table, no_items
+from leaderboard.inference.arrays import Integers
+from leaderboard.reading.columns import Columns
+from leaderboard.reading.gold import Gold, GoldTable
+from leaderboard.reading.labels import declared_labels, implied_labels
+from leaderboard.reading.predictions import PredictionTable
+from leaderboard.reading.values import Cells
+from leaderboard.tasks.sequences.alignment import Tagged, line_up
+from leaderboard.tasks.sequences.columns import (
+    TOKEN_NAMES,
+    TagColumn,
+    Wanted,
+    id_column,
+    token_column,
+)
+
+
+def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldTable, list[Tagged]]:
+    table, sentences = _divided(table, wanted)
+    gold = GoldTable(table, wanted.options, wanted.expect)
+    if sentences is None and _is_flat(table):
+        raise InputError(
+            f"{table.name}: a flat list of tags does not show where sentences end, and "
+            "intervals rest on sentences. Give one list of tags for each."
+        )
+    sentences = sentences or _of_items(table, gold.choose_list(partial(_tag_lists, wanted)))
+    if len(sentences) == 1:
+        table.note("there is only one sentence; blank lines or inner lists would divide it")
+    return gold, sentences
+
+
+def predicted_tags(table: Table, gold: Gold, wanted: Wanted) -> Cells:
+    """A tag for each of the gold's tokens, in their order."""
+    table, sentences = _divided(table, wanted)
+    if sentences is None and _is_flat(table):
+        whole = Tagged((), table.values(-1), "the list", row_numbers(table))
+        return tag_cells(table, line_up(table, [whole], gold, by_id=False))
+    system = PredictionTable(table, gold, wanted.options, wanted.expect, by_content=True)
+    sentences = sentences or _of_items(table, system.choose_list(partial(_tag_lists, wanted)))
+    sentences = line_up(table, system.ordered(sentences), gold, by_id=system.ids is not None)
+    return tag_cells(table, sentences)
+
+
+def tag_cells(table: Table, sentences: Sequence[Tagged]) -> Cells:
+    """The tags of all sentences, end to end."""
+    lines = np.fromiter(chain.from_iterable(s.lines for s in sentences), np.intp)
+    cells = cells_at(table, Strings.of(chain.from_iterable(s.tags for s in sentences)), lines)
+    LABELS.check(len(cells.spellings(bounded=False)[1]) // 4, table.name)  # A type has four tags.
+    return cells
+
+
+def cells_at(table: Table, texts: Strings, lines: Integers) -> Cells:
+    """Texts from inside the table's rows, each with the line or item number to name it by."""
+    word = "item" if table.lines is None else table.line_word
+    inner = Table(table.name, None, [texts], lines, word, table.notices)
+    return Cells(inner, 0, Problems(table.name))
+
+
+def label_codes(cells: Cells, labels: tuple[str, ...], unknown_is_wrong: bool = False) -> Integers:
+    """Unlike an item's label, an empty tag is one more that is unknown."""
+    codes, spellings = cells.spellings(bounded=False)
+    found = np.array(cells.find_labels(spellings, labels), np.intp)[codes]
+    if (unknown := found == len(labels)).any():
+        cells.report_unknown(
+            unknown, lambda at: quoted(cells.strings[at]), labels, unknown_is_wrong
+        )
+    cells.problems.refuse_if_any()
+    return found
+
+
+def label_set(cells: Cells, declared: tuple[str, ...]) -> tuple[str, ...]:
+    codes, spellings = cells.spellings(bounded=False)
+    counts = Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
+    name = cells.table.name
+    return declared_labels(declared, name) or implied_labels(counts, name, cells.table.note)
+
+
+def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
+    """A table with a row per sentence; and the sentences, if it had a row per token."""
+    if table.delimiter is not None and table.lines is not None:  # A gap is a workbook's blank row.
+        if table.nested_columns():
+            return table, None
+        breaks = np.flatnonzero(np.diff(table.lines) != 1) + 1
+        table = replace(table, blocks=_ranges([0, *breaks.tolist()], len(table)))
+    if not table.blocks:
+        return table, None
+    ids = id_column(table, wanted)
+    blocks = np.repeat(np.arange(len(table.blocks)), list(map(len, table.blocks)))
+    if table.names[:2] == CONLLU_NAMES[:2]:  # Multiword tokens and empty nodes have no tags.
+        words = np.flatnonzero([cell.isdecimal() for cell in table.values(0)])
+        table, blocks = table.take(words.tolist()), blocks[words]
+        if not len(words):
+            raise no_items(table.name)
+    at = TagColumn(table, wanted, ids).find()
+    tags = table.values(at)
+    if len(table.blocks) == 1 and _are_sentences(tags, wanted):
+        return replace(table, blocks=(), settings=(), declared={"value": at}), None
+    of_tokens = token_column(table, ids, at)
+    tokens = () if of_tokens is None else table.values(of_tokens)
+    if ids is None:
+        starts, names = np.flatnonzero(np.diff(blocks, prepend=-1)).tolist(), None
+    else:
+        starts, names = _starts_by_id(table.values(ids))
+    settings = (
+        [table.settings[at] for at in blocks[starts]] if wanted.is_gold and table.settings else []
+    )
+    if names is None and wanted.options.id_column is None:
+        names = sentence_ids(settings)
+    has_documents = len({said.get("document") for said in settings}) > 1
+    if has_documents and wanted.options.group_column is None:
+        table.note("it marks documents; --group-column document resamples them whole")
+    lines = row_numbers(table)
+    sentences = [
+        Tagged(tuple(tokens[a:b]), tags[a:b], table.place(a), lines[a:b])
+        for a, b in pairwise([*starts, len(table)])
+    ]
+    rows = _ranges(starts, len(table))
+    return table.gather(rows, settings, names), sentences
+
+
+def _ranges(starts: list[int], end: int) -> list[range]:
+    return list(starmap(range, pairwise([*starts, end])))
+
+
+def row_numbers(table: Table) -> Sequence[int]:
+    """The line of each row, or its number as an item."""
+    return range(1, len(table) + 1) if table.lines is None else table.lines.tolist()
+
+
+def _starts_by_id(ids: Sequence[str]) -> tuple[list[int], list[str]]:
+    """An id may stand on every row of its sentence, or only on the first."""
+    starts, names = [0], [ids[0]]
+    for row, id_ in enumerate(ids):
+        if id_ not in ("", names[-1]):
+            starts.append(row)
+            names.append(id_)
+    return starts, names
+
+
+def _are_sentences(cells: Sequence[str], wanted: Wanted) -> bool:
+    """Whether most cells hold several tags. A known tag may have a space in it."""
+    sample = cells[:200]
+    return 2 * sum(" " in cell and not wanted.knows(cell) for cell in sample) > len(sample)
+
+
+def _is_flat(table: Table) -> bool:
+    is_list = table.bare and len(table.columns) == 1
+    return is_list and all(isinstance(v, str) and " " not in v for v in table.values(0))
+
+
+def _tag_lists(wanted: Wanted, columns: Columns) -> list[int]:
+    """The columns that could hold each sentence's tags."""
+    table, tokens = columns.table, columns.called(TOKEN_NAMES)
+    others = [at for at in columns.free if columns.roles[at] != "id" and at not in tokens]
+    lists = [at for at in others if any(isinstance(value, list) for value in table.values(at))]
+    choices = lists or others
+    if wanted.is_gold:
+        named = [at for at in columns.called(wanted.names) if at in choices]
+        return columns.having("gold", among=choices) or named[:1] or choices
+    if (predicted := columns.having("prediction", among=choices)) or len(choices) == 1:
+        return predicted or choices
+    # Any other field could be a copy of the gold's tags, so a choice is left to the user.
+    unwanted = columns.called(("pos_tags", "chunk_tags")) + columns.having("gold")
+    return [at for at in choices if at not in unwanted]
+
+
+def _of_items(table: Table, column: int) -> list[Tagged]:
+    key = find_key([name for at, name in enumerate(table.names) if at != column], TOKEN_NAMES)
+    tokens = [None] * len(table) if key is None else table.values(table.names.index(key))
+    problems = Problems(table.name)
+    sentences = []
+    rows = zip(table.values(column), tokens, row_numbers(table), strict=True)
+    for row, (tagged, words, line) in enumerate(rows):
+        place = table.place(row)
+        if (parts := _tokens_and_tags(tagged, words)) is None:
+            remedy = "Give each sentence as a list of tags, or of [token, tag] pairs."
+            problems.add(place, "this is not a tagged sentence.", remedy)
+        elif parts[0] and len(parts[0]) != len(parts[1]):
+            fault = f"{len(parts[1])} tags for {len(parts[0])} tokens."
+            problems.add(place, fault, "Give one tag for each token, without padding.")
+        else:
+            sentences.append(Tagged(tuple(parts[0]), parts[1], place, [line] * len(parts[1])))
+    problems.refuse_if_any()
+    return sentences
+
+
+def _tokens_and_tags(tagged: Any, words: Any) -> tuple[Sequence[str], Sequence[str]] | None:
+    tags, tokens = tagged.split() if isinstance(tagged, str) else tagged, []
+    if not _are_texts(tags):
+        if not isinstance(tags, list) or not all(_are_texts(t) and len(t) > 1 for t in tags):
+            return None
+        tokens, tags = [word[0] for word in tags], [word[-1] for word in tags]
+    if isinstance(words, str):  # Running text gives the tokens only if it is split as they are.
+        words = words.split() if len(words.split()) == len(tags) else None
+    if words is None:
+        return tokens, tags
+    return (words, tags) if _are_texts(words) else None
+
+
+def _are_texts(values: Any) -> bool:
+    return isinstance(values, list) and all(isinstance(value, str) for value in values)
