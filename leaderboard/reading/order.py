@@ -1,6 +1,7 @@
 """Puts a prediction file's rows in the gold's order, by ids or by what else the two share."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -152,6 +153,11 @@ def order_by_content(given: Sequence[Any], wanted: Sequence[Any]) -> list[int] |
     order = [positions[item].pop() for item in wanted if positions.get(item)]
     is_shuffle = len(order) == len(wanted) == len(given) and order != sorted(order)
     return order if is_shuffle else None
+
+
+def lengths_show_order(lengths: Sequence[int]) -> bool:
+    """Whether sentences differ enough in length that a shuffle of them would not fit."""
+    return 2 * max(Counter(lengths).values()) < len(lengths)
 
 
 def _joined(columns: Columns, chosen: Sequence[int]) -> Hashes:

@@ -145,3 +145,17 @@ def test_an_option_that_cannot_apply_is_refused(case, option):
 
 def test_only_generation_takes_further_references():
     assert "for generation" in refusal(Split, "spans", TAGGED, references=[TAGGED])
+
+
+@pytest.mark.parametrize(
+    ("task", "sentence"),
+    [
+        ("tagging", lambda words: ["N"] * words),
+        ("spans", lambda words: ["B-X"] * words),
+        ("parsing", lambda words: [(head, "dep") for head in range(words)]),
+    ],
+)
+def test_shuffled_ids_are_refused_unless_the_sentences_show_their_order(task, sentence):
+    alike, unlike = [sentence(2)] * 3, [sentence(words) for words in (1, 2, 3)]
+    assert "out of order" in refusal(Split(task, alike).read, dict(zip("201", alike, strict=True)))
+    assert Split(task, unlike).score(dict(zip("201", unlike, strict=True))) == 1

@@ -17,7 +17,7 @@ from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.order import order_by_content
+from leaderboard.reading.order import lengths_show_order, order_by_content
 from leaderboard.reading.predictions import Predictions, PredictionTable, prediction_expectation
 from leaderboard.reading.values import objects
 from leaderboard.tasks.parsing.alignment import Placed, align_words
@@ -67,6 +67,8 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     has_tokens = all(tree.tokens for tree in [*gold.values, *trees])
     if not has_tokens:
         system.check_count()
+        if not lengths_show_order([len(tree.heads) for tree in gold.values]):
+            system.check_order()
     rows = system.ordered(range(len(trees)))
     trees, places = [trees[row] for row in rows], list(map(table.place, rows))
     if has_tokens:

@@ -20,6 +20,7 @@ from leaderboard.inference.arrays import Integers
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldTable
 from leaderboard.reading.labels import declared_labels, implied_labels
+from leaderboard.reading.order import lengths_show_order
 from leaderboard.reading.predictions import PredictionTable
 from leaderboard.reading.values import Cells
 from leaderboard.tasks.sequences.alignment import Tagged, line_up
@@ -54,6 +55,9 @@ def predicted_tags(table: Table, gold: Gold, wanted: Wanted) -> Cells:
         return tag_cells(table, line_up(table, [whole], gold, by_id=False))
     system = PredictionTable(table, gold, wanted.options, wanted.expect, by_content=True)
     sentences = sentences or _of_items(table, system.choose_list(partial(_tag_lists, wanted)))
+    has_tokens = gold.texts is not None and any(sentence.tokens for sentence in sentences)
+    if not (has_tokens or lengths_show_order([len(item.tokens) for item in gold.values])):
+        system.check_order()
     sentences = line_up(table, system.ordered(sentences), gold, by_id=system.ids is not None)
     return tag_cells(table, sentences)
 
