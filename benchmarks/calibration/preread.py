@@ -10,11 +10,11 @@ from leaderboard.evaluation.board import disclose
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import read_golds
-from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.formats.sources import as_source
 from leaderboard.reading.gold import GoldFiles
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
 
 
 def read_split(gold: Any, task: str = "classification", **reading: Any) -> Evaluation:

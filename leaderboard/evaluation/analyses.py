@@ -11,10 +11,10 @@ from leaderboard import stats
 from leaderboard.errors import InputError
 from leaderboard.evaluation.gold import TestSet
 from leaderboard.evaluation.measure import measure
-from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate, PooledRuns, describe_score
 from leaderboard.evaluation.schema import ChangedItem, ItemChanges, SecondOpinion, SliceScore
 from leaderboard.inference.arrays import Floats
+from leaderboard.reading.predictions import Predictions
 
 MOST_SLICES = 50
 CAVEAT = (

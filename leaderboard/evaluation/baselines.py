@@ -9,13 +9,13 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.evaluation.gold import TestSet
 from leaderboard.evaluation.measure import RunStats, join_folds, measure, measure_guess
-from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import Kind
 from leaderboard.inference.arrays import Integers
 from leaderboard.metrics.names import metric_key, parse_metric
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
 from leaderboard.tasks.base import AutomaticBaseline
 
 _FILE_OPTIONS: dict[str, Kind] = {

@@ -27,7 +27,6 @@ from leaderboard.evaluation.gold import (
     repeat_index,
 )
 from leaderboard.evaluation.measure import RunStats, finite, join_folds, measure
-from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate, PooledRuns
 from leaderboard.evaluation.schema import (
     BoardData,
@@ -44,6 +43,7 @@ from leaderboard.metrics.details import Details
 from leaderboard.metrics.names import bind_metric
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.predictions import Predictions
 from leaderboard.tasks.registry import get_task
 
 Automatic = list[tuple[Candidate, ScoredRow]]
@@ -109,14 +109,14 @@ class Evaluation:
         index = repeat_index(gold, repeat)
         items = None if fold is None else fold_items(gold, index, fold)
         try:
-            reading = self.task.read_predictions(
+            predictions = self.task.read_predictions(
                 source, gold if items is None else gold.take(items), options
             )
         except InputError as error:
             if not gold.folds:
                 raise
             raise type(error)(f"{error}\n{expected_items(gold, index, fold)}") from None
-        predictions = Predictions(reading.values, reading.notices, items, index)
+        predictions = replace(predictions, items=items, repeat=index)
         return predictions if origins is None else predictions.take(origins)
 
     def measure(self, *files: Predictions) -> RunStats:

@@ -10,11 +10,11 @@ from typing import Any, SupportsFloat
 import numpy as np
 
 from leaderboard.evaluation.gold import TestSet, digest
-from leaderboard.evaluation.predictions import Predictions
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.resampling import Jackknife, jackknife, pool_influences, resample_scores
 from leaderboard.metrics.base import AdditiveMetric, InfluenceMetric
+from leaderboard.reading.predictions import Predictions
 
 _ARRAYS = ("totals", "statistics", "hits", "fold_scores", "draws")
 

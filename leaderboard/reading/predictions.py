@@ -43,6 +43,19 @@ class Predictions:
 
     values: Items
     notices: tuple[str, ...] = ()
+    items: Integers | None = None  # Which of the gold's, where the values are for some folds only.
+    repeat: int = 0  # Of the cross-validation.
+
+    def take(self, items: Integers) -> "Predictions":
+        """For a gold of just these items, in this order."""
+        if self.items is None:
+            return replace(self, values=self.values[items])
+        row_of_item = np.full(max(items.max(initial=0), self.items.max(initial=0)) + 1, -1)
+        row_of_item[self.items] = np.arange(len(self.items))
+        rows = row_of_item[items]
+        covered = np.flatnonzero(rows >= 0)
+        is_whole = len(covered) == len(items)
+        return replace(self, values=self.values[rows[covered]], items=None if is_whole else covered)
 
 
 def prediction_expectation(expect: Expectation, gold: Gold, options: ReadingOptions) -> Expectation:

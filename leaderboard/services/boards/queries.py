@@ -10,9 +10,9 @@ from leaderboard.errors import NotFoundError
 from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.overall import may_share_items, overall_board
-from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData, Row
+from leaderboard.reading.predictions import Predictions
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.store import is_neglected, refresh_boards
 from leaderboard.services.core.access import (

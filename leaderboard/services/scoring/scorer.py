@@ -14,10 +14,10 @@ from leaderboard.evaluation.design import METHOD_VERSION, Design
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import read_golds
 from leaderboard.evaluation.measure import RunStats
-from leaderboard.evaluation.predictions import Predictions
 from leaderboard.evaluation.schema import Row
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import Gold, GoldFiles
+from leaderboard.reading.predictions import Predictions
 from leaderboard.services.core.cache import Recent
 from leaderboard.services.scoring.config import Run, RunFile, ScoringConfig, StoredGold
 from leaderboard.storage.blobs import load_blob
