@@ -20,7 +20,7 @@ COMMANDS = {
     "token": "admin:token",
     "release": "organise:release",
     "organise": "organise:organise",
-    "runs": "runs:runs",
+    "runs": "analyse:runs",
     "analyse": "analyse:analyse",
     "split": "split:split",
     "stats": "stats:stats",

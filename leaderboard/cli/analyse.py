@@ -1,150 +1,137 @@
-"""`leaderboard analyse`: what a lab asks of its runs beyond the board."""
+"""`leaderboard analyse` and `leaderboard runs`: a command made from each analysis."""
 
-from functools import partial
-from typing import Any
+import json
+import os
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from leaderboard.cli.lab_options import (
-    filter_options,
-    local_project,
-    print_analysis,
-    run_filter,
-    table_format_option,
-)
-from leaderboard.cli.options import Command
+from leaderboard.cli.options import model_options, open_database
 from leaderboard.cli.output import print_notices, print_result, screen
-from leaderboard.errors import NotFoundError
 from leaderboard.reports.escaping import for_terminal
-from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services import analyses
 from leaderboard.services.core.address import Address
 
-rows_option = click.option(
-    "--row", "rows", multiple=True, metavar="NAME", help="A row, by name or id. May repeat."
-)
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from leaderboard.services.analyses.base import Analysis
 
 
-def board_options(command: Command) -> Command:
-    for name in ("part", "phase", "split"):
-        command = click.option(f"--{name}", help=f"The board's {name}, as for show.")(command)
-    return command
+class _AnalyseGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in analyses.NAMES if name != "runs"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _command(cmd_name, _analyse) if cmd_name in self.list_commands(ctx) else None
 
 
-@click.group()
+class _RunsGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return ["list", *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return (
+            _command("runs", _list, "list") if cmd_name == "list" else self.commands.get(cmd_name)
+        )
+
+
+@click.group(cls=_AnalyseGroup)
 def analyse() -> None:
     """Pairs, ablations, slices, learning curves and several datasets."""
 
 
-@analyse.command()
+@click.group(cls=_RunsGroup)
+def runs() -> None:
+    """List, rename and hide systems and their runs."""
+
+
+def _command(name: str, act: "Callable[..., None]", called: str | None = None) -> click.Command:
+    analysis = analyses.get_analysis(name)
+    whole = "benchmark" if analysis.of_benchmark else "dataset"
+
+    @click.command(called or name, help=analysis.summary)
+    @click.argument(whole)
+    @model_options(analysis.parameters)
+    @click.option(
+        "--format",
+        type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
+        default="table",
+        help="How to write the result.",
+    )
+    def command(format: str, **given: Any) -> None:
+        act(analysis, given.pop(whole), format, **given)
+
+    return command
+
+
+def _analyse(analysis: "Analysis[Any, Any]", dataset: str, format: str, /, **given: Any) -> None:
+    from leaderboard.client.site import connect
+
+    with connect() as site:
+        result = site.analyse(analysis.name, dataset, **given).to_dict()
+    print_result(analysis.render(result, format, **screen()), format)
+    print_notices(analysis.notices(result))
+
+
+def _list(analysis: "Analysis[Any, Any]", dataset: str, format: str, /, **given: Any) -> None:
+    """Unlike an analysis, a list may be empty, and its JSON is an array."""
+    from leaderboard.client.site import connect
+
+    with connect() as site:
+        result = site.runs(dataset, **given).to_dict()
+    if format == "json":
+        print_result(json.dumps(result["runs"], indent=2) + "\n", format)
+    elif result["runs"] or format != "table":
+        print_result(analysis.render(result, format, **screen()), format)
+    else:
+        click.echo("No runs match.", err=True)
+
+
+team_option = click.option("--team", help="The system's team, where several use the name.")
+
+
+@runs.command()
 @click.argument("dataset")
 @click.argument("system")
-@click.argument("baseline")
-@board_options
-@table_format_option
-def pair(dataset: str, system: str, baseline: str, format: str, **where: Any) -> None:
-    """Any two rows, with the items that SYSTEM fixes and breaks."""
-    from leaderboard.reports.lab.ablation import ablation_notices, ablation_table
-    from leaderboard.reports.lab.pair import pair_tables
-    from leaderboard.reports.render import render_table
-    from leaderboard.services.analyses.ablation import read_two
+@click.argument("new_name")
+@team_option
+def rename(dataset: str, system: str, new_name: str, team: str | None) -> None:
+    """Give a system another name, on every split."""
+    from leaderboard.services.submissions.edit import rename_system
 
-    with local_project() as database:
-        found = read_two(database, LOCAL_ADMIN, Address.parse(dataset, **where), system, baseline)
-    print_analysis(found, ablation_table, format)
-    if format == "table":
-        for table in pair_tables(found):
-            print_result("\n" + render_table(table, format, **screen()), format)
-        verdict = found["contrasts"][0]["comparison"]["verdict"]
-        click.echo(for_terminal(f"\nVerdict on {system} against {baseline}: {verdict}."))
-    print_notices(ablation_notices(found))
+    _edit(rename_system, dataset, system, new_name, team)
+    click.echo(for_terminal(f"Renamed {system} to {new_name}."))
 
 
-@analyse.command()
+@runs.command()
 @click.argument("dataset")
-@click.argument("full")
-@rows_option
-@click.option("--metric", "metrics", multiple=True, help="A metric to show. May repeat.")
-@board_options
-@table_format_option
-def ablation(
-    dataset: str,
-    full: str,
-    rows: tuple[str, ...],
-    metrics: tuple[str, ...],
-    format: str,
-    **where: Any,
-) -> None:
-    """The FULL system against its ablations, or against chosen rows."""
-    from leaderboard.reports.lab.ablation import ablation_notices, ablation_table
-    from leaderboard.services.analyses.ablation import read_ablation
-
-    with local_project() as database:
-        found = read_ablation(database, LOCAL_ADMIN, Address.parse(dataset, **where), full, rows)
-    if not found["contrasts"]:
-        print_notices(found["notices"])
-        raise NotFoundError(
-            f"There is nothing to compare {full} with. "
-            "Choose rows with --row, or submit some with --kind ablation."
-        )
-    print_analysis(found, partial(ablation_table, metrics=metrics), format)
-    print_notices(ablation_notices(found))
-
-
-@analyse.command()
-@click.argument("dataset")
-@rows_option
-@board_options
-@table_format_option
-def slices(dataset: str, rows: tuple[str, ...], format: str, **where: Any) -> None:
-    """Scores on each slice, of chosen rows or of the best ten."""
-    from leaderboard.reports.lab.slices import slices_table
-    from leaderboard.services.analyses.slices import read_slices
-
-    with local_project() as database:
-        found = read_slices(database, LOCAL_ADMIN, Address.parse(dataset, **where), rows)
-    if not found["rows"]:
-        raise NotFoundError(" ".join(found["notices"]))
-    print_analysis(found, slices_table, format)
-    print_notices(found["notices"])
-
-
-@analyse.command()
-@click.argument("dataset")
-@filter_options
-@click.option("--metric", help="One of the dataset's metrics. Default: its first.")
-@table_format_option
-def curves(dataset: str, metric: str | None, format: str, **wanted: Any) -> None:
-    """Learning curves, from the runs submitted with --curve."""
-    from leaderboard.reports.lab.curves import curves_table
-    from leaderboard.services.analyses.curves import read_curves
-
-    with local_project() as database:
-        found = read_curves(
-            database, LOCAL_ADMIN, Address.parse(dataset), run_filter(**wanted), metric
-        )
-    print_notices(found["notices"])
-    if not found["curves"]:
-        raise NotFoundError(
-            "No learning curve matches. Submit its runs with, say, --curve size --param size=100."
-        )
-    print_analysis(found, curves_table, format)
-
-
-@analyse.command()
-@click.argument("benchmark")
+@click.option("--system", metavar="NAME", help="A whole system.")
+@team_option
 @click.option(
-    "--against", metavar="NAME", help="The system to test the others against. Default: the best."
+    "--id", "ids", type=int, multiple=True, metavar="N", help="One run, by its id in the list."
 )
-@board_options
-@table_format_option
-def across(benchmark: str, against: str | None, format: str, **where: Any) -> None:
-    """Systems across a benchmark's datasets, with Friedman's test."""
-    from leaderboard.reports.lab.across import across_table
-    from leaderboard.services.analyses.across import read_across
+@click.option("--undo", is_flag=True, help="Show it again.")
+def hide(
+    dataset: str, system: str | None, team: str | None, ids: tuple[int, ...], undo: bool
+) -> None:
+    """Take a system or some runs off boards and analyses. Their files are kept."""
+    from leaderboard.services.submissions.edit import hide_runs, hide_system
 
-    with local_project() as database:
-        found = read_across(database, LOCAL_ADMIN, Address.parse(benchmark, **where), against)
-    if not found["systems"]:
-        raise NotFoundError(" ".join(found["notices"]))
-    print_analysis(found, across_table, format)
-    print_notices(found["notices"])
+    if (system is None) == (not ids):
+        raise click.UsageError("Give either --system or --id.")
+    if system is None:
+        _edit(hide_runs, dataset, ids, hidden=not undo)
+    else:
+        _edit(hide_system, dataset, system, team, hidden=not undo)
+    what = system or f"run {', '.join(map(str, ids))}"
+    click.echo(for_terminal(f"{'Shown again' if undo else 'Hidden'}: {what}."))
+
+
+def _edit(service: "Callable[..., None]", dataset: str, *arguments: Any, **keywords: Any) -> None:
+    from leaderboard.services.core.access import LOCAL_ADMIN
+
+    if os.environ.get("LEADERBOARD_URL"):
+        print_notices(["This command uses the local database. For the server's, see its pages."])
+    with open_database() as database:
+        service(database, LOCAL_ADMIN, Address.parse(dataset), *arguments, **keywords)

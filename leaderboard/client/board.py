@@ -1,15 +1,21 @@
-"""A board in a script or a notebook."""
+"""A board or an analysis in a script or a notebook."""
 
 import copy
 import sys
 from collections.abc import Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
+from leaderboard.errors import LeaderboardError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import choose
 from leaderboard.reports.methods import methods_sentence
 from leaderboard.reports.notices import all_notices
-from leaderboard.reports.render import board_as_fragment, render
+from leaderboard.reports.render import board_as_fragment, cell_value, render, table_as_fragment
 from leaderboard.reports.terminal import Screen, board_as_text
+
+if TYPE_CHECKING:
+    from leaderboard.services.analyses.base import Analysis
 
 Rows = Sequence[str | int] | None
 Metrics = Sequence[str] | None
@@ -46,11 +52,55 @@ class Board:
         return methods_sentence(self._data)
 
     def __repr__(self) -> str:
-        screen = Screen(encoding=getattr(sys.stdout, "encoding", None) or "utf-8")
-        lines = [board_as_text(choose(self._data), screen)]
-        for notice in all_notices(self._data):
-            lines += screen.paragraph(notice, bullet="Notice: ")
-        return "\n".join(lines).rstrip("\n")
+        return _with_notices(board_as_text(choose(self._data), _screen()), all_notices(self._data))
 
     def _repr_html_(self) -> str:
         return board_as_fragment(choose(self._data))
+
+
+class AnalysisResult:
+    """What an analysis found, or a list of runs. It prints as its table."""
+
+    def __init__(self, analysis: "Analysis[Any, Any]", data: dict[str, Any]) -> None:
+        self._analysis, self._data = analysis, data
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as plain data in the shape of the API's reply."""
+        return copy.deepcopy(self._data)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with the columns of `to_csv()`."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise LeaderboardError("to_pandas() needs pandas: pip install pandas") from None
+        table = self._analysis.table(self._data, True)
+        records = [[cell_value(cell) if cell.text else None for cell in row] for row in table.rows]
+        return pandas.DataFrame(records, columns=[column.title for column in table.columns])
+
+    def to_csv(self) -> str:
+        """The table with a column for every number, unrounded."""
+        return self._analysis.render(self._data, "csv")
+
+    def to_markdown(self) -> str:
+        return self._analysis.render(self._data, "markdown")
+
+    def to_latex(self) -> str:
+        return self._analysis.render(self._data, "latex")
+
+    def __repr__(self) -> str:
+        text = self._analysis.render(self._data, "table", encoding=_screen().encoding)
+        return _with_notices(text, self._analysis.notices(self._data))
+
+    def _repr_html_(self) -> str:
+        table = self._analysis.table(self._data, False)
+        return table_as_fragment(table, self._analysis.title, self._analysis.notices(self._data))
+
+
+def _screen() -> Screen:
+    return Screen(encoding=getattr(sys.stdout, "encoding", None) or "utf-8")
+
+
+def _with_notices(text: str, notices: Sequence[str]) -> str:
+    lines = (line for notice in notices for line in _screen().paragraph(notice, bullet="Notice: "))
+    return "\n".join([text, *lines]).rstrip("\n")

@@ -1,6 +1,9 @@
 """A site whose database this process can open, which makes it an administrator."""
 
+from typing import Any
+
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.services.analyses.base import Analysis, Parameters
 from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
@@ -23,6 +26,11 @@ class LocalSite:
 
     def board(self, address: Address) -> BoardData:
         return read_board(self._database, LOCAL_ADMIN, address)
+
+    def analyse(
+        self, analysis: Analysis[Any, Any], address: Address, parameters: Parameters
+    ) -> Any:
+        return analysis.run(self._database, LOCAL_ADMIN, address, parameters)
 
     def close(self) -> None:
         self._database.close()

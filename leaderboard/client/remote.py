@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
 import httpx
@@ -28,6 +28,9 @@ from leaderboard.reports.escaping import on_one_line
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
+
+if TYPE_CHECKING:
+    from leaderboard.services.analyses.base import Analysis, Parameters
 
 _API = "/api/v1"
 _ERRORS: dict[int, type[LeaderboardError]] = {
@@ -168,6 +171,13 @@ class RemoteSite:
         path = f"{self._path(address)}/board"
         board = self._api.get(path, split=address.split, phase=address.phase, part=address.part)
         return cast(BoardData, board)
+
+    def analyse(
+        self, analysis: "Analysis[Any, Any]", address: Address, parameters: "Parameters"
+    ) -> Any:
+        path = f"/benchmarks/{quote(address.benchmark, safe='')}/analyses/{analysis.name}"
+        query = parameters.to_query() | ({"dataset": [address.dataset]} if address.dataset else {})
+        return self._api.call(lambda: self._api.http.get(path, params=query))
 
     def close(self) -> None:
         self._api.http.close()

@@ -6,17 +6,21 @@ import re
 import subprocess
 import warnings
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from leaderboard.client.board import Board
+from leaderboard.client.board import AnalysisResult, Board
 from leaderboard.client.patterns import stem_of
-from leaderboard.errors import InputError
+from leaderboard.errors import InputError, NotFoundError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.formats.sources import File, as_source, plain, to_file
+from leaderboard.services.analyses import get_analysis
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.settings import Settings
+
+if TYPE_CHECKING:
+    from leaderboard.services.analyses.base import Analysis, Parameters
 
 
 class Backend(Protocol):
@@ -26,6 +30,10 @@ class Backend(Protocol):
     def check(self, address: Address, upload: Upload) -> CheckData: ...
 
     def board(self, address: Address) -> BoardData: ...
+
+    def analyse(
+        self, analysis: "Analysis[Any, Any]", address: Address, parameters: "Parameters"
+    ) -> Any: ...
 
     def close(self) -> None: ...
 
@@ -93,6 +101,31 @@ class Site(AbstractContextManager["Site"]):
         """The ranked board. "benchmark/overall" is that of the mean over datasets."""
         address = Address.parse(dataset, split=split, phase=phase, part=part)
         return Board(self._backend.board(address))
+
+    def runs(self, dataset: str, **filters: Any) -> AnalysisResult:
+        """The runs, newest first. Takes `split`, `system`, `tags`, `params` and `all`."""
+        analysis = get_analysis("runs")
+        return AnalysisResult(analysis, self._run(analysis, dataset, (), filters))
+
+    def analyse(self, name: str, dataset: str, *rows: Any, **options: Any) -> AnalysisResult:
+        """What `leaderboard analyse NAME` finds, with its arguments, and its flags as keywords.
+
+        A row is a name or an id. Where there is nothing to show, a refusal says why.
+        """
+        analysis = get_analysis(name)
+        found = self._run(analysis, dataset, rows, options)
+        if not analysis.table(found, False).rows:
+            raise NotFoundError(" ".join(found["notices"]))
+        return AnalysisResult(analysis, found)
+
+    def _run(
+        self, analysis: "Analysis[Any, Any]", dataset: str, rows: object, options: object
+    ) -> Any:
+        # Through JSON both ways, as for a server. That also makes NumPy's numbers plain.
+        arguments, keywords = json.loads(json.dumps([rows, options], default=plain))
+        parameters = analysis.parameters.parse(*arguments, **keywords)
+        found = self._backend.analyse(analysis, Address.parse(dataset), parameters)
+        return json.loads(json.dumps(found))
 
     def close(self) -> None:
         self._backend.close()

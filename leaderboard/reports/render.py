@@ -81,7 +81,7 @@ def write_csv(records: Iterable[Sequence[Field]]) -> str:
 
 def table_as_csv(table: TextTable) -> str:
     header = [column.title for column in table.columns]
-    return write_csv([header, *([_csv_field(cell) for cell in row] for row in table.rows)])
+    return write_csv([header, *([cell_value(cell) for cell in row] for row in table.rows)])
 
 
 def board_as_csv(excerpt: Excerpt) -> str:
@@ -97,7 +97,7 @@ def board_as_csv(excerpt: Excerpt) -> str:
     return write_csv([header, *records])
 
 
-def _csv_field(cell: Cell) -> Field:
+def cell_value(cell: Cell) -> Field:
     if cell.value is not None:
         return cell.value
     return None if cell.text == MISSING else cell.text
@@ -231,19 +231,23 @@ def _latex_line(cells: Iterable[Cell], marked: list[bool]) -> str:
 
 
 def board_as_fragment(excerpt: Excerpt) -> str:
-    table = paper_table(excerpt)
+    board = excerpt.board
+    return table_as_fragment(paper_table(excerpt), summarise(board), all_notices(board))
+
+
+def table_as_fragment(table: TextTable, summary: str, notices: Iterable[str]) -> str:
     header = "".join(_html_cell("th", column, Cell(column.title)) for column in table.columns)
     rows = (
         "".join(_html_cell("td", *pair) for pair in zip(table.columns, row, strict=True))
         for row in table.rows
     )
     body = "".join(f"<tr>{row}</tr>" for row in rows)
-    notices = "".join(f"<li>{escape(notice)}</li>" for notice in all_notices(excerpt.board))
+    items = "".join(f"<li>{escape(notice)}</li>" for notice in notices)
     # The classes keep MathJax from reading the dollar signs in a name as mathematics.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(summarise(excerpt.board))}</p>'
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(summary)}</p>'
         f"<table><thead><tr>{header}</tr></thead><tbody>{body}</tbody></table>"
-        f"<p><small>{escape(table.caption)}</small></p><ul>{notices}</ul></div>"
+        f"<p><small>{escape(table.caption)}</small></p><ul>{items}</ul></div>"
     )
 
 

@@ -1,7 +1,10 @@
-"""A table of plain text, which each format escapes and lays out in its own way."""
+"""A table of plain text, which each format escapes and lays out, and its usual columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+
+from leaderboard.evaluation.schema import Interval
+from leaderboard.reports.numbers import write_interval, write_level, write_score
 
 
 @dataclass(frozen=True)
@@ -37,3 +40,42 @@ class TextTable:
         ]
         rows = list(zip(*(cells for _, cells in kept), strict=True))
         return cls([column for column, _ in kept], rows, caption)
+
+
+# A verdict speaks of the system that the rows are compared with; a mark speaks of its own row.
+SIGNIFICANCE_MARKS = {"better": "−", "worse": "+"}
+
+
+def text_column(title: str, texts: Iterable[str | None]) -> Filled:
+    return Column(title), [Cell(text or "") for text in texts]
+
+
+def number_column(
+    title: str, values: Iterable[float | None], write: Callable[[float], str] = "{:,}".format
+) -> Filled:
+    cells = [Cell() if value is None else Cell(write(value), value) for value in values]
+    return Column(title, numeric=True), cells
+
+
+def score_column(title: str, values: Iterable[float | None], decimals: int) -> Filled:
+    return number_column(title, values, lambda value: write_score(value, decimals))
+
+
+def interval_columns(
+    intervals: Sequence[Interval | None],
+    alpha: float,
+    decimals: int,
+    *,
+    raw: bool,
+    signed: bool = False,
+) -> list[Filled]:
+    title = f"{write_level(alpha)} CI"
+    if not raw:
+        texts = (
+            write_interval(each, decimals, signed=signed) if each else "" for each in intervals
+        )
+        return [(Column(title, numeric=True), [Cell(text) for text in texts])]
+    return [
+        number_column(f"{title} low", (each["low"] if each else None for each in intervals)),
+        number_column(f"{title} high", (each["high"] if each else None for each in intervals)),
+    ]

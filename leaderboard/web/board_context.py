@@ -73,7 +73,7 @@ class BoardContext:
         """A static site has no pages for pairs: there are too many."""
         if self.dataset is None or current_app.config.get("PUBLISHING"):
             return None
-        return self.to("systems.compare", a=a, b=b)
+        return self.to("analyses.pair", a=a, b=b)
 
     def switches(self, endpoint: str) -> Iterator[tuple[str, str | None, list[Link]]]:
         """For each of split, phase and part that applies: the current one, and links to all."""

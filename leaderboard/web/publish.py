@@ -22,7 +22,7 @@ from leaderboard.storage.database import Database
 from leaderboard.web.app import create_app
 
 # The blueprints and endpoints that are of use without a server.
-_PUBLISHED = {"static", "benchmarks", "boards", "systems.report", "lab", "frozen", "downloads"}
+_PUBLISHED = {"static", "benchmarks", "boards", "systems.report", "analyses", "frozen", "downloads"}
 # What users type has its quotes and angle brackets escaped, so only real attributes match.
 _LINK = re.compile(r' (href|src)="(/(?!/)[^"]*)"')
 

@@ -7,6 +7,7 @@ roles who are all outsiders, with a status each where they differ.
 
 from dataclasses import dataclass
 
+from leaderboard.services.analyses import all_analyses
 from tests.web.twin_sites import predictions, table
 
 OUTSIDERS = ("outsider", "pending", "removed", "neighbour")
@@ -154,6 +155,17 @@ in  403 403 403 409 409  POST /b/cup/-/queue/{job}/retry
 401 403 200 200 200 200  POST /api/v1/benchmarks/cup/datasets/topics/check?file=good&system=new&split=practice
 401 403 422 422 422 422  POST /api/v1/benchmarks/cup/datasets/topics/check?file=odd&system=new&split=practice
 401 403 422 422 422 422  POST /api/v1/benchmarks/cup/datasets/topics/check?file=short&system=new&split=practice
+403 403 403 403 200 200  GET /api/v1/benchmarks/cup/analyses/ablation?phase=sealed
+200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/ablation?split=practice&full={row}&row={rival_row}&row=Words
+403 403 404 200 200 200  GET /api/v1/benchmarks/cup/analyses/pair?split=dev&a={row}&b=Words
+403 403 404 404 200 200  GET /api/v1/benchmarks/cup/analyses/pair?split=dev&a={row}&b={rival_row}
+403 403 422 422 200 200  GET /api/v1/benchmarks/cup/analyses/pair?split=dev&a=a&b=Words
+200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/pair?split=practice&a={row}&b={rival_row}
+200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/pair?dataset=moods&split=practice&a=a&b=-2
+403 403 403 403 200 200  GET /api/v1/benchmarks/cup/analyses/slices?split=practice&part=private
+200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/across?phase=open
+403 403 403 403 200 200  GET /api/v1/benchmarks/cup/analyses/across?phase=sealed
+200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/runs?all=true
 401 404 404 200 200 200  GET /api/v1/submissions/{sealed}
 401 404 404 200 200 200  GET /api/v1/submissions/{club}
 401 404 200 404 200 200  GET /api/v1/submissions/{rivals}/file
@@ -175,4 +187,13 @@ def _parse(line):
     return Row(method, address, dict(zip(ROLES, [anonymous, *each_outsider, *others], strict=True)))
 
 
-ROWS = [_parse(line) for line in _TABLE.splitlines() if line]
+def _lines_of(analysis):
+    """Every analysis has these. One with required parameters needs lines of its own instead."""
+    page = f"{'-' if analysis.of_benchmark else 'topics'}/{analysis.page or analysis.name}"
+    yield f"in  403 403 200 200 200  GET /b/club/{page}"
+    if not analysis.required:
+        yield f"401 403 403 200 200 200  GET /api/v1/benchmarks/club/analyses/{analysis.name}"
+
+
+_LINES = [*_TABLE.splitlines(), *(line for each in all_analyses() for line in _lines_of(each))]
+ROWS = [_parse(line) for line in _LINES if line]

@@ -165,6 +165,11 @@ def every_address(site):
                 yield from (
                     f"{path.format(benchmark='cup', dataset=dataset)}?{at}" for at in places
                 )
+        elif "/analyses/" in path:
+            for dataset, places in PLACES.items():
+                yield from (
+                    f"{path.format(benchmark='cup')}?dataset={dataset}&{at}" for at in places
+                )
         elif "row_id" in rule.arguments:
             for row, at in product(rows, ["split=practice", "split=dev"]):
                 yield f"{path.format(benchmark='cup', dataset='topics', row_id=row)}?{at}"
@@ -227,6 +232,10 @@ def test_an_outsider_learns_nothing_hidden_even_of_the_team_they_were_in(twins, 
         ("organiser", 1, "/b/cup/topics?split=future"),
         ("organiser", 1, "/b/cup/overall?phase=late"),
         ("organiser", 1, "/b/cup/-/frozen/unseen"),
+        ("organiser", 1, "/api/v1/benchmarks/cup/analyses/slices?split=practice"),
+        ("organiser", 1, "/api/v1/benchmarks/cup/analyses/pair?split=practice&a={row}&b=Words"),
+        ("organiser", 1, "/api/v1/benchmarks/cup/analyses/curves"),
+        ("organiser", 1, "/api/v1/benchmarks/cup/analyses/runs"),
         ("organiser", 1, "/api/v1/submissions/{sealed}"),
         ("organiser", 1, "/api/v1/submissions/{dropped}"),
         ("participant", 2, "/api/v1/submissions/{own}"),

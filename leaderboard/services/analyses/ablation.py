@@ -1,35 +1,107 @@
-"""An ablation table: one full system against several variants, as one family of tests."""
+"""One full system against several variants, as one family of tests."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import Annotated
+
+from typing_extensions import TypedDict
 
 from leaderboard.errors import InputError
-from leaderboard.evaluation.lab_shapes import Ablation, Contrast, TwoRows
-from leaderboard.evaluation.schema import BoardData, Row
-from leaderboard.reports.excerpt import choose, row_label
-from leaderboard.services.analyses.reports import read_pair
-from leaderboard.services.analyses.rows import find_row, is_testable, trained_rows
-from leaderboard.services.boards.queries import open_board, read_board
+from leaderboard.evaluation.schema import (
+    BoardData,
+    Comparison,
+    Row,
+)
+from leaderboard.reports import paper
+from leaderboard.reports.excerpt import Excerpt, choose, row_label
+from leaderboard.reports.methods import describe_sample, describe_tests
+from leaderboard.reports.numbers import decimals_for, write_difference, write_p
+from leaderboard.reports.table import (
+    SIGNIFICANCE_MARKS,
+    Cell,
+    Column,
+    Filled,
+    TextTable,
+    interval_columns,
+    number_column,
+    score_column,
+    text_column,
+)
+from leaderboard.services.analyses.base import (
+    Analysis,
+    BoardParameters,
+    RowName,
+    Rows,
+    find_row,
+    find_rows,
+    is_testable,
+    parameter,
+    trained_rows,
+)
+from leaderboard.services.boards.queries import open_board
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
 
+_NOTHING = (
+    "There is nothing to compare. Choose rows with --row, "
+    "or submit a system with one part taken out, using --kind ablation."
+)
+
+
+class AblationParameters(BoardParameters):
+    """The FULL system against its ablations, or against chosen rows."""
+
+    full: Annotated[
+        RowName | None,
+        parameter(
+            "The full system. Default: the best entry that is tagged like the ablations.",
+            metavar="ROW",
+            positional=True,
+            title="Full system",
+        ),
+    ] = None
+    rows: Rows = ()
+    metrics: Annotated[
+        tuple[str, ...], parameter("A metric to show. May repeat.", "metric", "METRIC")
+    ] = ()
+
+
+class Contrast(TypedDict):
+    """One row against the full system. Difference, verdict and counts speak of the full system."""
+
+    row: Row
+    comparison: Comparison
+    fixed: int | None  # None for those who may not see the gold, and for a bare number.
+    broken: int | None
+
+
+class Ablation(TypedDict):
+    board: BoardData
+    full: Row | None  # None on a board without entries.
+    contrasts: list[Contrast]
+    metrics: list[str]  # Those that the table shows.
+    notices: list[str]
+
 
 def read_ablation(
-    database: Database,
-    viewer: Viewer,
-    address: Address,
-    full: str | int,
-    rows: Sequence[str | int] = (),
+    database: Database, viewer: Viewer, address: Address, asked: AblationParameters
 ) -> Ablation:
-    """`rows` are compared with `full`; by default, those of the kind "ablation"."""
+    """By default, the full system is compared with the rows of the kind "ablation"."""
     opened = open_board(database, viewer, address)
-    whole = find_row(opened.board, full)
+    board = opened.board
+    metrics = choose(board, metrics=asked.metrics or board["metrics"][:1]).metrics
+    full = _likely_full_system(board) if asked.full is None else asked.full
+    if full is None:
+        return Ablation(board=board, full=None, contrasts=[], metrics=metrics, notices=[_NOTHING])
+    whole = find_row(opened, full)
     if not (whole["runs"] and is_testable(opened, whole)):
         raise InputError(
             f"{row_label(whole)} cannot be the full system: that needs a score from predictions "
             "for every item. Choose another row."
         )
-    wanted = [row for row in _variants(opened.board, rows) if row["id"] != whole["id"]]
+    wanted = [row for row in _variants(board, asked.rows) if row["id"] != whole["id"]]
     others = [row for row in wanted if is_testable(opened, row)]
     notices = [
         f"{row_label(row)} has no complete score, and is left out."
@@ -48,41 +120,125 @@ def read_ablation(
             changes = evaluation.changes(own_runs[0], runs[0], limit=0)
             contrast["fixed"], contrast["broken"] = changes["fixed"], changes["broken"]
         contrasts.append(contrast)
-    return Ablation(board=opened.board, full=whole, contrasts=contrasts, notices=notices)
+    if not contrasts:
+        notices.append(_NOTHING)
+    elif asked.full is None:
+        notices.append(f"No full system was named, so {row_label(whole)} is a guess.")
+    return Ablation(board=board, full=whole, contrasts=contrasts, metrics=metrics, notices=notices)
 
 
-def read_two(
-    database: Database, viewer: Viewer, address: Address, system: str, baseline: str
-) -> TwoRows:
-    """The comparison page's findings, for rows given by name and in an ablation table's shape."""
-    board = read_board(database, viewer, address)
-    pair = read_pair(
-        database, viewer, address, find_row(board, system)["id"], find_row(board, baseline)["id"]
-    )
-    fixed, broken = (
-        (pair.changes["fixed"], pair.changes["broken"]) if pair.changes else (None, None)
-    )
-    return TwoRows(
-        board=pair.board,
-        full=pair.system,
-        contrasts=[
-            Contrast(row=pair.baseline, comparison=pair.comparison, fixed=fixed, broken=broken)
-        ],
-        notices=[],
-        changes=pair.changes,
-        second_opinions=pair.second_opinions,
-    )
-
-
-def likely_full_system(board: BoardData) -> int | None:
-    """A form's first guess: the id of the best entry among those tagged most like the ablations."""
+def _likely_full_system(board: BoardData) -> int | None:
+    """The id of the best entry among those tagged most like the ablations."""
     tags = {tag for row in _variants(board, ()) for tag in row.get("tags", ())}
     entries = [row for row in trained_rows(board) if row["rank"]]
     likeness = {row["id"]: len(tags.intersection(row.get("tags", ()))) for row in entries}
     return max(likeness, key=likeness.__getitem__, default=None)
 
 
-def _variants(board: BoardData, names: Sequence[str | int]) -> list[Row]:
+def _variants(board: BoardData, names: Sequence[RowName]) -> list[Row]:
     if names:
-        return choose(board, names).rows
+        return find_rows(board, names)
     return [row for row in board["rows"] if row["kind"] == "ablation"]
+
+
+def ablation_table(ablation: Ablation, raw: bool = False) -> TextTable:
+    board, contrasts = ablation["board"], ablation["contrasts"]
+    if not (ablation["full"] and contrasts):
+        return TextTable([], [])
+    rows = [ablation["full"], *(each["row"] for each in contrasts)]
+    excerpt = Excerpt(board, rows, ablation["metrics"])
+    comparisons = [None, *(each["comparison"] for each in contrasts)]
+    differences = [each["difference"] if each else None for each in comparisons]
+    decimals = decimals_for(board)
+    columns = [
+        text_column("System", map(row_label, rows)),
+        paper.team_column(excerpt),
+        *(column for key in excerpt.metrics for column in _scores(excerpt, key, comparisons, raw)),
+        number_column(
+            "Difference",
+            (each["value"] if each else None for each in differences),
+            lambda value: write_difference(value, decimals),
+        ),
+        *interval_columns(differences, board["alpha"], decimals, raw=raw, signed=True),
+        (Column("p", numeric=True), [_p_cell(each) for each in comparisons]),
+        score_column("d", (each["effect_size"] if each else None for each in comparisons), 2),
+        number_column("Fixed", [None, *(each["fixed"] for each in contrasts)]),
+        number_column("Broken", [None, *(each["broken"] for each in contrasts)]),
+    ]
+    if raw:
+        columns.append(
+            text_column("Test", (each["test"] if each else None for each in comparisons))
+        )
+        columns.append(
+            text_column(
+                "Verdict on the first row",
+                (each["verdict"] if each else None for each in comparisons),
+            )
+        )
+    return TextTable.of_columns(columns, _caption(board, rows[0], contrasts))
+
+
+def _scores(
+    excerpt: Excerpt, metric: str, comparisons: Sequence[Comparison | None], raw: bool
+) -> list[Filled]:
+    column, cells = paper.score_column(excerpt, metric)
+    tested = metric == excerpt.primary
+    marks = (
+        SIGNIFICANCE_MARKS.get(each["verdict"], "") if each and tested else ""
+        for each in comparisons
+    )
+    marked = [replace(cell, marks=mark) for cell, mark in zip(cells, marks, strict=True)]
+    spreads = number_column(
+        f"{column.title} sd", (row["scores"][metric].get("sd") for row in excerpt.rows)
+    )
+    return [(column, marked), spreads] if raw else [(column, marked)]
+
+
+def _p_cell(comparison: Comparison | None) -> Cell:
+    if comparison is None:
+        return Cell()
+    p = comparison["p_adjusted"]
+    return Cell(write_p(p, comparison["p_at_most"], bare=True), p)
+
+
+def _caption(board: BoardData, whole: Row, contrasts: Sequence[Contrast]) -> str:
+    full = row_label(whole)
+    title = board["definitions"][board["metrics"][0]]["title"]
+    tests = describe_tests(board, (each["comparison"] for each in contrasts))
+    better = "" if board["method"]["one_sided"] else " or better (+)"
+    several = any(row["runs"] > 1 for row in [whole, *(each["row"] for each in contrasts)])
+    sentences = [
+        f"Difference in {title}: {full} minus each row, on {describe_sample(board)}.",
+        f"Superscripts: significantly worse (−){better} than {full}, by {tests}; p is corrected.",
+        "Best in bold.",
+    ]
+    if not board["definitions"][board["metrics"][0]]["higher_is_better"]:
+        sentences.append(f"Lower is better for {title}.")
+    if several:
+        sentences.append("Several runs are given as mean ± standard deviation.")
+    if any(each["comparison"]["effect_size"] is not None for each in contrasts):
+        sentences.append("d is Cohen's d for pairs.")
+    if any(each["fixed"] is not None for each in contrasts):
+        repeated = (board["method"]["repeats"] or 1) > 1
+        first = ", in the first run of each" if several or repeated else ""
+        sentences.append(f"Fixed and broken: items on which {full} does better, and worse{first}.")
+    return " ".join(sentences)
+
+
+def ablation_notices(ablation: Ablation) -> list[str]:
+    return ablation["notices"] + [
+        f"{row_label(each['row'])}: {notice}"
+        for each in ablation["contrasts"]
+        for notice in each["comparison"]["notices"]
+    ]
+
+
+ANALYSIS = Analysis(
+    name="ablation",
+    title="Ablations",
+    parameters=AblationParameters,
+    function=read_ablation,
+    table=ablation_table,
+    notices=ablation_notices,
+    has_tab=attrgetter("has_ablations"),
+)

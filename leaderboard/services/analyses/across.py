@@ -1,15 +1,39 @@
 """The same systems on all of a benchmark's datasets: a verdict on each, and an overview."""
 
 from collections.abc import Sequence
+from typing import Annotated, Any
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.analyses import overview_of_ranks, rank_within_datasets
-from leaderboard.evaluation.lab_shapes import Across, DatasetColumn, DatasetResult, SystemAcross
-from leaderboard.evaluation.schema import Row
+from leaderboard.evaluation.overall import Match, match_rows
+from leaderboard.evaluation.schema import (
+    BoardData,
+    Comparison,
+    Row,
+)
 from leaderboard.reports.excerpt import row_label
-from leaderboard.services.analyses.rows import is_testable, trained_rows
+from leaderboard.reports.methods import describe_sample, describe_tests
+from leaderboard.reports.numbers import MISSING, decimals_for, write_p, write_score
+from leaderboard.reports.table import (
+    SIGNIFICANCE_MARKS,
+    Cell,
+    Column,
+    Filled,
+    TextTable,
+    number_column,
+    score_column,
+    text_column,
+)
+from leaderboard.services.analyses.base import (
+    Analysis,
+    BoardParameters,
+    is_testable,
+    parameter,
+    trained_rows,
+)
 from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
@@ -18,35 +42,75 @@ from leaderboard.storage.database import Database
 _USUAL_SPLIT = "test"
 
 
+class AcrossParameters(BoardParameters):
+    """Systems across a benchmark's datasets, with Friedman's test."""
+
+    against: Annotated[
+        str | None,
+        parameter("The system to test the others against. Default: the best.", metavar="NAME"),
+    ] = None
+
+
+class DatasetResult(TypedDict):
+    value: float | None
+    comparison: Comparison | None  # The reference system minus this one.
+
+
+class SystemAcross(TypedDict):
+    name: str  # With its team and params.
+    results: dict[str, DatasetResult]  # By dataset, where the system has a score.
+    mean_rank: float | None  # Among the systems that have a score on every dataset.
+
+
+class DatasetColumn(TypedDict):
+    name: str
+    board: BoardData
+
+
+class Across(TypedDict):
+    datasets: list[DatasetColumn]
+    reference: str | None
+    systems: list[SystemAcross]
+    overview: dict[str, Any] | None  # Friedman's test, as `HypothesisTest.to_dict()` gives it.
+    notices: list[str]
+
+
 def read_across(
-    database: Database, viewer: Viewer, address: Address, reference: str | None = None
+    database: Database, viewer: Viewer, address: Address, asked: AcrossParameters
 ) -> Across:
-    """Each system is tested against `reference`, by default the one with the best mean rank."""
-    boards = [open_board(database, viewer, each) for each in _addresses(database, viewer, address)]
-    boards = [opened for opened in boards if _rows(opened)]
-    if len(boards) < 2:
+    """Each system is tested against one, by default that with the best mean rank."""
+    opened = (open_board(database, viewer, each) for each in _addresses(database, viewer, address))
+    boards = {each.board["dataset"]: each for each in opened}
+    rows = {name: found for name, each in boards.items() if (found := _rows(each))}
+    if len(rows) < 2:
         notice = f"This needs runs on at least two datasets of {address.benchmark}."
         return Across(datasets=[], reference=None, systems=[], overview=None, notices=[notice])
-    columns = [_column(opened) for opened in boards]
-    systems = _gather(boards)
-    overview, notices = _rank(list(systems.values()), columns)
-    ordered = sorted(systems.values(), key=lambda s: (s["mean_rank"] or np.inf, s["name"]))
-    if reference is not None and reference not in systems:
-        raise InputError(f"No system is called {reference!r}. {suggest(reference, systems)}")
-    chosen = systems[reference] if reference else ordered[0]
-    if not reference and len(ordered) > 2:
+    columns = [
+        DatasetColumn(name=name, board={**boards[name].board, "rows": rows[name]}) for name in rows
+    ]
+    matched = [(_describe(match, boards), match) for match in match_rows(rows)]
+    overview, notices = _rank([system for system, _ in matched], columns)
+    matched.sort(key=lambda each: (each[0]["mean_rank"] or np.inf, each[0]["name"]))
+
+    names = [system["name"] for system, _ in matched]
+    reference = asked.against or names[0]
+    if reference not in names:
+        raise InputError(f"No system is called {reference!r}. {suggest(reference, names)}")
+    if not asked.against and len(names) > 2:
         notices.append(
-            f"{chosen['name']} was picked for its scores, which flatters its p-values. "
+            f"{reference} was picked for its scores, which flatters its p-values. "
             "For a claim, test against a system that you chose beforehand."
         )
-    for opened in boards:
-        _compare(opened, chosen["name"], systems)
+    for dataset, own in matched[names.index(reference)][1].items():
+        board = boards[dataset]
+        others = [each for each in matched if each[1].get(dataset, own) is not own]
+        candidates = [board.candidate(match[dataset]["id"]) for _, match in others]
+        comparisons = board.evaluation.contrast(board.candidate(own["id"]), candidates)
+        for (system, _), comparison in zip(others, comparisons, strict=True):
+            system["results"][dataset]["comparison"] = comparison
+    systems = [system for system, _ in matched]
     return Across(
-        datasets=columns,
-        reference=chosen["name"],
-        systems=ordered,
-        overview=overview,
-        notices=notices,
+        datasets=columns, reference=reference, systems=systems, overview=overview, notices=notices
     )
 
 
@@ -66,31 +130,23 @@ def _addresses(database: Database, viewer: Viewer, address: Address) -> list[Add
         return addresses
 
 
-def _rows(opened: OpenBoard) -> dict[str, Row]:
-    """By the name that stands for the same system on every dataset."""
-    return {
-        " / ".join(filter(None, [row["team"], row_label(row)])): row
+def _rows(opened: OpenBoard) -> list[Row]:
+    return [
+        row
         for row in trained_rows(opened.board)
         if row["kind"] != "upper-bound"
         and not row["unranked"]
         and (row["rank"] is not None or is_testable(opened, row))
-    }
+    ]
 
 
-def _column(opened: OpenBoard) -> DatasetColumn:
-    return DatasetColumn(
-        name=opened.board["dataset"], board={**opened.board, "rows": list(_rows(opened).values())}
-    )
-
-
-def _gather(boards: Sequence[OpenBoard]) -> dict[str, SystemAcross]:
-    systems: dict[str, SystemAcross] = {}
-    for opened in boards:
-        for name, row in _rows(opened).items():
-            system = systems.setdefault(name, SystemAcross(name=name, results={}, mean_rank=None))
-            value = row["scores"][opened.board["metrics"][0]]["value"]
-            system["results"][opened.board["dataset"]] = DatasetResult(value=value, comparison=None)
-    return systems
+def _describe(match: Match, boards: dict[str, OpenBoard]) -> SystemAcross:
+    results = {}
+    for dataset, row in match.items():
+        value = row["scores"][boards[dataset].board["metrics"][0]]["value"]
+        results[dataset] = DatasetResult(value=value, comparison=None)
+    name = " / ".join(filter(None, [row["team"], row_label(row)]))
+    return SystemAcross(name=name, results=results, mean_rank=None)
 
 
 def _rank(
@@ -117,10 +173,81 @@ def _rank(
         return None, [*notices, str(reason)]
 
 
-def _compare(opened: OpenBoard, reference: str, systems: dict[str, SystemAcross]) -> None:
-    rows = _rows(opened)
-    if own := rows.pop(reference, None):
-        others = [opened.candidate(row["id"]) for row in rows.values()]
-        comparisons = opened.evaluation.contrast(opened.candidate(own["id"]), others)
-        for name, comparison in zip(rows, comparisons, strict=True):
-            systems[name]["results"][opened.board["dataset"]]["comparison"] = comparison
+def across_table(across: Across, raw: bool = False) -> TextTable:
+    systems = across["systems"]
+    columns = [text_column("System", (system["name"] for system in systems))]
+    for dataset in across["datasets"]:
+        columns.append(_scores(across, dataset))
+        if raw:
+            columns += _verdicts(across, dataset["name"])
+    columns.append(score_column("Mean rank", (system["mean_rank"] for system in systems), 2))
+    return TextTable.of_columns(columns, _caption(across))
+
+
+def _scores(across: Across, dataset: DatasetColumn) -> Filled:
+    board = dataset["board"]
+    decimals = decimals_for(board)
+    best = write_score(board["rows"][0]["scores"][board["metrics"][0]]["value"], decimals)
+    cells = []
+    for system in across["systems"]:
+        if (result := system["results"].get(dataset["name"])) is None:
+            cells.append(Cell(MISSING))
+            continue
+        text, comparison = write_score(result["value"], decimals), result["comparison"]
+        marks = SIGNIFICANCE_MARKS.get(comparison["verdict"], "") if comparison else ""
+        cells.append(Cell(text, result["value"], text == best, marks))
+    return Column(dataset["name"], numeric=True), cells
+
+
+def _verdicts(across: Across, dataset: str) -> list[Filled]:
+    results = (system["results"].get(dataset) for system in across["systems"])
+    found = [result["comparison"] if result else None for result in results]
+    return [
+        number_column(f"{dataset}: p", (each["p_adjusted"] if each else None for each in found)),
+        text_column(
+            f"{dataset}: {across['reference']} is",
+            (each["verdict"] if each else None for each in found),
+        ),
+    ]
+
+
+def _caption(across: Across) -> str:
+    boards = {dataset["name"]: dataset["board"] for dataset in across["datasets"]}
+    scores = "; ".join(
+        f"{name}: {board['definitions'][board['metrics'][0]]['title']}, {describe_sample(board)}"
+        for name, board in boards.items()
+    )
+    tests = dict.fromkeys(
+        describe_tests(board, found)
+        for name, board in boards.items()
+        if (
+            found := [
+                c
+                for s in across["systems"]
+                if name in s["results"] and (c := s["results"][name]["comparison"])
+            ]
+        )
+    )
+    sentences = [f"Best on each dataset in bold ({scores})."]
+    if tests:
+        sentences.append(
+            f"Superscripts: significantly worse (−) or better (+) than {across['reference']} "
+            f"on that dataset, by {' or '.join(tests)}."
+        )
+    if overview := across["overview"]:
+        df = "".join(f"({each:g})" for each in overview["df"])
+        sentences.append(
+            f"{overview['title']} over {len(boards)} datasets: {overview['statistic_name']}{df} = "
+            f"{overview['statistic']:.3g}, {write_p(overview['p'])}. {overview['decision']}"
+        )
+    return " ".join(sentences)
+
+
+ANALYSIS = Analysis(
+    name="across",
+    title="Systems across datasets",
+    of_benchmark=True,
+    parameters=AcrossParameters,
+    function=read_across,
+    table=across_table,
+)

@@ -3,12 +3,23 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from statistics import fmean, stdev
+from typing import Annotated, Any
+
+from typing_extensions import TypedDict
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation.lab_shapes import Curve, CurvePoint, Curves
 from leaderboard.formats.problems import counted
 from leaderboard.metrics.names import metric_key
+from leaderboard.reports.charts.plane import DataPoint, Plane, Series, line_chart
+from leaderboard.reports.excerpt import write_params
+from leaderboard.reports.table import TextTable, number_column, score_column, text_column
+from leaderboard.services.analyses.base import (
+    Analysis,
+    parameter,
+)
 from leaderboard.services.analyses.runs import RunFilter, list_runs
 from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
@@ -20,23 +31,52 @@ from leaderboard.storage.database import Database
 Files = list[SubmissionData]
 
 
+class CurvesParameters(RunFilter):
+    """Learning curves, from the runs submitted with --curve."""
+
+    metric: Annotated[
+        str | None, parameter("One of the dataset's metrics. Default: its first.", metavar="METRIC")
+    ] = None
+
+
+class CurvePoint(TypedDict):
+    x: float
+    mean: float
+    sd: float | None  # Over seeds, as are the two below.
+    lowest: float
+    highest: float
+    seeds: int
+
+
+class Curve(TypedDict):
+    parameter: str
+    system: str
+    team: str | None
+    params: dict[str, Any]  # Those that stay fixed along the curve.
+    split: str
+    phase: str | None
+    points: list[CurvePoint]
+
+
+class Curves(TypedDict):
+    metric: str
+    curves: list[Curve]
+    notices: list[str]
+
+
 def read_curves(
-    database: Database,
-    viewer: Viewer,
-    address: Address,
-    wanted: RunFilter,
-    metric: str | None = None,
+    database: Database, viewer: Viewer, address: Address, asked: CurvesParameters
 ) -> Curves:
     """One curve per parameter, system, setting of its other params, and split."""
     with database.read() as session:
         dataset = open_benchmark(session, viewer, address.benchmark).dataset(address.dataset)
         metrics = design_of(dataset).metrics
         configs = {split.name: ScoringConfig.of(split) for split in dataset.splits}
-    key = metric_key(metric) if metric else metrics[0]
+    key = metric_key(asked.metric) if asked.metric else metrics[0]
     if key not in metrics:
         raise InputError(f"{dataset.name} has no metric {key!r}. {suggest(key, metrics)}")
     curves: dict[str, tuple[Curve, Files]] = {}
-    for run in list_runs(database, viewer, Address(address.benchmark, dataset.name), wanted):
+    for run in list_runs(database, viewer, Address(address.benchmark, dataset.name), asked):
         if run["curve"] is not None and (run["scores"] or {}).get(key) is not None:
             curve = _curve_of(run, run["curve"])
             curves.setdefault(json.dumps(curve), (curve, []))[1].append(run)
@@ -53,6 +93,10 @@ def read_curves(
                     f"{counted(len(seeds) - len(whole), 'seed')} with folds missing."
                 )
     drawn = [curve for _, (curve, _) in sorted(curves.items()) if curve["points"]]
+    if not drawn:
+        notices.append(
+            "No learning curve matches. Submit its runs with, say, --curve size --param size=100."
+        )
     return Curves(metric=key, curves=drawn, notices=notices)
 
 
@@ -111,3 +155,76 @@ def _point(x: float, seeds: Sequence[Files], metric: str) -> CurvePoint:
         highest=max(scores),
         seeds=len(scores),
     )
+
+
+_DECIMALS = 3
+_TONES = 4
+
+
+def curves_table(curves: Curves, raw: bool = False) -> TextTable:
+    lines = [(curve, point) for curve in curves["curves"] for point in curve["points"]]
+    columns = [
+        text_column("System", (_system(curve) for curve, _ in lines)),
+        text_column("Split", (_split(curve) for curve, _ in lines)),
+        text_column("Parameter", (curve["parameter"] for curve, _ in lines)),
+        number_column("Value", (point["x"] for _, point in lines)),
+        score_column(curves["metric"], (point["mean"] for _, point in lines), _DECIMALS),
+        score_column("sd", (point["sd"] for _, point in lines), _DECIMALS),
+        number_column("Seeds", (point["seeds"] for _, point in lines)),
+    ]
+    if raw:
+        columns.append(number_column("Lowest", (point["lowest"] for _, point in lines)))
+        columns.append(number_column("Highest", (point["highest"] for _, point in lines)))
+    caption = f"Mean {curves['metric']} over seeds at each point, with its standard deviation."
+    return TextTable.of_columns(columns, caption)
+
+
+def _charts(curves: Curves) -> list[Plane]:
+    """Systems that vary the same parameter share a chart, as far as there are colours for."""
+    charts = []
+    for varied, group in groupby(curves["curves"], key=lambda curve: curve["parameter"]):
+        over_parameter = list(group)
+        systems = list(dict.fromkeys(map(_system, over_parameter)))
+        for start in range(0, len(systems), _TONES):
+            shown = systems[start : start + _TONES]
+            series = [
+                _series(curve, tone=shown.index(_system(curve)))
+                for curve in over_parameter
+                if _system(curve) in shown
+            ]
+            alone = f": {series[0].name}" if len(series) == 1 else ""  # It has no legend.
+            chart = line_chart(
+                f"Learning curve over {varied}{alone}",
+                series,
+                x_title=varied,
+                y_title=curves["metric"],
+                description="Means over seeds, in bands from the lowest seed to the highest.",
+            )
+            charts.append(chart)
+    return charts
+
+
+def _series(curve: Curve, tone: int) -> Series:
+    points = [DataPoint(p["x"], p["mean"], p["lowest"], p["highest"]) for p in curve["points"]]
+    name = f"{_system(curve)}, {_split(curve)}"
+    return Series(name, points, dashed=curve["split"].startswith("train"), tone=tone)
+
+
+def _system(curve: Curve) -> str:
+    name = " / ".join(filter(None, [curve["team"], curve["system"]]))
+    return f"{name} ({write_params(curve['params'])})" if curve["params"] else name
+
+
+def _split(curve: Curve) -> str:
+    return f"{curve['split']} ({curve['phase']})" if curve["phase"] else curve["split"]
+
+
+ANALYSIS = Analysis(
+    name="curves",
+    title="Learning curves",
+    parameters=CurvesParameters,
+    function=read_curves,
+    table=curves_table,
+    charts=_charts,
+    has_tab=attrgetter("has_curves"),
+)

@@ -1,16 +1,12 @@
-"""What lies behind a board: one row's report, and the comparison of any two."""
+"""What lies behind one row of a board."""
 
 from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from leaderboard.errors import InputError
 from leaderboard.evaluation.schema import (
     BoardData,
-    Comparison,
-    ItemChanges,
     Row,
-    SecondOpinion,
     SliceScore,
 )
 from leaderboard.metrics.details import Details
@@ -34,16 +30,6 @@ class Report:
     whole_board: bool
 
 
-@dataclass(frozen=True)
-class Pair:
-    board: BoardData
-    system: Row
-    baseline: Row
-    comparison: Comparison
-    changes: ItemChanges | None  # Between the first runs.
-    second_opinions: list[SecondOpinion]
-
-
 def read_report(database: Database, viewer: Viewer, address: Address, row_id: int) -> Report:
     opened = open_board(database, viewer, address, own=True)
     row, board = opened.row(row_id), opened.board
@@ -57,36 +43,6 @@ def read_report(database: Database, viewer: Viewer, address: Address, row_id: in
         details, slices = evaluation.details(*runs[0]), evaluation.slices(runs)
     runs_data = _submissions_of(database, viewer, opened, row)
     return Report(board, row, runs_data, details, slices, opened.counts(row_id), opened.is_whole)
-
-
-def read_pair(database: Database, viewer: Viewer, address: Address, a: int, b: int) -> Pair:
-    """The difference is `a` minus `b`."""
-    opened = open_board(database, viewer, address, own=True)
-    system, baseline = opened.row(a), opened.row(b)
-    if a == b:
-        raise InputError("That is the same row twice. Choose two different ones.")
-    for row in (system, baseline):
-        _require_comparable(opened, row, needs_runs=row is system)
-    evaluation = opened.evaluation
-    [comparison] = evaluation.contrast(opened.candidate(a), [opened.candidate(b)])
-    changes, opinions = None, []
-    if opened.sees_gold:
-        first, second = opened.predictions(a, most_runs=1), opened.predictions(b, most_runs=1)
-        if first and second:
-            changes = evaluation.changes(first[0], second[0])
-            opinions = evaluation.second_opinions(first[0], second[0])
-    return Pair(opened.board, system, baseline, comparison, changes, opinions)
-
-
-def _require_comparable(opened: OpenBoard, row: Row, needs_runs: bool) -> None:
-    if needs_runs and not row["runs"]:
-        raise InputError(
-            f"{row['name']} is only a number. Put it second, after a row that has runs."
-        )
-    has_score = row["scores"][opened.board["metrics"][0]]["value"] is not None
-    if not has_score or (row["runs"] and not opened.scored_row(row["id"]).profile):
-        why = row["unranked"] or "It has no complete score on the first metric."
-        raise InputError(f"{row['name']} cannot be compared. {why} Choose another row.")
 
 
 def _submissions_of(

@@ -4,7 +4,7 @@ from typing import Any
 
 from apiflask import APIFlask
 
-from leaderboard.web.api import routes, schemas
+from leaderboard.web.api import analyses, routes, schemas
 from leaderboard.web.context import API_PREFIX
 
 _REFUSALS = {
@@ -14,7 +14,12 @@ _REFUSALS = {
 
 
 def register_api(app: APIFlask) -> None:
-    for blueprint in (routes.benchmark_routes, routes.submission_routes, routes.file_routes):
+    for blueprint in (
+        routes.benchmark_routes,
+        routes.submission_routes,
+        routes.file_routes,
+        analyses.analysis_routes(),
+    ):
         app.extensions["csrf"].exempt(blueprint)
         app.register_blueprint(blueprint, url_prefix=API_PREFIX)
     app.config.update(
@@ -34,6 +39,7 @@ def register_api(app: APIFlask) -> None:
 
 def _complete_description(spec: Any) -> Any:
     """Add what holds for every route."""
+    analyses.describe_parameters(spec)
     # Relative to the description itself, so it is right under any host and prefix.
     spec["servers"] = [{"url": "../.."}]
     spec["security"] = [{"token": []}, {}]

@@ -1,62 +1,102 @@
-"""A lab's pages: its runs, ablations, slices, learning curves, and systems across datasets."""
+"""A page for each analysis: `analyses/NAME.html` where there is one, or else the generic one."""
 
-import math
-from collections.abc import Callable
+from functools import partial, update_wrapper
 from io import BytesIO
 from typing import Any
 
 from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
+from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
+from leaderboard.errors import InputError
+from leaderboard.evaluation.analyses import CAVEAT
 from leaderboard.reports.escaping import for_file_name
 from leaderboard.reports.excerpt import write_params
-from leaderboard.reports.lab.ablation import ablation_table
-from leaderboard.reports.lab.across import across_table
-from leaderboard.reports.lab.curves import curve_charts, curves_table
-from leaderboard.reports.lab.runs import runs_table, states_of
-from leaderboard.reports.lab.slices import slice_charts, slices_table
-from leaderboard.reports.render import EXTENSIONS, render_table
-from leaderboard.reports.table import TextTable
-from leaderboard.services.analyses.ablation import likely_full_system, read_ablation
-from leaderboard.services.analyses.across import read_across
-from leaderboard.services.analyses.curves import read_curves
-from leaderboard.services.analyses.runs import RunFilter, list_runs
-from leaderboard.services.analyses.slices import read_slices
+from leaderboard.reports.render import EXTENSIONS
+from leaderboard.services.analyses import all_analyses, get_analysis
+from leaderboard.services.analyses.base import Analysis, BoardParameters
+from leaderboard.services.analyses.runs import states_of
 from leaderboard.services.benchmarks.summary import describe_benchmark
 from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import SealedError
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.edit import hide_runs, hide_system, may_tidy, rename_system
-from leaderboard.services.submissions.upload import parse_params
-from leaderboard.web.board_context import find_whereabouts
 from leaderboard.web.context import current_database, current_viewer
-from leaderboard.web.pages.boards import sealed
-from leaderboard.web.pages.forms import field
+from leaderboard.web.pages.boards import in_dataset, sealed
+from leaderboard.web.pages.forms import field, page_number
 
 blueprint = Blueprint("analyses", __name__, url_prefix="/b/<benchmark>")
 
-_RUNS_PER_PAGE = 50
+
+@blueprint.record
+def _add_pages(state: BlueprintSetupState) -> None:
+    state.app.jinja_env.globals["ANALYSES"] = analyses = all_analyses()
+    for analysis in analyses:
+        rule = f"/{'-' if analysis.of_benchmark else '<dataset>'}/{analysis.page or analysis.name}"
+        state.add_url_rule(rule, analysis.name, update_wrapper(partial(_page, analysis), _page))
 
 
-@blueprint.get("/<dataset>/runs")
-def runs(benchmark: str, dataset: str) -> ResponseReturnValue:
-    here = find_whereabouts(benchmark, dataset)
-    address = Address(benchmark, dataset, request.args.get("split") or None)
-    found = list_runs(current_database(), current_viewer(), address, _run_filter())
-    if "format" in request.args:
-        return _download(found, runs_table)
-    page = max(1, request.args.get("page", 1, type=int))
-    return render_template(
-        "analyses/runs.html",
+def _page(
+    analysis: Analysis[Any, Any], benchmark: str, dataset: str | None = None
+) -> ResponseReturnValue:
+    database, viewer = current_database(), current_viewer()
+    here = in_dataset(benchmark, dataset) if dataset else None
+    has_board = here is not None and issubclass(analysis.parameters, BoardParameters)
+    chosen = _chosen(analysis)
+    query = chosen | ({"split": [str(here.address.split)]} if here and has_board else {})
+
+    def run() -> Any:
+        parameters = analysis.parameters.from_query(query)
+        return analysis.run(database, viewer, Address(benchmark, dataset), parameters)
+
+    if format := request.args.get("format"):
+        content = analysis.render(run(), format).encode()
+        name = "-".join(filter(None, [benchmark, dataset, analysis.name]))
+        name = for_file_name(f"{name}.{EXTENSIONS[format]}")
+        return send_file(BytesIO(content), as_attachment=True, download_name=name)
+
+    result, error, board = {}, None, None
+    try:
+        if set(analysis.required) <= set(chosen):
+            result = run()
+    except InputError as refusal:
+        error = str(refusal)
+    if here and has_board:
+        board = result.get("board") or read_board(database, viewer, here.address)
+        here = here.at(board)
+    page = render_template(
+        [f"analyses/{analysis.name}.html", "analyses/analysis.html"],
+        analysis=analysis,
+        benchmark=here.benchmark if here else describe_benchmark(database, viewer, benchmark),
         here=here,
-        runs=found[(page - 1) * _RUNS_PER_PAGE :][:_RUNS_PER_PAGE],
-        total=len(found),
-        page=page,
-        pages=math.ceil(len(found) / _RUNS_PER_PAGE),
-        may_tidy=may_tidy(here.benchmark.role, bool(here.benchmark.phases)),
-        states_of=states_of,
-        write_params=write_params,
+        board=board,
+        chosen=chosen,
+        result=result,
+        table=result and analysis.table(result, False),
+        error=error,
+        this_page=partial(_this_page, analysis),
     )
+    return page, 422 if error else 200
+
+
+def _chosen(analysis: Analysis[Any, Any]) -> dict[str, list[str]]:
+    """What the form sent. A page ignores other keys, since every tab's link names the board."""
+    chosen = {}
+    for each in analysis.parameters.listed():
+        texts = request.args.getlist(each.key)
+        if each.is_switch:
+            texts = [text or "on" for text in texts]
+        elif each.repeats and each.metavar not in ("ROW", "METRIC"):  # Typed into one box.
+            texts = [piece.strip() for text in texts for piece in text.split(",")]
+        if texts := [text for text in texts if text]:
+            chosen[each.key] = texts if each.repeats else texts[:1]
+    return chosen
+
+
+def _this_page(analysis: Analysis[Any, Any], **changes: Any) -> str:
+    """Its address with the reader's choices kept, some of them changed."""
+    kept: dict[str, Any] = {**_chosen(analysis), "page": request.args.get("page")}
+    return url_for(f".{analysis.name}", **kept | changes | (request.view_args or {}))
 
 
 @blueprint.post("/<dataset>/runs")
@@ -73,66 +113,7 @@ def tidy(benchmark: str, dataset: str) -> ResponseReturnValue:
         else:
             hide_system(*where, system, team, hidden=hidden)
         flash("Hidden. Its files are kept." if hidden else "Shown again.", "success")
-    return redirect(_this_page(".runs"))
-
-
-@blueprint.get("/<dataset>/ablation")
-def ablation(benchmark: str, dataset: str) -> ResponseReturnValue:
-    here = find_whereabouts(benchmark, dataset)
-    database, viewer = current_database(), current_viewer()
-    board = read_board(database, viewer, here.address)
-    rows = request.args.getlist("row", type=int)
-    full = request.args.get("full", likely_full_system(board), type=int)
-    found = None if full is None else read_ablation(database, viewer, here.address, full, rows)
-    if found and "format" in request.args:
-        return _download(found, ablation_table)
-    table = found and ablation_table(found)
-    return render_template(
-        "analyses/ablation.html", here=here.at(board), board=board, ablation=found, table=table
-    )
-
-
-@blueprint.get("/<dataset>/slices")
-def slices(benchmark: str, dataset: str) -> ResponseReturnValue:
-    here = find_whereabouts(benchmark, dataset)
-    rows = request.args.getlist("row", type=int)
-    found = read_slices(current_database(), current_viewer(), here.address, rows)
-    if "format" in request.args:
-        return _download(found, slices_table)
-    return render_template(
-        "analyses/slices.html",
-        here=here.at(found["board"]),
-        slices=found,
-        figures=slice_charts(found),
-        table=slices_table(found),
-    )
-
-
-@blueprint.get("/<dataset>/curves")
-def curves(benchmark: str, dataset: str) -> ResponseReturnValue:
-    here = find_whereabouts(benchmark, dataset)
-    metric = request.args.get("metric")
-    found = read_curves(current_database(), current_viewer(), here.address, _run_filter(), metric)
-    if "format" in request.args:
-        return _download(found, curves_table)
-    return render_template(
-        "analyses/curves.html", here=here, curves=found, figures=curve_charts(found)
-    )
-
-
-@blueprint.get("/-/across")
-def across(benchmark: str) -> ResponseReturnValue:
-    database, viewer = current_database(), current_viewer()
-    split, phase, part, against = (
-        request.args.get(key) or None for key in ("split", "phase", "part", "against")
-    )
-    found = read_across(database, viewer, Address(benchmark, None, split, phase, part), against)
-    if "format" in request.args:
-        return _download(found, across_table)
-    info = describe_benchmark(database, viewer, benchmark)
-    return render_template(
-        "analyses/across.html", benchmark=info, across=found, table=across_table(found)
-    )
+    return redirect(_this_page(get_analysis("runs")))
 
 
 @blueprint.errorhandler(SealedError)
@@ -144,53 +125,5 @@ def sealed_board(error: SealedError) -> ResponseReturnValue:
 
 @blueprint.context_processor
 def _template_helpers() -> dict[str, object]:
-    return {"this_page": _this_page}
-
-
-def _this_page(endpoint: str | None = None, **changes: Any) -> str:
-    """This address with the reader's choices kept, some of them changed."""
-    known = (
-        "split",
-        "phase",
-        "part",
-        "system",
-        "tag",
-        "param",
-        "all",
-        "page",
-        "full",
-        "row",
-        "metric",
-        "against",
-    )
-    choices: dict[str, Any] = {
-        key: values for key in known if (values := [v for v in request.args.getlist(key) if v])
-    }
-    return url_for(
-        endpoint or str(request.endpoint), **choices | changes | (request.view_args or {})
-    )
-
-
-def _run_filter() -> RunFilter:
-    def listed(key: str) -> list[str]:
-        return [
-            each.strip()
-            for text in request.args.getlist(key)
-            for each in text.split(",")
-            if each.strip()
-        ]
-
-    return RunFilter(
-        request.args.get("system") or None,
-        listed("tag"),
-        parse_params(listed("param")),
-        "all" in request.args,
-    )
-
-
-def _download(data: object, table: Callable[..., TextTable]) -> ResponseReturnValue:
-    format = request.args["format"]
-    content = render_table(table(data, raw=format == "csv"), format).encode()
-    words = [*(request.view_args or {}).values(), str(request.endpoint).removeprefix("analyses.")]
-    name = for_file_name(f"{'-'.join(words)}.{EXTENSIONS[format]}")
-    return send_file(BytesIO(content), as_attachment=True, download_name=name)
+    helpers = (may_tidy, page_number, states_of, write_params)
+    return {"CAVEAT": CAVEAT, **{each.__name__: each for each in helpers}}

@@ -1,4 +1,4 @@
-"""A board, the other views of a dataset, one row's report, and two rows side by side."""
+"""A board, the other views of a dataset, and one row's report."""
 
 from io import BytesIO
 from typing import Literal
@@ -6,7 +6,6 @@ from typing import Literal
 from flask import Blueprint, Response, make_response, render_template, request, send_file
 
 from leaderboard.errors import InputError, NotFoundError, suggest
-from leaderboard.evaluation.analyses import CAVEAT
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.board_view import BoardView, Choices
 from leaderboard.reports.charts.breakdowns import breakdown_charts
@@ -17,7 +16,7 @@ from leaderboard.reports.escaping import for_file_name
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.render import EXTENSIONS, render
 from leaderboard.services.analyses.history import read_progress
-from leaderboard.services.analyses.reports import read_pair, read_report
+from leaderboard.services.analyses.reports import read_report
 from leaderboard.services.benchmarks.summary import describe_data
 from leaderboard.services.boards.queries import read_board, read_significance
 from leaderboard.services.core.access import SealedError
@@ -46,7 +45,7 @@ def board(benchmark: str, dataset: str) -> str | Response:
 
 @blueprint.get("/significance")
 def significance(benchmark: str, dataset: str) -> str:
-    here = _in_dataset(benchmark, dataset)
+    here = in_dataset(benchmark, dataset)
     board, outcomes = read_significance(current_database(), current_viewer(), here.address)
     names = [row_label(row) for row in board["rows"]]
     chart = significance_chart(names, outcomes) if len(names) > 1 else None
@@ -57,7 +56,7 @@ def significance(benchmark: str, dataset: str) -> str:
 
 @blueprint.get("/progress")
 def progress(benchmark: str, dataset: str) -> str:
-    here = _in_dataset(benchmark, dataset)
+    here = in_dataset(benchmark, dataset)
     history = read_progress(current_database(), current_viewer(), here.address)
     scores = [(point.at, point.name, point.score, point.record) for point in history.points]
     chart = progress_chart(history.board, scores) if scores else None
@@ -66,7 +65,7 @@ def progress(benchmark: str, dataset: str) -> str:
 
 @blueprint.get("/data")
 def data(benchmark: str, dataset: str) -> str:
-    here = _in_dataset(benchmark, dataset)
+    here = in_dataset(benchmark, dataset)
     info = describe_data(current_database(), current_viewer(), here.address)
     charts = [
         bar_chart(
@@ -93,7 +92,7 @@ def sealed(error: SealedError) -> Response:
     return make_response(page, 403)
 
 
-def _in_dataset(benchmark: str, dataset: str) -> BoardContext:
+def in_dataset(benchmark: str, dataset: str) -> BoardContext:
     here = find_whereabouts(benchmark, dataset)
     if here.dataset is None:
         raise NotFoundError("The overall board has no such view. Each of its datasets has one.")
@@ -136,27 +135,3 @@ def report(benchmark: str, dataset: str, row_id: int) -> str:
         breakdowns=breakdown_charts(report.details or {}),
         slices=slice_charts(report.board, report.row, report.slices),
     )
-
-
-@system_pages.get("/compare")
-def compare(benchmark: str, dataset: str) -> tuple[str, int]:
-    here = find_whereabouts(benchmark, dataset)
-    database, viewer = current_database(), current_viewer()
-    a, b = request.args.get("a", type=int), request.args.get("b", type=int)
-    pair, error = None, None
-    if a is not None and b is not None:
-        try:
-            pair = read_pair(database, viewer, here.address, a, b)
-        except InputError as refusal:
-            error = str(refusal)
-    board = pair.board if pair else read_board(database, viewer, here.address)
-    page = render_template(
-        "boards/pair.html",
-        here=here.at(board),
-        board=board,
-        chosen=(a, b),
-        pair=pair,
-        error=error,
-        caveat=CAVEAT,
-    )
-    return page, 422 if error else 200

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from leaderboard.formats.sources import File
 from leaderboard.services.accounts.users import create_user
+from leaderboard.services.analyses import get_analysis
 from leaderboard.services.benchmarks.apply import apply_plan
 from leaderboard.services.benchmarks.load import Archive, load_plan
 from leaderboard.services.boards.queries import read_board
@@ -26,6 +27,12 @@ split = "test"
 opens = "2020-01-01 00:00 UTC"
 feedback = "none"
 """
+
+
+def analyse(name, database, viewer, address, *rows, **options):
+    analysis = get_analysis(name)
+    options = {"split": address.split} | options if address.split else options
+    return analysis.run(database, viewer, address, analysis.parameters.parse(*rows, **options))
 
 
 def dataset(name, metric="accuracy", split='gold_access = "everyone", slice_column = "half"'):

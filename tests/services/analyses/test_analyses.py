@@ -4,16 +4,11 @@ from scipy.stats import binomtest, friedmanchisquare
 from statsmodels.stats.multitest import multipletests
 
 from leaderboard.errors import InputError
-from leaderboard.reports.lab.ablation import ablation_table
-from leaderboard.reports.lab.across import across_table
-from leaderboard.services.analyses.ablation import read_ablation
-from leaderboard.services.analyses.across import read_across
-from leaderboard.services.analyses.curves import read_curves
-from leaderboard.services.analyses.runs import RunFilter
-from leaderboard.services.analyses.slices import read_slices
+from leaderboard.services.analyses.ablation import ablation_table
+from leaderboard.services.analyses.across import across_table
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
 from leaderboard.services.core.address import Address
-from tests.services.analyses.project import SEALED_PHASE, TEST, Project, dataset
+from tests.services.analyses.project import SEALED_PHASE, TEST, Project, analyse, dataset
 
 LAB = Address("lab")
 
@@ -24,7 +19,7 @@ def test_an_ablation_table_is_one_family_of_tests(database):
     lab.submit("no-context", range(2, 30), kind="ablation")
     lab.submit("no-dropout", range(3, 16), kind="ablation")
     lab.submit("unrelated", range(50))
-    found = read_ablation(database, ANONYMOUS, TEST, "full")
+    found = analyse("ablation", database, ANONYMOUS, TEST, "full")
     contrasts = found["contrasts"]
     counts = [(each["row"]["name"], each["fixed"], each["broken"]) for each in contrasts]
     assert counts == [("no-dropout", 6, 3), ("no-context", 20, 2)]
@@ -46,8 +41,10 @@ def test_rows_are_told_apart_by_their_params(database):
     for rate in (1, 2):
         lab.submit("bert", range(10 * rate), params={"lr": rate})
     with pytest.raises(InputError, match="2 rows are called 'bert'"):
-        read_ablation(database, LOCAL_ADMIN, TEST, "bert")
-    (contrast,) = read_ablation(database, LOCAL_ADMIN, TEST, "bert (lr=1)", ["bert"])["contrasts"]
+        analyse("ablation", database, LOCAL_ADMIN, TEST, "bert")
+    (contrast,) = analyse("ablation", database, LOCAL_ADMIN, TEST, "bert (lr=1)", "bert")[
+        "contrasts"
+    ]
     assert contrast["comparison"]["difference"]["value"] == pytest.approx(0.1)
 
 
@@ -58,19 +55,19 @@ def test_rows_that_cannot_be_tested_are_refused_or_left_out(database):
     lab = Project.described(database, dataset("d1", split='fold_column = "fold"'), goal)
     lab.submit("full", range(12))
     lab.submit("halfway", range(30), kind="ablation", fold="0", items=range(0, 100, 5))
-    found = read_ablation(database, LOCAL_ADMIN, TEST, "full", ["halfway", "goal"])
+    found = analyse("ablation", database, LOCAL_ADMIN, TEST, "full", "halfway", "goal")
     assert [each["row"]["name"] for each in found["contrasts"]] == ["goal"]
     assert "halfway" in found["notices"][0]
     for name in ("goal", "halfway"):
         with pytest.raises(InputError, match="cannot be the full system"):
-            read_ablation(database, LOCAL_ADMIN, TEST, name, ["full"])
+            analyse("ablation", database, LOCAL_ADMIN, TEST, name, rows=["full"])
 
 
 def test_slices_are_means_over_seeds(database):
     lab = Project.described(database)
     lab.submit("bert", range(45, 60), seed=1)
     lab.submit("bert", range(45, 70), seed=2)
-    (row,) = read_slices(database, ANONYMOUS, TEST)["rows"]
+    (row,) = analyse("slices", database, ANONYMOUS, TEST)["rows"]
     scores = {each["slice"]: each["score"]["value"] for each in row["slices"]}
     assert scores == pytest.approx({"first": 0.9, "second": 0.7})
 
@@ -79,8 +76,8 @@ def test_slices_and_item_counts_follow_gold_access(database):
     lab = Project.described(database, dataset("d1", split='slice_column = "half"'))
     lab.submit("full", range(10))
     lab.submit("less", range(30), kind="ablation")
-    assert read_slices(database, ANONYMOUS, TEST)["rows"] == []
-    (contrast,) = read_ablation(database, ANONYMOUS, TEST, "full")["contrasts"]
+    assert analyse("slices", database, ANONYMOUS, TEST)["rows"] == []
+    (contrast,) = analyse("ablation", database, ANONYMOUS, TEST, "full")["contrasts"]
     assert (contrast["fixed"], contrast["broken"]) == (None, None)
 
 
@@ -90,7 +87,7 @@ def test_a_learning_curve_stays_off_the_board(database):
         lab.submit("bert", range(errors), seed=seed, params={"size": size}, curve="size")
     lab.submit("bert", range(1), split="train", params={"size": 20}, curve="size")
     lab.submit("bert", range(2), params={"size": 20, "lr": 2}, curve="size")
-    curves = read_curves(database, ANONYMOUS, LAB, RunFilter())["curves"]
+    curves = analyse("curves", database, ANONYMOUS, LAB)["curves"]
     points = {(each["split"], *each["params"]): each["points"] for each in curves}
     assert set(points) == {("test",), ("train",), ("test", "lr")}
     few, many = points["test",]
@@ -111,11 +108,11 @@ def test_sealed_scores_reach_no_analysis(database):
     lab = Project.described(database, dataset("d1"), dataset("d2"), SEALED_PHASE)
     member = lab.member("one")
     lab.submit("bert", range(10), by=member, params={"size": 1}, curve="size")
-    assert read_curves(database, member, LAB, RunFilter())["curves"] == []
-    assert read_curves(database, LOCAL_ADMIN, LAB, RunFilter())["curves"]
-    for read in (read_slices, read_across):
+    assert analyse("curves", database, member, LAB)["curves"] == []
+    assert analyse("curves", database, LOCAL_ADMIN, LAB)["curves"]
+    for name in ("slices", "across"):
         with pytest.raises(SealedError):
-            read(database, member, TEST)
+            analyse(name, database, member, TEST)
 
 
 ERRORS = {"a": [5, 8, 10, 4, 12], "b": [9, 30, 10, 7, 11], "c": [25, 31, 20, 6, 40]}
@@ -133,17 +130,17 @@ def across_five(database, systems):
 
 def test_systems_across_datasets(database):
     across_five(database, "abc").submit("partial", range(1))
-    found = read_across(database, ANONYMOUS, LAB)
+    found = analyse("across", database, ANONYMOUS, LAB)
     ranks = {system["name"]: system["mean_rank"] for system in found["systems"]}
     assert ranks == pytest.approx({"a": 1.3, "b": 1.9, "c": 2.8, "partial": None})
     assert found["overview"]["p"] == pytest.approx(friedmanchisquare(*ERRORS.values()).pvalue)
     marks = np.array([[cell.marks for cell in row[1:6]] for row in across_table(found).rows])
     assert marks[1:3].tolist() == [["", "−", "", "", ""], ["−", "−", "−", "", "−"]]
-    against_c = read_across(database, ANONYMOUS, LAB, "c")["systems"][0]
+    against_c = analyse("across", database, ANONYMOUS, LAB, against="c")["systems"][0]
     assert against_c["results"]["d2"]["comparison"]["verdict"] == "worse"
 
 
 def test_two_systems_get_the_sign_test(database):
     across_five(database, "ab")
-    overview = read_across(database, ANONYMOUS, LAB)["overview"]
+    overview = analyse("across", database, ANONYMOUS, LAB)["overview"]
     assert (overview["title"], overview["p"]) == ("Sign test", binomtest(3, 4).pvalue)

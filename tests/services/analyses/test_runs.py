@@ -5,11 +5,11 @@ from leaderboard.services.analyses.runs import RunFilter, list_runs
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.edit import hide_runs, hide_system, rename_system
-from tests.services.analyses.project import SEALED_PHASE, TEST, Project, dataset
+from tests.services.analyses.project import SEALED_PHASE, TEST, Project, analyse, dataset
 
 
 def listed(database, viewer=LOCAL_ADMIN, **wanted):
-    return {run["id"] for run in list_runs(database, viewer, TEST, RunFilter(**wanted))}
+    return {run["id"] for run in analyse("runs", database, viewer, TEST, **wanted)["runs"]}
 
 
 def test_filters(database):

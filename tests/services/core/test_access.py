@@ -3,7 +3,8 @@ import pytest
 from leaderboard.errors import ForbiddenError, InputError, NotFoundError, UnauthenticatedError
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.analyses.history import read_progress
-from leaderboard.services.analyses.reports import read_pair, read_report
+from leaderboard.services.analyses.pair import PairParameters, read_pair
+from leaderboard.services.analyses.reports import read_report
 from leaderboard.services.benchmarks.summary import describe_data, list_benchmarks
 from leaderboard.services.boards.queries import read_significance
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
@@ -45,7 +46,7 @@ def test_no_feedback_until_release(database):
     for read in (
         lambda: board(database, ada),
         lambda: read_report(database, ada, TASK, mine["row_id"]),
-        lambda: read_pair(database, ada, TASK, mine["row_id"], -2),
+        lambda: read_pair(database, ada, TASK, PairParameters.parse(mine["row_id"], -2)),
         lambda: read_significance(database, ada, TASK),
         lambda: read_progress(database, ada, TASK),
     ):
@@ -85,7 +86,9 @@ def test_own_feedback_shows_no_rank_and_no_other_team(database):
         board(database, ada)
     for read in (
         lambda: read_report(database, ada, TASK, theirs["row_id"]),
-        lambda: read_pair(database, ada, TASK, mine["row_id"], theirs["row_id"]),
+        lambda: read_pair(
+            database, ada, TASK, PairParameters.parse(mine["row_id"], theirs["row_id"])
+        ),
         lambda: read_report(database, ada, TASK, -99),
         lambda: get_submission(database, ada, theirs["id"]),
     ):
@@ -160,13 +163,16 @@ def test_what_derives_from_gold_follows_gold_access(database, gold_access, seers
     add(database, split=f'gold_access = "{gold_access}"')
     a, b = submit(database, 30)["row_id"], submit(database, 20, "other")["row_id"]
     for position, viewer in enumerate([LOCAL_ADMIN, join(database, "ada"), ANONYMOUS]):
-        data, pair = describe_data(database, viewer, TASK), read_pair(database, viewer, TASK, a, b)
+        data, pair = (
+            describe_data(database, viewer, TASK),
+            read_pair(database, viewer, TASK, PairParameters.parse(a, b)),
+        )
         revealed = [
             data.splits[0].distribution,
             data.splits[0].fingerprint,
             read_report(database, viewer, TASK, a).details,
-            pair.changes,
-            pair.second_opinions,
+            pair["changes"],
+            pair["second_opinions"],
             "It predicts" in str(board(database, viewer)),
         ]
         assert [bool(each) for each in revealed] == [position < seers] * len(revealed)

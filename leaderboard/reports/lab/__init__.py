@@ -1,1 +1,0 @@
-"""A lab's analyses as tables. With `raw`, for CSV, every number has a column of its own."""

@@ -1,0 +1,137 @@
+"""Any two rows: an ablation table of one row, with changed items and second opinions."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+from leaderboard.errors import InputError
+from leaderboard.evaluation.analyses import CAVEAT
+from leaderboard.evaluation.schema import (
+    ChangedItem,
+    ItemChanges,
+    SecondOpinion,
+)
+from leaderboard.formats.problems import counted
+from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.numbers import write_p
+from leaderboard.reports.table import TextTable, number_column, text_column
+from leaderboard.services.analyses.ablation import (
+    Ablation,
+    Contrast,
+    ablation_notices,
+    ablation_table,
+)
+from leaderboard.services.analyses.base import (
+    Analysis,
+    BoardParameters,
+    RowName,
+    find_row,
+    is_testable,
+    parameter,
+)
+from leaderboard.services.boards.queries import open_board
+from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.address import Address
+from leaderboard.storage.database import Database
+
+_ITEMS_SHOWN = 10
+
+
+class PairParameters(BoardParameters):
+    """Any two rows, with the items that SYSTEM fixes and breaks."""
+
+    system: Annotated[RowName, parameter("The row that is judged.", "a", "ROW", positional=True)]
+    baseline: Annotated[
+        RowName, parameter("The other.", "b", "ROW", positional=True, title="Against")
+    ]
+
+
+class Pair(Ablation):
+    changes: ItemChanges | None  # Between the first runs.
+    second_opinions: list[SecondOpinion]
+
+
+def read_pair(database: Database, viewer: Viewer, address: Address, asked: PairParameters) -> Pair:
+    opened = open_board(database, viewer, address, own=True)
+    system, baseline = find_row(opened, asked.system), find_row(opened, asked.baseline)
+    a, b = system["id"], baseline["id"]
+    if a == b:
+        raise InputError("That is the same row twice. Choose two different ones.")
+    if not system["runs"]:
+        raise InputError(
+            f"{system['name']} is only a number. Put it second, after a row that has runs."
+        )
+    for row in (system, baseline):
+        if not is_testable(opened, row):
+            why = row["unranked"] or "It has no complete score on the first metric."
+            raise InputError(f"{row['name']} cannot be compared. {why} Choose another row.")
+
+    evaluation = opened.evaluation
+    [comparison] = evaluation.contrast(opened.candidate(a), [opened.candidate(b)])
+    contrast = Contrast(row=baseline, comparison=comparison, fixed=None, broken=None)
+    changes, opinions = None, []
+    if opened.sees_gold:
+        first, second = opened.predictions(a, most_runs=1), opened.predictions(b, most_runs=1)
+        if first and second:
+            changes = evaluation.changes(first[0], second[0])
+            opinions = evaluation.second_opinions(first[0], second[0])
+            contrast["fixed"], contrast["broken"] = changes["fixed"], changes["broken"]
+    return Pair(
+        board=opened.board,
+        full=system,
+        contrasts=[contrast],
+        metrics=opened.board["metrics"][:1],
+        notices=[],
+        changes=changes,
+        second_opinions=opinions,
+    )
+
+
+def _details(pair: Pair) -> Iterator[TextTable | str]:
+    [contrast] = pair["contrasts"]
+    names = [row_label(row) for row in (pair["full"], contrast["row"]) if row]
+    if changes := pair["changes"]:
+        if changes["fixed"]:
+            yield _items_table("Fixed", changes["fixed_items"], changes["fixed"], *names)
+        if changes["broken"]:
+            yield _items_table("Broken", changes["broken_items"], changes["broken"], *names)
+    if pair["second_opinions"]:
+        yield _opinions_table(pair["second_opinions"])
+    yield f"Verdict on {' against '.join(names)}: {contrast['comparison']['verdict']}."
+
+
+def _items_table(
+    title: str, items: Sequence[ChangedItem], count: int, system: str, baseline: str
+) -> TextTable:
+    items = items[:_ITEMS_SHOWN]
+    columns = [
+        text_column(title, (item["id"] for item in items)),
+        text_column("Gold", (item["gold"] for item in items)),
+        text_column(system, (item["system"] for item in items)),
+        text_column(baseline, (item["baseline"] for item in items)),
+        text_column("Text", (item["text"] for item in items)),
+    ]
+    caption = f"The first {len(items)} of {counted(count, 'item')}."
+    return TextTable.of_columns(columns, caption if count > len(items) else "")
+
+
+def _opinions_table(opinions: Sequence[SecondOpinion]) -> TextTable:
+    columns = [
+        text_column("Second opinion", (each["test"] for each in opinions)),
+        text_column("Statistic", (each["statistic"] for each in opinions)),
+        number_column("p", (each["p"] for each in opinions), lambda p: write_p(p, bare=True)),
+    ]
+    notices = dict.fromkeys(notice for each in opinions for notice in each["notices"])
+    return TextTable.of_columns(columns, " ".join([CAVEAT, *notices]))
+
+
+ANALYSIS = Analysis[PairParameters, Pair](
+    name="pair",
+    title="Compare two",
+    page="compare",
+    parameters=PairParameters,
+    function=read_pair,
+    table=ablation_table,
+    details=_details,
+    notices=ablation_notices,
+    has_tab=lambda _: True,
+)
