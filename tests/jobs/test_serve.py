@@ -1,6 +1,7 @@
 """`serve` and `worker` as real processes."""
 
 import os
+import signal
 import socket
 from dataclasses import replace
 from urllib.parse import quote
@@ -156,3 +157,19 @@ def test_an_upload_during_an_outage_of_redis_is_accepted_and_scored_after(contes
         assert contest.submission(answer.json()["id"])["status"] == "queued"
     assert contest.outcome(answer.json()["id"])["status"] == "scored"
     assert (server.stop(), worker.stop()) == (0, 0)
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("request_to_stop", [signal.SIGTERM, signal.SIGINT])
+def test_a_celery_worker_that_is_stopped_hands_its_job_back(
+    request_to_stop, contest, hazard, redis, start
+):
+    hazard.begin("hang")
+    contest.admit(1)
+    worker = start("-m", "leaderboard", "worker", LEADERBOARD_BROKER_URL=redis.url)
+    child = hazard.victim()
+    worker.popen.send_signal(request_to_stop)
+    assert worker.popen.wait(PATIENCE_SECONDS) == 0
+    assert has_ended(child)
+    assert [(job.status, job.deaths) for job in contest.jobs()] == [("queued", 0)]
+    assert "Traceback" not in worker.output
