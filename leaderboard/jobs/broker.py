@@ -7,6 +7,7 @@ import logging
 import secrets
 import socket
 import threading
+import warnings
 from contextlib import closing
 from typing import Any
 from urllib.parse import urlsplit
@@ -27,6 +28,7 @@ from leaderboard.storage.database import Database
 try:
     import redis
     from celery import Celery
+    from celery.exceptions import SecurityWarning
     from celery.signals import worker_shutting_down
     from kombu.exceptions import OperationalError
 except ImportError as error:
@@ -129,6 +131,8 @@ def consume_jobs(database: Database) -> None:
         # Celery would wait for a running job, however long it takes.
         worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
         app.task(run_job, name=_TASK)
+        # Its warning to root names an option of the `celery` command, which ours lacks.
+        warnings.simplefilter("ignore", SecurityWarning)
         worker = app.Worker(
             hostname=f"{secrets.token_hex(4)}@{socket.gethostname()}",
             # The scoring child gives the isolation that a pool of processes would.

@@ -14,6 +14,7 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from queue import SimpleQueue
 from tempfile import SpooledTemporaryFile
 from typing import Any
 from urllib.parse import unquote_to_bytes
@@ -87,7 +88,11 @@ class _Bridge:
     """The WSGI application as an ASGI one."""
 
     def __init__(self, app: Flask) -> None:
-        self._app, self._threads = app, asyncio.Semaphore(THREADS)
+        self._app = app
+        self._waiting: SimpleQueue[tuple[WSGIEnvironment, Future[Response]]] = SimpleQueue()
+        # An executor's threads would keep the process alive for as long as a request is stuck.
+        for _ in range(THREADS):
+            threading.Thread(target=self._work, name="request", daemon=True).start()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
@@ -111,18 +116,22 @@ class _Bridge:
 
     async def _answer(self, environ: WSGIEnvironment) -> Response:
         answer: Future[Response] = Future()
-        answer.set_running_or_notify_cancel()
+        self._waiting.put((environ, answer))
+        return await asyncio.wrap_future(answer)
 
-        def run() -> None:
-            try:
-                answer.set_result(Response.from_app(self._app, environ))
-            except Exception as error:
-                answer.set_exception(error)
+    def _work(self) -> None:
+        while True:
+            environ, answer = self._waiting.get()
+            if answer.set_running_or_notify_cancel():
+                try:
+                    answer.set_result(_Reply.from_app(self._app, environ))
+                except Exception as error:
+                    answer.set_exception(error)
+            del environ, answer  # An idle thread must not keep a download in memory.
 
-        async with self._threads:
-            # An executor's thread would keep the process alive for as long as a request is stuck.
-            threading.Thread(target=run, name="request", daemon=True).start()
-            return await asyncio.wrap_future(answer)
+
+class _Reply(Response):
+    default_mimetype = None  # A type on a 304 would replace the one in the visitor's cache.
 
 
 class _Body(io.RawIOBase):

@@ -38,6 +38,10 @@ def hold():
         time.sleep(0.01)
     return ""
 
+@app.get("/unchanged")
+def unchanged():
+    return "", 304
+
 @app.get("/large")
 def large():
     return flask.send_file(io.BytesIO(b"x" * 30_000_000), "text/plain")
@@ -133,6 +137,11 @@ def test_the_limit_holds_for_a_body_in_chunks(size, status, echo, begin):
 def test_a_body_far_over_the_limit_is_refused_unread(echo, begin):
     answer = begin(echo, "POST", "/echo/x", **length(100 * LIMIT)).getresponse()
     assert (answer.status, answer.will_close) == (413, True)
+
+
+def test_a_reply_without_a_type_is_given_none(echo, begin):
+    answer = begin(echo, "GET", "/unchanged").getresponse()
+    assert (answer.status, answer.getheader("Content-Type")) == (304, None)
 
 
 def is_listening(url):
