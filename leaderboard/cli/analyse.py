@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from leaderboard.cli.options import model_options, open_database
+from leaderboard.cli.options import as_admin, model_options
 from leaderboard.cli.output import print_notices, print_result, screen
 from leaderboard.reports.escaping import for_terminal
 from leaderboard.services import analyses
@@ -129,9 +129,6 @@ def hide(
 
 
 def _edit(service: "Callable[..., None]", dataset: str, *arguments: Any, **keywords: Any) -> None:
-    from leaderboard.services.core.access import LOCAL_ADMIN
-
     if os.environ.get("LEADERBOARD_URL"):
         print_notices(["This command uses the local database. For the server's, see its pages."])
-    with open_database() as database:
-        service(database, LOCAL_ADMIN, Address.parse(dataset), *arguments, **keywords)
+    as_admin(service, Address.parse(dataset), *arguments, **keywords)

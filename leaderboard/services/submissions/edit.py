@@ -73,7 +73,7 @@ def _open_for_change(
     return access, submission
 
 
-def may_tidy(role: Role, has_phases: bool) -> bool:
+def may_edit_systems(role: Role, has_phases: bool) -> bool:
     """In a competition a team could otherwise hide its worst seeds, even after the deadline."""
     return role.is_organiser or (role.is_member and not has_phases)
 
@@ -140,7 +140,7 @@ def _edit_dataset(
 ) -> Iterator[tuple[Access, Dataset]]:
     with database.write() as session:
         access = open_benchmark(session, viewer, address.benchmark)
-        if not may_tidy(access.role, bool(access.benchmark.phases)):
+        if not may_edit_systems(access.role, bool(access.benchmark.phases)):
             require_user(viewer)
             raise ForbiddenError(
                 "Only organisers may rename or hide, or a system's team where there are no phases."

@@ -20,7 +20,12 @@ from leaderboard.services.benchmarks.summary import describe_benchmark
 from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import SealedError
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.edit import hide_runs, hide_system, may_tidy, rename_system
+from leaderboard.services.submissions.edit import (
+    hide_runs,
+    hide_system,
+    may_edit_systems,
+    rename_system,
+)
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.boards import in_dataset, sealed
 from leaderboard.web.pages.forms import field, page_number
@@ -125,5 +130,5 @@ def sealed_board(error: SealedError) -> ResponseReturnValue:
 
 @blueprint.context_processor
 def _template_helpers() -> dict[str, object]:
-    helpers = (may_tidy, page_number, states_of, write_params)
+    helpers = (may_edit_systems, page_number, states_of, write_params)
     return {"CAVEAT": CAVEAT, **{each.__name__: each for each in helpers}}
