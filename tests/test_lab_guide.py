@@ -80,7 +80,7 @@ def test_the_guide_leads_from_a_gold_file_to_a_table(settings, tmp_path, monkeyp
     )
     Path("all.csv").write_text("id,label,genre\n" + "".join(rows), encoding="utf-8")
 
-    printed = follow((ROOT / "docs" / "analyses.md").read_text(encoding="utf-8"))
+    printed = follow((ROOT / "docs" / "lab.md").read_text(encoding="utf-8"))
 
     table = printed["show reviews --split test --row bert --row svm --format latex"]
     assert re.search(r"bert & \\textbf\{0\.9\d+ .*\\pm", table), table
