@@ -187,7 +187,10 @@ class GoldTable(TableReader):
 
     def _filled(self, column: Column, option: str) -> Strings:
         at = self.table.require(column, option)
-        if name_key(self.columns.names[at]) != "id":  # An item may be its own group or fold.
+        # An item may be its own group or fold.
+        if at not in (
+            self.columns.called(["id"]) if self.expect.is_cell else self.columns.having("id")
+        ):
             self.columns.claim(at)
         cells = self.single_cells(at)
         self.problems.add_each(

@@ -12,7 +12,7 @@ from leaderboard.formats.names import find_key, role_of
 from leaderboard.formats.numbers import is_number
 from leaderboard.formats.problems import counted
 from leaderboard.formats.sources import Source
-from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.formats.table import Column, Expectation, Table, position_of
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
@@ -38,16 +38,20 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     _note_decomposed(table.table, (text for texts in references for text in texts))
     gold = table.finish(objects(references), texts=_own_inputs(table.table))
     notices = list(gold.notices)
+    # What is said of prediction files does not apply to the gold's own.
+    own_options = replace(options, prediction_column=None, skip_lines=0)
     for source in files.references:
-        more = _open(source, gold, _of_gold(options, options.gold_column))
+        more = _open(source, gold, own_options, options.gold_column)
         more.option = table.option
+        if options.gold_column is not None and not more.table.bare:
+            more.value_column = more.columns.named(options.gold_column, more.option)
         references = list(map(tuple.__add__, references, more.ordered(_references(more))))
         notices += more.notices()
     if empty := sum(not all(map(str.strip, texts)) for texts in references):
         notices.append(f"{gold.name}: a reference is empty for {counted(empty, 'segment')}.")
     if files.inputs is not None:
         try:
-            inputs = _open(files.inputs, gold, _of_gold(options, None))
+            inputs = _open(files.inputs, gold, own_options)
             inputs.option = "a column 'source'"
             texts = inputs.ordered(_texts(inputs, partial(_text_columns, names=_INPUTS)))
             gold = replace(gold, texts=objects(texts))
@@ -69,15 +73,13 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     return table.finish(objects(texts))
 
 
-def _open(source: Source, gold: Gold, options: ReadingOptions) -> PredictionTable:
+def _open(
+    source: Source, gold: Gold, options: ReadingOptions, known: Column | None = None
+) -> PredictionTable:
     """Any file that goes with the gold. One that has to have ids is a table."""
     ids = () if options.by_line or options.id_column is None else (options.id_column,)
-    return PredictionTable.open(source, gold, options, replace(_TEXTS, columns=ids))
-
-
-def _of_gold(options: ReadingOptions, column: Column | None) -> ReadingOptions:
-    """For a file of the gold's own, to which what is said of prediction files does not apply."""
-    return replace(options, prediction_column=column, skip_lines=0)
+    names = _TEXTS.names + ((known,) if isinstance(known, str) and not position_of(known) else ())
+    return PredictionTable.open(source, gold, options, replace(_TEXTS, columns=ids, names=names))
 
 
 def _note_decomposed(table: Table, texts: Iterable[str]) -> None:
@@ -138,12 +140,13 @@ def _text_columns(columns: Columns, names: tuple[str, ...]) -> list[int]:
     if named := columns.called(names):
         return named[:1]
     # The names of the other sides rule a column out, unless nothing else is left.
-    free = [at for at in columns.free if at not in columns.having("id") + columns.called(_INPUTS)]
-    choices = [at for at in free if at not in columns.called(_REFERENCES)] or free
+    others = {*columns.having("id"), *columns.called(_INPUTS)}
+    free = [at for at in columns.free if at not in others and not columns.is_index(at)]
+    choices = sorted(set(free) - set(columns.called(_REFERENCES))) or free
     if len(choices) <= 1:
         return choices
     wordy = [at for at in choices if any(" " in str(v) for v in columns.table.values(at))]
-    named = [at for at in choices if names != _INPUTS and at in columns.called(_EITHER)]
+    named = [] if names == _INPUTS else sorted(set(choices) & set(columns.called(_EITHER)))
     is_plain = set(wordy) <= {*named, *columns.called(["text"])}
     # Beside `model_answer`, the column `answer` is the gold that was left in the file.
     titles = columns.names
