@@ -24,7 +24,7 @@ COMMANDS = {
     "analyse": "analyse:analyse",
     "split": "split:split",
     "stats": "stats:stats",
-    "publish": "publish:publish",
+    "publish": "admin:publish",
     "worker": "serve:worker",
     "backup": "admin:backup",
     "restore": "admin:restore",

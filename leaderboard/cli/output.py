@@ -21,8 +21,8 @@ def print_notices(texts: Iterable[str]) -> None:
 def print_board(board: "BoardData", format: str, **choices: Any) -> None:
     """`choices` are the `rows` and `metrics` to show."""
     from leaderboard.reports.excerpt import choose
-    from leaderboard.reports.notices import all_notices
     from leaderboard.reports.render import render
+    from leaderboard.reports.summary import all_notices
 
     print_result(render(board, format, **choices, **screen()), format)
     print_notices(all_notices(choose(board, **choices).as_board()))

@@ -52,7 +52,7 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     from leaderboard.client.patterns import find_files
     from leaderboard.client.site import open_backend
     from leaderboard.formats.sources import read_file
-    from leaderboard.reports.notices import first_few
+    from leaderboard.reports.summary import first_few
     from leaderboard.services.core.address import Address
     from leaderboard.services.submissions.upload import Upload
 

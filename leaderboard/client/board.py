@@ -10,8 +10,8 @@ from leaderboard.errors import LeaderboardError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import choose
 from leaderboard.reports.methods import methods_sentence
-from leaderboard.reports.notices import all_notices
 from leaderboard.reports.render import board_as_fragment, cell_value, render, table_as_fragment
+from leaderboard.reports.summary import all_notices
 from leaderboard.reports.terminal import Screen, board_as_text
 
 if TYPE_CHECKING:

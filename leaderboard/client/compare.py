@@ -21,7 +21,7 @@ from leaderboard.formats.strings import Ids
 from leaderboard.metrics.plugins import Metric, offering
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reports.notices import all_notices
+from leaderboard.reports.summary import all_notices
 from leaderboard.tasks.registry import get_task
 
 Scores = Mapping[str, float | Mapping[str, float]]

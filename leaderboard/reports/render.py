@@ -13,10 +13,9 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.schema import BoardData, Comparison, Row
 from leaderboard.reports.escaping import for_csv, for_markdown, on_one_line
 from leaderboard.reports.excerpt import Excerpt, choose, row_label
-from leaderboard.reports.notices import all_notices
 from leaderboard.reports.numbers import MISSING
 from leaderboard.reports.paper import paper_table
-from leaderboard.reports.summary import summarise
+from leaderboard.reports.summary import all_notices, summarise
 from leaderboard.reports.table import Cell, Column, TextTable
 from leaderboard.reports.terminal import Screen, board_as_text, table_as_text
 

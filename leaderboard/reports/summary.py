@@ -1,4 +1,4 @@
-"""The sentence that opens a board. It claims only what rank ranges and verdicts support."""
+"""A board in words: its opening sentence, which claims only what is shown, and its notices."""
 
 import math
 from collections import Counter
@@ -96,12 +96,12 @@ def _second_place(ranked: list[Row]) -> str:
         return ""
     if _holds(rest[0], 2, ranked):
         return f"{_name(rest[0], ranked)} is a clear second"
-    contenders = sum(_span(row, ranked)[0] <= 2 for row in rest)
-    if contenders == len(rest):
-        return f"{'either' if contenders == 2 else 'any'} of the rest could be second"
-    if contenders > len(rest) / 2:
+    rivals = sum(_span(row, ranked)[0] <= 2 for row in rest)
+    if rivals == len(rest):
+        return f"{'either' if rivals == 2 else 'any'} of the rest could be second"
+    if rivals > len(rest) / 2:
         return "most of the rest could be second"
-    return f"{contenders:,} of the rest could be second" if contenders > 1 else ""
+    return f"{rivals:,} of the rest could be second" if rivals > 1 else ""
 
 
 def _sensitivity(board: BoardData) -> str:
@@ -148,3 +148,26 @@ def _name(row: Row, ranked: list[Row]) -> str:
     """The team is named only where another team uses the same name."""
     shared = any(other["name"] == row["name"] and other["team"] != row["team"] for other in ranked)
     return f"{row_label(row)} of {row['team']}" if shared and row["team"] else row_label(row)
+
+
+_MOST_NAMES = 3
+
+
+def all_notices(board: BoardData) -> list[str]:
+    """Each text stands once, after the names of the rows that it concerns."""
+    concerned: dict[str, list[str]] = {}
+    labels = {row["id"]: row_label(row) for row in board["rows"]}
+    for row in board["rows"]:
+        for text in row["notices"]:
+            concerned.setdefault(text, []).append(row_label(row))
+        for comparison in row["comparisons"]:
+            baseline = labels.get(comparison["baseline_id"], comparison["baseline"])
+            for text in comparison["notices"]:
+                concerned.setdefault(text, []).append(f"{row_label(row)} vs {baseline}")
+    of_rows = [f"{first_few(names)}: {text}" for text, names in concerned.items()]
+    return list(dict.fromkeys([*board["notices"], *of_rows]))
+
+
+def first_few(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")

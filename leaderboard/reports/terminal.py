@@ -13,9 +13,8 @@ from leaderboard.reports import paper
 from leaderboard.reports.escaping import for_encoding, on_one_line
 from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.methods import describe_scores, describe_tests
-from leaderboard.reports.notices import first_few
 from leaderboard.reports.numbers import decimals_for, write_score
-from leaderboard.reports.summary import summarise
+from leaderboard.reports.summary import first_few, summarise
 from leaderboard.reports.table import Cell, Column, Filled, TextTable
 
 _GAP = "  "

@@ -92,7 +92,7 @@ class BoardContext:
             boards = [board for board in boards if current in (None, getattr(board, key))]
 
 
-def find_whereabouts(benchmark: str, dataset: str) -> BoardContext:
+def find_board_context(benchmark: str, dataset: str) -> BoardContext:
     """From the path and the query of this request. Without a split, the likeliest one."""
     info = describe_benchmark(current_database(), current_viewer(), benchmark)
     address = Address(benchmark, dataset, *(request.args.get(key) or None for key in _COORDINATES))

@@ -21,7 +21,7 @@ from leaderboard.services.benchmarks.summary import describe_data
 from leaderboard.services.boards.queries import read_board, read_significance
 from leaderboard.services.core.access import SealedError
 from leaderboard.services.submissions.queries import list_submissions
-from leaderboard.web.board_context import BoardContext, find_whereabouts
+from leaderboard.web.board_context import BoardContext, find_board_context
 from leaderboard.web.context import current_database, current_viewer
 
 blueprint = Blueprint("boards", __name__, url_prefix="/b/<benchmark>/<dataset>")
@@ -35,7 +35,7 @@ _SHOWN: dict[str, Literal["all", "entries", "baselines"]] = {
 
 @blueprint.get("")
 def board(benchmark: str, dataset: str) -> str | Response:
-    here = find_whereabouts(benchmark, dataset)
+    here = find_board_context(benchmark, dataset)
     board = read_board(current_database(), current_viewer(), here.address)
     if format := request.args.get("format"):
         return _download(board, format)
@@ -83,7 +83,7 @@ def data(benchmark: str, dataset: str) -> str:
 def sealed(error: SealedError) -> Response:
     """Still a page of the dataset, with the way to its other boards and one's own results."""
     path = request.view_args or {}
-    here = find_whereabouts(path["benchmark"], path["dataset"])
+    here = find_board_context(path["benchmark"], path["dataset"])
     own = []
     if here.dataset and here.benchmark.role.team_id is not None:
         listing = list_submissions(current_database(), current_viewer(), here.address, mine=True)
@@ -93,7 +93,7 @@ def sealed(error: SealedError) -> Response:
 
 
 def in_dataset(benchmark: str, dataset: str) -> BoardContext:
-    here = find_whereabouts(benchmark, dataset)
+    here = find_board_context(benchmark, dataset)
     if here.dataset is None:
         raise NotFoundError("The overall board has no such view. Each of its datasets has one.")
     return here
@@ -126,7 +126,7 @@ system_pages.register_error_handler(SealedError, sealed)
 
 @system_pages.get("/systems/<int(signed=True):row_id>")
 def report(benchmark: str, dataset: str, row_id: int) -> str:
-    here = find_whereabouts(benchmark, dataset)
+    here = find_board_context(benchmark, dataset)
     report = read_report(current_database(), current_viewer(), here.address, row_id)
     return render_template(
         "boards/system.html",

@@ -19,7 +19,7 @@ from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.eligibility import list_allowances
 from leaderboard.services.submissions.upload import Section, Upload, UploadFields, parse_params
-from leaderboard.web.board_context import find_whereabouts
+from leaderboard.web.board_context import find_board_context
 from leaderboard.web.context import current_database, current_viewer, external_url, received_at
 from leaderboard.web.pages.forms import (
     attachment,
@@ -44,7 +44,7 @@ _schema = cache(UploadFields.model_json_schema)
 @blueprint.route("/b/<benchmark>/<dataset>/submit", methods=["GET", "POST"])
 def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
     database, viewer = current_database(), current_viewer()
-    here = find_whereabouts(benchmark, dataset)
+    here = find_board_context(benchmark, dataset)
     require_user(viewer)
     if here.dataset is None:
         raise NotFoundError("The overall board takes no files. Submit to each of its datasets.")

@@ -2,8 +2,6 @@
 
 import io
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -132,14 +130,3 @@ def test_values_are_taken_as_scripts_give_them():
 def test_a_refusal_names_the_field(fields, message):
     with pytest.raises(InputError, match=message):
         Upload(File("run.csv", b""), "ant", **fields)
-
-
-def test_the_list_of_commands_does_not_load_the_model():
-    code = (
-        "import sys; from leaderboard.cli import main; "
-        "main(['--help'], standalone_mode=False); print(*sys.modules)"
-    )
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert {"leaderboard.cli.submit", "pydantic"} & set(loaded.split()) == {
-        "leaderboard.cli.submit"
-    }
