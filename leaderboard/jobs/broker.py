@@ -13,8 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from leaderboard.errors import InputError, UnavailableError
-from leaderboard.jobs.process import JobProcess
-from leaderboard.jobs.worker import in_background, repeat
+from leaderboard.jobs.worker import JobProcess, in_background, repeat
 from leaderboard.services.queue.jobs import (
     claim_job,
     has_waiting_job,

@@ -13,9 +13,8 @@ from leaderboard.web.context import API_PREFIX
 from leaderboard.web.errors import handle_errors
 from leaderboard.web.identity import identify_viewers
 from leaderboard.web.pages import BLUEPRINTS
-from leaderboard.web.proxy import respect_proxies
 from leaderboard.web.request_log import log_requests
-from leaderboard.web.security import guard_requests
+from leaderboard.web.security import guard_requests, respect_proxies
 
 
 def create_app(database: Database) -> Flask:

@@ -1,9 +1,9 @@
-"""What a view needs to know about the request it is answering."""
+"""What a view needs to know about the request it is answering, and how a page renews itself."""
 
 from datetime import datetime
 from urllib.parse import quote
 
-from flask import current_app, g, request, url_for
+from flask import Response, current_app, g, make_response, request, url_for
 
 from leaderboard.services.core.access import ANONYMOUS, Viewer
 from leaderboard.storage.database import Database
@@ -12,6 +12,7 @@ from leaderboard.storage.models.base import now
 API_PREFIX = "/api/v1"
 # The key in a request's environment under which the built-in server notes its arrival.
 RECEIVED_AT = "leaderboard.received_at"
+_REFRESH_SECONDS = 2
 
 
 def current_database() -> Database:
@@ -51,3 +52,11 @@ def received_at() -> datetime:
     request.files  # noqa: B018
     moment: datetime = request.environ.get(RECEIVED_AT) or now()
     return moment
+
+
+def refreshing(page: str, *, while_: bool) -> Response:
+    """Have the browser load the page again shortly, for as long as the condition holds."""
+    response = make_response(page)
+    if while_:
+        response.headers["Refresh"] = str(_REFRESH_SECONDS)
+    return response

@@ -8,7 +8,7 @@ from leaderboard.services.accounts import logins
 from leaderboard.services.accounts.credentials import authenticate_token
 from leaderboard.services.core.access import ANONYMOUS, Viewer
 from leaderboard.web.context import current_database, current_viewer, is_api_request
-from leaderboard.web.proxy import is_https
+from leaderboard.web.security import is_https
 
 
 class _Cookies(SecureCookieSessionInterface):

@@ -1,14 +1,18 @@
-"""Safeguards that hold for every route, so that no view has to remember them."""
+"""Safeguards that hold for every route, and what is believed of a reverse proxy."""
 
 import re
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, request
 from flask_wtf.csrf import CSRFProtect
+from werkzeug.middleware.proxy_fix import ProxyFix
 from werkzeug.routing import IntegerConverter
 
 from leaderboard.errors import InputError
 from leaderboard.formats.limits import FILE_SIZE, MEGABYTE
-from leaderboard.web.proxy import is_https
+from leaderboard.settings import Settings
+from leaderboard.web.context import current_database
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -25,6 +29,7 @@ _HEADERS = {
 NEVER_STORED = {"Cache-Control": "no-store"}  # For a page that shows a secret once.
 # Browsers read a backslash as a slash and skip control characters, so "/\t/host" leaves the site.
 _LOCAL_PATH = re.compile(r"/(?!/)[^\\\x00-\x20\x7f]*")
+_PUBLIC_URL = re.compile(r"https?://[\w.:\[\]-]+(?P<prefix>(/[\w.~-]+)*)/?", re.ASCII)
 _ROOM_FOR_FORM_FIELDS = MEGABYTE
 
 
@@ -72,3 +77,42 @@ def _add_headers(response: Response) -> Response:
     if is_https():
         response.headers["Strict-Transport-Security"] = "max-age=31536000"
     return response
+
+
+def respect_proxies(app: Flask, settings: Settings) -> None:
+    wsgi: WSGIApplication = app.wsgi_app
+    if prefix := _prefix_of(settings.public_url):
+        wsgi = _mounted(wsgi, prefix)
+    # Anyone can send X-Forwarded headers, so they count only once the operator says so.
+    if settings.trusted_proxies:
+        wsgi = ProxyFix(wsgi, x_for=settings.trusted_proxies, x_proto=1, x_host=1, x_prefix=1)
+    app.wsgi_app = wsgi  # type: ignore[method-assign, assignment]
+
+
+def is_https() -> bool:
+    public_url = current_database().settings.public_url or ""
+    return request.is_secure or public_url.startswith("https://")
+
+
+def _prefix_of(public_url: str | None) -> str:
+    if public_url is None:
+        return ""
+    if match := _PUBLIC_URL.fullmatch(public_url):
+        return match["prefix"]
+    raise InputError(
+        f"LEADERBOARD_PUBLIC_URL is {public_url!r}. "
+        "Give the address of the front page, such as https://example.org/leaderboard."
+    )
+
+
+def _mounted(wsgi: WSGIApplication, prefix: str) -> WSGIApplication:
+    """`wsgi` under `prefix`, whether or not the proxy takes the prefix off the path."""
+
+    def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        if f"{path}/".startswith(f"{prefix}/"):
+            environ["PATH_INFO"] = path.removeprefix(prefix)
+        environ["SCRIPT_NAME"] = prefix
+        return wsgi(environ, start_response)
+
+    return mounted

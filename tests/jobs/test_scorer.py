@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from leaderboard.errors import UnavailableError
-from leaderboard.jobs.process import JobProcess
+from leaderboard.jobs.worker import JobProcess
 from leaderboard.services.queue.jobs import claim_job
 from leaderboard.storage.database import Database
 

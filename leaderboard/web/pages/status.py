@@ -6,9 +6,8 @@ from flask import Blueprint, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
 from leaderboard.services.queue.status import check_health, read_queue, retry_job
-from leaderboard.web.context import current_database, current_viewer
+from leaderboard.web.context import current_database, current_viewer, refreshing
 from leaderboard.web.pages.forms import success
-from leaderboard.web.refreshing import refreshing
 
 blueprint = Blueprint("status", __name__)
 

@@ -20,7 +20,13 @@ from leaderboard.services.submissions.admission import admit_submission, check_s
 from leaderboard.services.submissions.eligibility import list_allowances
 from leaderboard.services.submissions.upload import Section, Upload, UploadFields, parse_params
 from leaderboard.web.board_context import find_board_context
-from leaderboard.web.context import current_database, current_viewer, external_url, received_at
+from leaderboard.web.context import (
+    current_database,
+    current_viewer,
+    external_url,
+    received_at,
+    refreshing,
+)
 from leaderboard.web.pages.forms import (
     attachment,
     field,
@@ -29,7 +35,6 @@ from leaderboard.web.pages.forms import (
     sent_file,
     success,
 )
-from leaderboard.web.refreshing import refreshing
 
 blueprint = Blueprint("submissions", __name__)
 blueprint.add_app_template_filter(datetime.fromisoformat, "as_time")
