@@ -124,13 +124,13 @@ class _Bridge:
             environ, answer = self._waiting.get()
             if answer.set_running_or_notify_cancel():
                 try:
-                    answer.set_result(_Reply.from_app(self._app, environ))
+                    answer.set_result(_Answer.from_app(self._app, environ))
                 except Exception as error:
                     answer.set_exception(error)
             del environ, answer  # An idle thread must not keep a download in memory.
 
 
-class _Reply(Response):
+class _Answer(Response):
     default_mimetype = None  # A type on a 304 would replace the one in the visitor's cache.
 
 
