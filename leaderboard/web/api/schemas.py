@@ -26,7 +26,7 @@ class _Component(BaseModel):
         cls.__name__ = cls.__qualname__ = cls.__name__.removesuffix("Reply")
 
 
-class _Reply(_Component):
+class _PublicReply(_Component):
     """Filled from a service's dataclass. Only the fields named here become public."""
 
     model_config = ConfigDict(from_attributes=True)
@@ -80,7 +80,7 @@ class Page(BaseModel):
     next: str | None = Field(description="The path and query of the next page.")
 
 
-class RoleReply(_Reply):
+class RoleReply(_PublicReply):
     is_organiser: bool
     is_member: bool
     is_pending: bool
@@ -88,26 +88,26 @@ class RoleReply(_Reply):
     team: str | None = Field(validation_alias=AliasChoices("team", "team_name"))
 
 
-class ParticipationReply(_Reply):
+class ParticipationReply(_PublicReply):
     benchmark: str
     team: str
     status: str
     is_organiser: bool
 
 
-class Caller(_Reply):
+class Caller(_PublicReply):
     name: str
     is_admin: bool
     benchmarks: list[ParticipationReply]
 
 
-class BoardPlace(_Reply):
+class BoardPlace(_PublicReply):
     phase: str | None
     part: str | None
     feedback: Literal["none", "own", "board"] = Field(description="What the caller may see.")
 
 
-class SplitReply(_Reply):
+class SplitReply(_PublicReply):
     name: str
     items: int
     gold_access: str
@@ -115,7 +115,7 @@ class SplitReply(_Reply):
     boards: list[BoardPlace]
 
 
-class DatasetReply(_Reply):
+class DatasetReply(_PublicReply):
     name: str
     title: str
     task: str
@@ -123,7 +123,7 @@ class DatasetReply(_Reply):
     splits: list[SplitReply]
 
 
-class PhaseReply(_Reply):
+class PhaseReply(_PublicReply):
     name: str
     split: str
     datasets: list[str]
@@ -136,7 +136,7 @@ class PhaseReply(_Reply):
     counts: str
 
 
-class BenchmarkReply(_Reply):
+class BenchmarkReply(_PublicReply):
     name: str
     title: str
     description: str = Field(description="Markdown.")
@@ -153,7 +153,7 @@ class BenchmarkPage(Page):
     results: list[BenchmarkReply]
 
 
-class Quota(_Reply):
+class Quota(_PublicReply):
     """What the caller's team has left where it may submit now. Null stands for no limit."""
 
     dataset: str
@@ -170,7 +170,7 @@ class QuotaPage(Page):
     results: list[Quota]
 
 
-class DownloadReply(_Reply):
+class DownloadReply(_PublicReply):
     name: str = Field(description="What follows `downloads/` in its address.")
     title: str
     phase: str | None
@@ -182,7 +182,7 @@ class DownloadPage(Page):
     results: list[DownloadReply]
 
 
-class ReceiptReply(_Reply):
+class ReceiptReply(_PublicReply):
     id: int
     status: Literal["queued", "running", "scored", "failed"]
     retry: bool = Field(description="This file was there already, and nothing has changed.")
