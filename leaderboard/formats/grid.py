@@ -1,6 +1,6 @@
 """Cuts delimited text into cells with NumPy: where each starts and ends, not a string for each.
 
-No library serves. The csv module makes an object of every cell, which takes twelve times as long
+No library serves. The csv module makes an object of every cell, which takes nine times as long
 and would put a million-row submission behind a plain script. pyarrow is nearly as quick as this,
 but importing it adds a fifth to a small command, and it has no place for rows of unequal width,
 runs of spaces, or the line of each row, on which titles, footers and every refusal depend.

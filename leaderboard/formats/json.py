@@ -28,8 +28,8 @@ _OPENING_OBJECT = re.compile(r"""[\[\s]*\{\s*["']""")
 # A first line such as `["joy"]<TAB>text`, or `[]` above Python's `['joy']`.
 _LIST_IN_A_CELL = re.compile(r"\[[^\[\]{\n]*\][^\n]*\n\s*\S")
 _NESTED_CELL = re.compile(r"""(?:^|[\t,;])"?(?:\[(?:[\]\["'{(]|\d+,)|\{["'])""")
-_VALUE_START = re.compile(r"[^\s,]")
-_VALUE_END = re.compile(r"[ \t]*+,?[ \t]*+(?:\n|\{|\Z)")
+_GAP = re.compile(r"[\s,]*+")
+_GAP_AFTER_VALUE = re.compile(r"[ \t]*+,?[ \t]*+(?=\n|\{|\Z)[\s,]*+")
 _REMEDY = "Write one JSON document, or one JSON value on each line, with double quotes."
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
@@ -113,8 +113,8 @@ def parse(source: str, name: str, first_line: int = 1) -> tuple[list[Any], list[
     values: list[Any] = []
     lines: list[int] = []
     line, counted_to = first_line, 0
-    position = _next_value(source, 0)
-    while position < len(source) and problems.count < MOST_SHOWN:
+    gap = _GAP.match(source)
+    while gap and (position := gap.end()) < len(source):
         line += source.count("\n", counted_to, position)
         counted_to = position
         try:
@@ -123,23 +123,17 @@ def parse(source: str, name: str, first_line: int = 1) -> tuple[list[Any], list[
             problems.add(*_describe(error, line, first_line, bool(values)), _REMEDY)
             # Only in JSON Lines does the next line make a fresh start.
             end = source.find("\n", position)
-            if end < 0 or not values:
+            if end < 0 or not values or problems.count == MOST_SHOWN:
                 break
+            gap = _GAP.match(source, end)
         else:
             values.append(value)
             lines.append(line)
-            if not _VALUE_END.match(source, end):
+            if not (gap := _GAP_AFTER_VALUE.match(source, end)):
                 problems.add(line, f"{quoted(source[end : end + 20])} follows the JSON.", _REMEDY)
-                break
-        position = _next_value(source, end)
     problems.refuse_if_any()
     ITEMS.check(len(values), name)
     return values, lines
-
-
-def _next_value(source: str, position: int) -> int:
-    found = _VALUE_START.search(source, position)
-    return found.start() if found else len(source)
 
 
 def _describe(error: ValueError, line: int, first: int, by_line: bool) -> tuple[int | None, str]:
