@@ -84,7 +84,7 @@ def test_filtering_renaming_and_hiding_in_a_browser(lab, live_url, page):
     page.fill("[name=password]", "a long password")
     page.press("[name=password]", "Enter")
     page.get_by_label("Tags").fill("final")
-    page.get_by_role("button", name="Filter").click()
+    page.get_by_role("button", name="Apply").click()
     page.get_by_text("1 run, newest first").wait_for()
 
     page.get_by_text("Rename or hide a system").click()
@@ -97,7 +97,7 @@ def test_filtering_renaming_and_hiding_in_a_browser(lab, live_url, page):
     assert "complete" not in lab.accuracies()
 
     page.get_by_label("Also hidden").check()
-    page.get_by_role("button", name="Filter").click()
+    page.get_by_role("button", name="Apply").click()
     page.get_by_role("button", name="Show", exact=True).click()
     page.get_by_text("Shown again").wait_for()
     assert lab.accuracies()["complete"] == 0.9

@@ -90,13 +90,13 @@ def read_across(
     ]
     matched = [(_describe(match, boards), match) for match in match_rows(rows)]
     overview, notices = _rank([system for system, _ in matched], columns)
-    matched.sort(key=lambda each: (each[0]["mean_rank"] or np.inf, each[0]["name"]))
+    matched.sort(key=lambda each: (each[0]["mean_rank"] or np.inf, -len(each[1]), each[0]["name"]))
 
     names = [system["name"] for system, _ in matched]
     reference = asked.against or names[0]
     if reference not in names:
         raise InputError(f"No system is called {reference!r}. {suggest(reference, names)}")
-    if not asked.against and len(names) > 2:
+    if not asked.against and len(names) > 2 and matched[0][0]["mean_rank"]:
         notices.append(
             f"{reference} was picked for its scores, which flatters its p-values. "
             "For a claim, test against a system that you chose beforehand."

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Generic, Self, TypeVar, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
+from pydantic_core import from_json
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.schema import BoardData, Row
@@ -66,9 +67,9 @@ class Parameter:
 
     def read(self, text: str) -> object:
         """In a query, a number is a row's id, and a name that could pass for one is quoted."""
-        if self.metavar == "ROW" and not text.startswith(("[", "{")):
+        if self.metavar == "ROW":
             with suppress(ValueError):
-                if type(name := json.loads(text)) in (int, str):
+                if type(name := from_json(text)) in (int, str):
                     return name
         return text
 

@@ -1,11 +1,11 @@
 """A dataset's runs, narrowed to those that someone is looking for."""
 
-import json
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
+from pydantic_core import from_json
 from typing_extensions import TypedDict
 
 from leaderboard.reports.excerpt import write_params
@@ -27,7 +27,7 @@ def _read_params(given: object) -> object:
     """Texts are NAME=VALUE, or one JSON object, which keeps the types of its values."""
     match given:
         case [str(text)] if text.startswith("{"):
-            return json.loads(text)
+            return from_json(text)
         case [*texts]:
             return parse_params(map(str, texts))
     return given

@@ -144,3 +144,14 @@ def test_two_systems_get_the_sign_test(database):
     across_five(database, "ab")
     overview = analyse("across", database, ANONYMOUS, LAB)["overview"]
     assert (overview["title"], overview["p"]) == ("Sign test", binomtest(3, 4).pvalue)
+
+
+def test_without_mean_ranks_the_reference_is_the_system_on_most_datasets(database):
+    lab = Project.described(database, dataset("d1"), dataset("d2"))
+    for system, where in [("a", "d1"), ("b", "d2"), ("z", "d1"), ("z", "d2")]:
+        lab.submit(system, range(10), dataset=where)
+
+    found = analyse("across", database, ANONYMOUS, LAB)
+
+    assert found["reference"] == "z"
+    assert not any("picked for its scores" in notice for notice in found["notices"])

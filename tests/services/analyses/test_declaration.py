@@ -187,6 +187,7 @@ def test_mistakes_are_named(sites, client):
         ("slices?dataset=d1&dataset=d2", "2 times"),
         ("slices?cls=1", "no option 'cls'"),
         ("runs?param={broken", "param"),
+        ('runs?param={"a":' + "[" * 5000, "param"),
     ]:
         reply = client.get(f"/api/v1/benchmarks/lab/analyses/{query}")
         assert (reply.status_code, words in reply.json["error"]["message"]) == (422, True), query
