@@ -2,12 +2,20 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from leaderboard.formats.conll import CONLLU_ID, CONLLU_NAMES, DOCUMENT_MARK, read_setting
+from leaderboard.formats.conll import (
+    CONLLU_ID,
+    CONLLU_NAMES,
+    DOCUMENT_MARK,
+    read_setting,
+    sentence_ids,
+)
 from leaderboard.formats.json import holds_lists
+from leaderboard.formats.limits import FILE_SIZE
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.formats.text import Content
@@ -34,19 +42,23 @@ class Tree(NamedTuple):
 
 
 def read(content: Content, expect: Expectation) -> Table | None:
-    """A Tree in each row. Empty nodes are no part of the basic tree, and are left out."""
+    """A row per sentence: what its comments say, and its basic Tree, without empty nodes."""
     if expect.kind != "tree" or holds_lists(content):
         return None
     sentences = list(_sentences(content))
     problems = Problems(content.name)
     trees = [_tree(lines, problems) for lines, _ in sentences]
     problems.refuse_if_any()
+    settings = [said for _, said in sentences]
+    keys = list(dict.fromkeys(chain(*settings)))
+    FILE_SIZE.check(len(keys) * len(trees), content.name)  # Sparse comments swell.
+    # A system's own sentences have ids of their own.
+    has_ids = expect.items is None and sentence_ids(settings)
     return Table.of(
         content.name,
-        {"": trees},
+        {key: [said.get(key) for said in settings] for key in keys} | {"": trees},
         lines=np.array([lines[0][0] for lines, _ in sentences]),
-        blocks=[range(row, row + 1) for row in range(len(trees))],
-        settings=[settings for _, settings in sentences],
+        declared={"id": keys.index("sent_id") if has_ids else None, "value": len(keys)},
     )
 
 

@@ -27,7 +27,7 @@ _CLOSING_FENCE = re.compile(rb"\n```\s*\Z")
 _OPENING_OBJECT = re.compile(r"""[\[\s]*\{\s*["']""")
 # A first line such as `["joy"]<TAB>text`, or `[]` above Python's `['joy']`.
 _LIST_IN_A_CELL = re.compile(r"\[[^\[\]{\n]*\][^\n]*\n\s*\S")
-_NESTED_CELL = re.compile(r"""(?:^|[\t,;])"?(?:\[(?:[\]\["'{(]|\d+,)|\{["'])""")
+_NESTED_CELL = re.compile(r"""(?:^|[\t,;])"?(?:\[(?:[\]\["'{(]|\d+[, ])|\{["'])""")
 _GAP = re.compile(r"[\s,]*+")
 _GAP_AFTER_VALUE = re.compile(r"[ \t]*+,?[ \t]*+(?=\n|\{|\Z)[\s,]*+")
 _REMEDY = "Write one JSON document, or one JSON value on each line, with double quotes."
@@ -86,19 +86,19 @@ def read_values(source: Values, expect: Expectation) -> Table:
 
 def holds_lists(content: Content) -> bool:
     """Whether the text is a table with a row per item, and JSON in its cells."""
-    lines = content.lines[1:20]
+    lines = content.lines[:20]
     return all(lines[:-1]) and 2 * sum(bool(_NESTED_CELL.search(x)) for x in lines) > len(lines)
 
 
 def with_lists(table: Table) -> Table:
-    """A table of text, with the values of any column that holds a list or object in each cell."""
+    """A table of text, with the values of any column that holds lists or objects."""
     columns: list[Sequence[Any]] = list(table.columns)
     for at, cells in enumerate(table.columns):
-        if all(cell.startswith(("[", "{")) for cell in cells) and any(
-            map(_NESTED_CELL.match, cells)
-        ):
+        sample = cells.sample()
+        is_bracketed = 2 * sum(cell.startswith(("[", "{")) for cell in sample) > len(sample)
+        if is_bracketed and any(map(_NESTED_CELL.match, sample)):
             first = 1 if table.lines is None else int(table.lines[0])
-            values, _ = parse("\n".join(cells), table.name, first)
+            values, _ = parse("\n".join(cell or "null" for cell in cells), table.name, first)
             columns[at] = values if len(values) == len(cells) else cells
     return replace(table, columns=TypedColumns(columns))
 

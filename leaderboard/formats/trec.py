@@ -25,7 +25,8 @@ _SCORE_COLUMN = 5  # Anything may follow it.
 def read(content: Content, expect: Expectation) -> Table | None:
     if expect.kind != "ranking" or (start := _first_row(content.lines)) is None:
         return None
-    rows, numbers, comments = [], [], []
+    rows: list[Sequence[str]] = []
+    numbers, comments = [], []
     titles = [at for at, line in enumerate(content.lines[:start], content.first) if line.strip()]
     content.note_skipped(titles, "title line")
     for number, line in enumerate(content.lines[start:], content.first + start):
@@ -36,13 +37,13 @@ def read(content: Content, expect: Expectation) -> Table | None:
         if line.startswith("#") and not (len(cells) > 3 and cells[1].upper() in ("Q0", "0")):
             comments.append(number)
         elif cells:
-            rows.append(cells)
+            rows.append(tuple(cells))  # The garbage collector soon stops visiting tuples.
             numbers.append(number)
     content.note_skipped(comments, "comment line")
     return table_of_words(content.name, rows, numbers)
 
 
-def table_of_words(name: str, rows: list[list[str]], lines: Sequence[int]) -> Table:
+def table_of_words(name: str, rows: list[Sequence[str]], lines: Sequence[int]) -> Table:
     """As wide as the first row. Up to a run's score, every other row must be so too."""
     width = min(len(rows[0]), _SCORE_COLUMN + 1)
     problems = Problems(name)

@@ -67,6 +67,8 @@ def test_a_gold_of_only_the_answered_queries_gives_trec_evals_default():
         run("{3};{1};{0}", top="Score;DocID;QueryID\n").replace(".", ","),
         run("{0},{1},{2}", top="qid,docno,rank\n", rows=ROWS[::-1]),
         run('{{"query_id": "{0}", "doc_id": "{1}", "score": {3}}}'),
+        'id,ranked\nq1,"[""dB"", ""dA"", ""dC""]"\nq2,"[""dD"", ""dA""]"\n',
+        [{"id": f"q{at}", "ranked": documents} for at, documents in enumerate(RANKINGS, 1)],
         {"q2": ["dD", "dA"], "q1": ["dB", "dA", "dC"]},
         {"q1": [("dA", 2), ("dB", 3), ("dC", 1)], "q2": {"dD": 1, "dA": 0}},
         [{"qid": f"q{at}", "docs": documents} for at, documents in enumerate(RANKINGS, 1)],
@@ -106,6 +108,7 @@ def test_unanswered_unjudged_and_tied_are_noticed():
     [
         ("q1 Q0 dA 1 2.0 r\nq1 Q0 dB 2 nan r\n", "line 2: 'nan'"),
         ("q1 Q0 dA 1 2.0 r\nq1 Q0 dB\n", "line 2"),
+        ("q1 Q0 dA 2.0\nq1 Q0 dB 7 1.0 r\n", "line 2: 'q1 Q0 dB 7 1.0 r' does not fit"),
         ("1 Q0 dA 1 2.0 r\n", "none of its queries"),
         ("q1 dA 2\nq1 dB 1\nq1 dC 3\n", "ranks or scores"),
         ("q1 17 42 8\nq2 5 17 23\n", "list of documents"),

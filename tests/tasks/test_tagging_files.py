@@ -50,6 +50,9 @@ LAYOUTS = {
     "csv": layout('"{quoted}","{tag}"\n', end=",\n"),
     "unquoted csv": layout("{token},{tag}\n"),
     "sentence column": layout('{sentence};"{quoted}";{tag}\n', top="Sentence #;Word;Tag\n", end=""),
+    "a list beside each token": layout(
+        '{sentence};"{quoted}";[{at}, 9];{tag}\n', top="sentence_id;word;range;tag\n", end=""
+    ),
     "workbook": workbook(data=[("token", "tag"), *(r for s in SENTENCES for r in (*s, ()))]),
     "pairs": SENTENCES,
     "records": [{"tokens": [t for t, _ in s], "ner_tags": [t for _, t in s]} for s in SENTENCES],
@@ -153,6 +156,20 @@ def test_json_sentences_are_matched_by_id():
     split = Split("tagging", dict(zip("abc", TAGS, strict=True)))
     assert split.score({"c": TAGS[2], "a": TAGS[0], "b": TAGS[1]}) == 1
     assert "no prediction for the id 'c'" in refusal(split.read, {"a": TAGS[0], "b": TAGS[1]})
+
+
+@pytest.mark.parametrize("task", ["spans", "tagging"])
+def test_a_row_per_sentence_with_spaces_between_its_tags(task):
+    rows = [("id", "tags"), *zip("abc", map(" ".join, TAGS), strict=True)]
+    by_id = Split(task, dict(zip("abc", TAGS, strict=True)))
+    for table in ("".join(f"{a},{b}\n" for a, b in rows), workbook(data=rows)):
+        gold = Split(task, table).gold
+        assert (list(gold.ids), gold.values.tolist()) == (list("abc"), by_id.gold.values.tolist())
+        assert by_id.score(table) == 1
+
+
+def test_ids_in_the_column_of_tags_are_refused():
+    assert "not a span tag" in refusal(Split, "spans", LAYOUTS["tags first"], id_column=1)
 
 
 def test_skip_lines_applies_to_predictions_only():

@@ -4,6 +4,7 @@ import json
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import leaderboard
@@ -93,6 +94,16 @@ def test_scores_take_any_leading_axes_in_either_precision(case):
         totals = np.array([[[1, 1], [2, 1], [1, 3]]] * 2) @ rows.astype(np.float64)
         expected = [[float(metric.score(row)) for row in plane] for plane in totals]
         np.testing.assert_allclose(metric.score(totals.astype(np.float32)), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("case", ["tagging", "tags", "offsets", "parsing"])
+def test_a_table_may_hold_json_in_its_cells(case):
+    task, gold, *_ = CASES[case]
+    split = Split(task, dict(zip("ab", gold, strict=True)))
+    frame = pd.DataFrame({"id": ["b", "a"], "prediction": gold[::-1]})
+    as_json = frame.assign(prediction=frame.prediction.map(json.dumps))
+    assert split.score(as_json.to_csv(index=False)) == 1
+    assert "line 2: not valid JSON" in refusal(Split, task, frame.to_csv(index=False))
 
 
 def outcome(split, system):

@@ -8,7 +8,6 @@ from itertools import accumulate, takewhile
 from typing import Any, NamedTuple
 
 from leaderboard.errors import InputError
-from leaderboard.formats.conll import sentence_ids
 from leaderboard.formats.conllu import Token, Tree, make_token, parse_head
 from leaderboard.formats.names import find_key
 from leaderboard.formats.open import open_table
@@ -44,11 +43,8 @@ class Attachments(NamedTuple):
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     table = open_table(files.gold, _TREES)
     trees = _read_trees(table)
-    if table.blocks:
-        if not any(table.settings):  # The option names a comment, or else a system's column.
-            options = replace(options, id_column=None)
-        ids = sentence_ids(table.settings) if options.id_column is None else None
-        table = table.gather(table.blocks, table.settings, ids)
+    if len(table.columns) == 1:  # Without comments, the option can only mean a system's column.
+        options = replace(options, id_column=None)
     texts = [" ".join(token.text for token in tree.tokens) for tree in trees]
     return GoldTable(table, options, _TREES).finish(objects(trees), texts=texts)
 
@@ -61,8 +57,6 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     expect = prediction_expectation(_TREES, gold, options)
     table = open_table(source, expect, options.skip_lines)
     trees = _read_trees(table)
-    if table.blocks:  # A system's own sentences have ids of their own.
-        table = table.gather(table.blocks, table.settings)
     system = PredictionTable(table, gold, options, expect, by_content=True)
     has_tokens = all(tree.tokens for tree in [*gold.values, *trees])
     if not has_tokens:
@@ -71,7 +65,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
             system.check_order()
     rows = system.ordered(range(len(trees)))
     trees, places = [trees[row] for row in rows], list(map(table.place, rows))
-    if has_tokens:
+    if has_tokens and [t.tokens for t in trees] != [t.tokens for t in gold.values]:
         attachments = _align(_in_text_order(table, trees, places, gold), gold, table.name)
     else:
         attachments = _word_for_word(table.name, trees, places, gold)
@@ -84,8 +78,8 @@ def word_forms(tree: Tree) -> list[str]:
 
 
 def _read_trees(table: Table) -> list[Tree]:
-    if table.blocks:
-        trees = list(table.values(0))
+    if (column := table.declared.get("value")) is not None:
+        trees = list(table.values(column))
     elif find_key(table.names, _HEADS):
         trees = [_tree_of_json(table.record(row)) for row in range(len(table))]
     else:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
@@ -52,7 +52,7 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
         ids = table.values(0) if len(table.columns) > 1 else [None] * len(table)
         return _of_queries(table, ids, table.values(-1), is_run)
     if len(table.columns) == 1 and table.delimiter is not None and table.lines is not None:
-        words = [cell.split() for cell in table.columns[0]]  # Their spaces divide them.
+        words: list[Sequence[str]] = [cell.split() for cell in table.columns[0]]
         table = replace(
             table_of_words(table.name, words, table.lines.tolist()), notices=table.notices
         )
@@ -180,7 +180,8 @@ def _of_queries(table: Table, ids: Sequence[Any], lists: Sequence[Any], is_run: 
             pairs += own
             rows += [row] * len(own)
     problems.refuse_if_any()
-    return Listing(table, queries, _texts(p[0] for p in pairs), _texts(p[1] for p in pairs), rows)
+    documents, numbers = (_texts([pair[at] for pair in pairs]) for at in (0, 1))
+    return Listing(table, queries, documents, numbers, rows)
 
 
 def _pairs(documents: Any, is_run: bool) -> list[Any] | None:
@@ -207,8 +208,11 @@ def _has_only_rank(hit: Any) -> bool:
     return isinstance(hit, dict) and "rank" in hit and not find_key(hit, _SCORE)
 
 
-def _texts(values: Iterable[Any]) -> list[str]:
+def _texts(values: Sequence[Any]) -> Sequence[str]:
     """True and false are grades. Anything else that is no text is missing."""
+    values = list(values)
+    if set(map(type, values)) == {str}:
+        return values
     return [
         str(v) if isinstance(v, str) else str(int(v)) if isinstance(v, bool) else "" for v in values
     ]

@@ -228,7 +228,7 @@ class TagColumn:
         """The columns that are not ids, tokens, lemmas, confidences, remarks or placeholders."""
         columns = [at for at in range(len(self.distinct)) if at != self.ids]
         usable = [at for at in columns if not self._is_filler(at) and not self._is_tokens(at)]
-        return usable if usable not in ([], [0]) or self._fits(0) else columns or [0]
+        return usable if usable and (usable != [0] or self._fits(0)) else columns or [0]
 
     def _is_filler(self, at: int) -> bool:
         cells = self.distinct[at]

@@ -98,11 +98,15 @@ def label_set(cells: Cells, declared: tuple[str, ...]) -> tuple[str, ...]:
 
 def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
     """A table with a row per sentence; and the sentences, if it had a row per token."""
-    if table.delimiter is not None and table.lines is not None:  # A gap is a workbook's blank row.
-        if table.nested_columns():
+    given = table
+    if table.delimiter is not None and table.lines is not None:
+        # A list in a row is a sentence's, unless the rows say that they share their sentences.
+        ids = id_column(table, wanted)
+        if table.nested_columns() and (ids is None or not len(table.columns[ids].repeats())):
             return table, None
-        breaks = np.flatnonzero(np.diff(table.lines) != 1) + 1
-        table = replace(table, blocks=_ranges([0, *breaks.tolist()], len(table)))
+        breaks = np.flatnonzero(np.diff(table.lines) != 1) + 1  # A workbook's blank rows.
+        rows = _ranges([0, *breaks.tolist()], len(table))
+        table = replace(table, columns=list(table.columns), blocks=rows)
     if not table.blocks:
         return table, None
     ids = id_column(table, wanted)
@@ -115,7 +119,7 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
     at = TagColumn(table, wanted, ids).find()
     tags = table.values(at)
     if len(table.blocks) == 1 and _are_sentences(tags, wanted):
-        return replace(table, blocks=(), settings=(), declared={"value": at}), None
+        return replace(given, blocks=(), settings=(), declared={"value": at}), None
     of_tokens = token_column(table, ids, at)
     tokens = () if of_tokens is None else table.values(of_tokens)
     if ids is None:
