@@ -34,7 +34,20 @@ def read(content: Content, expect: Expectation) -> Table | None:
     if expect.kind != "tags" or holds_lists(content):
         return None
     is_tag = expect.is_value or (lambda _: False)
+
+    def has_cell_of_tags(line: str) -> bool:
+        cells = re.split("[\t,;]", line[:10_000].replace('"', ""))
+        return len(cells) > 1 and any(are_tags(cell, expect) for cell in cells)
+
+    if holds_lists(content, has_cell_of_tags):
+        return None
     return _sentence_per_line(content, is_tag) or _ColumnFile(content, expect, is_tag).read()
+
+
+def are_tags(cell: str, expect: Expectation) -> bool:
+    """Whether the cell holds a sentence's tags, with spaces between them."""
+    words = cell.split()
+    return len(words) > 1 and expect.is_value is not None and all(map(expect.is_value, words))
 
 
 def read_setting(line: str) -> dict[str, str]:

@@ -3,8 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ _CLOSING_FENCE = re.compile(rb"\n```\s*\Z")
 _OPENING_OBJECT = re.compile(r"""[\[\s]*\{\s*["']""")
 # A first line such as `["joy"]<TAB>text`, or `[]` above Python's `['joy']`.
 _LIST_IN_A_CELL = re.compile(r"\[[^\[\]{\n]*\][^\n]*\n\s*\S")
-_NESTED_CELL = re.compile(r"""(?:^|[\t,;])"?(?:\[(?:[\]\["'{(]|\d+[, ])|\{["'])""")
+_NESTED_CELL = re.compile(r"""(?:^|[\t,;])[ "]*+(?:\[(?:[\]\["'{(]|\d+[, ])|\{["'])""")
 _GAP = re.compile(r"[\s,]*+")
 _GAP_AFTER_VALUE = re.compile(r"[ \t]*+,?[ \t]*+(?=\n|\{|\Z)[\s,]*+")
 _REMEDY = "Write one JSON document, or one JSON value on each line, with double quotes."
@@ -84,10 +85,13 @@ def read_values(source: Values, expect: Expectation) -> Table:
         raise not_plain(name, error) from None
 
 
-def holds_lists(content: Content) -> bool:
-    """Whether the text is a table with a row per item, and JSON in its cells."""
-    lines = content.lines[:20]
-    return all(lines[:-1]) and 2 * sum(bool(_NESTED_CELL.search(x)) for x in lines) > len(lines)
+def holds_lists(content: Content, is_list: Callable[[str], object] = _NESTED_CELL.search) -> bool:
+    """Whether the text is a table with a row per item, in most of which `is_list` finds a list."""
+    lines = [line.strip(" \t,;") for line in content.lines[:200]]
+    breaks = sum(bool(below and not line) for line, below in pairwise(lines))
+    rows = list(filter(None, lines))[-20:]
+    # More blank lines than stray ones divide the sentences of a column file.
+    return breaks < 3 and 2 * sum(bool(is_list(row)) for row in rows) > len(rows)
 
 
 def with_lists(table: Table) -> Table:

@@ -166,6 +166,8 @@ def test_a_row_per_sentence_with_spaces_between_its_tags(task):
         gold = Split(task, table).gold
         assert (list(gold.ids), gold.values.tolist()) == (list("abc"), by_id.gold.values.tolist())
         assert by_id.score(table) == 1
+    untidy = "Run 3\n\n" + "".join(f"{tags};{id_};seen\n" for id_, tags in rows)
+    assert by_id.score(untidy.replace("seen", "note", 1)) == 1
 
 
 def test_ids_in_the_column_of_tags_are_refused():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.conll import CONLLU_NAMES, sentence_ids
+from leaderboard.formats.conll import CONLLU_NAMES, are_tags, sentence_ids
 from leaderboard.formats.limits import LABELS
 from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import Problems, quoted
@@ -102,7 +102,8 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
     if table.delimiter is not None and table.lines is not None:
         # A list in a row is a sentence's, unless the rows say that they share their sentences.
         ids = id_column(table, wanted)
-        if table.nested_columns() and (ids is None or not len(table.columns[ids].repeats())):
+        has_lists = table.nested_columns() or _spaced_columns(table, wanted)
+        if has_lists and (ids is None or not len(table.columns[ids].repeats())):
             return table, None
         breaks = np.flatnonzero(np.diff(table.lines) != 1) + 1  # A workbook's blank rows.
         rows = _ranges([0, *breaks.tolist()], len(table))
@@ -168,6 +169,16 @@ def _are_sentences(cells: Sequence[str], wanted: Wanted) -> bool:
     return 2 * sum(" " in cell and not wanted.knows(cell) for cell in sample) > len(sample)
 
 
+def _spaced_columns(table: Table, wanted: Wanted) -> list[int]:
+    """Those in which most cells are several tags."""
+    samples = {at: table.sample(at, 20) for at in range(len(table.columns))}
+    return [
+        at
+        for at, cells in samples.items()
+        if 2 * sum(are_tags(cell, wanted.expect) for cell in cells) > len(cells)
+    ]
+
+
 def _is_flat(table: Table) -> bool:
     is_list = table.bare and len(table.columns) == 1
     return is_list and all(isinstance(v, str) and " " not in v for v in table.values(0))
@@ -178,6 +189,8 @@ def _tag_lists(wanted: Wanted, columns: Columns) -> list[int]:
     table, tokens = columns.table, columns.called(TOKEN_NAMES)
     others = [at for at in columns.free if columns.roles[at] != "id" and at not in tokens]
     lists = [at for at in others if any(isinstance(value, list) for value in table.values(at))]
+    if not lists and table.delimiter is not None:
+        lists = [at for at in _spaced_columns(table, wanted) if at in others]
     choices = lists or others
     if wanted.is_gold:
         named = [at for at in columns.called(wanted.names) if at in choices]
