@@ -1,7 +1,9 @@
 """What the product refuses, and why. Each interface maps these once."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Self
 
 
 class LeaderboardError(Exception):
@@ -9,11 +11,29 @@ class LeaderboardError(Exception):
 
     code = "error"
 
+    def reworded(self, message: str) -> Self:
+        """The same refusal with all that it carries, as when a caller adds the place."""
+        error = copy.copy(self)
+        error.args = (message,)
+        return error
+
 
 class InputError(LeaderboardError, ValueError):
     """A file, option or form that cannot be used as it is."""
 
     code = "invalid_input"
+
+
+class AmbiguousColumnError(InputError):
+    """Several columns could be meant. Any of `columns`, given as `option`, settles it.
+
+    `option` is a flag or its keyword. A column is its name, or else its position from 1.
+    """
+
+    def __init__(self, message: str, option: str = "", columns: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option = option.removeprefix("--").replace("-", "_")
+        self.columns = tuple(columns)
 
 
 class TooLargeError(InputError):

@@ -18,6 +18,8 @@ from typing import (
 
 import click
 
+from leaderboard.reading.options import OPTIONS
+
 if TYPE_CHECKING:
     from pydantic import BaseModel
     from pydantic.fields import FieldInfo
@@ -101,6 +103,26 @@ format_option = click.option(
 )
 
 
+def reading_option(name: str) -> Callable[[Command], Command]:
+    """The flag of a field of `ReadingOptions`."""
+    option = OPTIONS[name]
+    settings: dict[str, Any] = {"type": click.IntRange(0) if option.kind is int else option.kind}
+    if option.kind is bool:
+        settings = {"is_flag": True}
+    if option.choices:
+        settings = {"type": click.Choice(option.choices)}
+    if isinstance(option.default, str):
+        settings |= {"default": option.default, "show_default": True}
+    return click.option(
+        "--" + name.replace("_", "-"),
+        help=option.help,
+        metavar=option.metavar,
+        multiple=option.repeats,
+        callback=_labels if name == "labels" else None,
+        **settings,
+    )
+
+
 def comparison_options(command: Command) -> Command:
     return _stack(
         click.option(
@@ -150,51 +172,7 @@ def comparison_options(command: Command) -> Command:
             show_default=True,
             help="How intervals are made.",
         ),
-        click.option(
-            "--id-column", metavar="COLUMN", help="A name, or a position such as 1 or -1."
-        ),
-        click.option("--prediction-column", metavar="COLUMN", help="The predictions' column."),
-        click.option(
-            "--skip-lines",
-            type=click.IntRange(0),
-            metavar="N",
-            help="Lines to drop at the top of each prediction file.",
-        ),
-        click.option("--gold-column", metavar="COLUMN", help="The gold values' column."),
-        click.option("--by-line", is_flag=True, help="Match rows by position, not by id."),
-        click.option(
-            "--group-column",
-            metavar="COLUMN",
-            help="Items that belong together, such as a document.",
-        ),
-        click.option(
-            "--fold-column",
-            metavar="COLUMN",
-            multiple=True,
-            help="The cross-validation fold; once per repeat.",
-        ),
-        click.option(
-            "--slice-column",
-            metavar="COLUMN",
-            multiple=True,
-            help="A column to break scores down by.",
-        ),
-        click.option(
-            "--labels",
-            multiple=True,
-            metavar="A,B,...",
-            callback=_labels,
-            help="The label set. Repeat the flag if a label has a comma.",
-        ),
-        click.option("--positive", metavar="LABEL", help="The positive class."),
-        click.option("--threshold", type=float, help="The cut-off that turns scores into classes."),
-        click.option(
-            "--unknown-labels",
-            type=click.Choice(["refuse", "wrong"]),
-            default="refuse",
-            show_default=True,
-            help="What to do with a predicted label outside the set.",
-        ),
+        *map(reading_option, OPTIONS),
     )(command)
 
 

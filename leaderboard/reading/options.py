@@ -1,13 +1,23 @@
-"""How to read a dataset's files. The same words are flags, benchmark-file keys and keywords."""
+"""How to read a dataset's files.
+
+Each field is a flag, a key of the benchmark file and a keyword of `compare`. The command line is
+made from this module, so it imports nothing slow.
+"""
+
+# ruff: noqa: RUF009 - `_option` gives a field.
+
+from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.formats.table import Column
+
+if TYPE_CHECKING:
+    from leaderboard.formats.table import Column
 
 # What a submission may say about its own file.
 LAYOUT_OPTIONS = ("id_column", "prediction_column", "skip_lines")
@@ -17,46 +27,78 @@ TASK_OPTIONS = (*LABEL_OPTIONS, "references")
 
 
 @dataclass(frozen=True)
+class Option:
+    default: Any
+    help: str
+    metavar: str | None = "COLUMN"
+    kind: type = str  # Or bool, float, or int for a count.
+    choices: tuple[str, ...] = ()
+    # Several values make a tuple. One alone does only where the default is a tuple.
+    repeats: bool = False
+
+    def tidy(self, value: Any) -> Any:
+        """As people pass it: one value for a list, a list of one, a number for a label."""
+        is_several = isinstance(value, Iterable) and not isinstance(value, str)
+        values = tuple(value) if self.repeats and is_several else (value,)
+        if self.kind is str and self.metavar != "COLUMN":
+            values = tuple(map(str, values))
+        if len(values) == 1 and not isinstance(self.default, tuple):
+            return values[0]
+        return values or self.default
+
+
+def _option(default: Any, help: str, metavar: str | None = "COLUMN", **more: Any) -> Any:
+    return field(default=default, metadata={"option": Option(default, help, metavar, **more)})
+
+
+@dataclass(frozen=True)
 class ReadingOptions:
-    id_column: Column | None = None
-    gold_column: Column | None = None
-    prediction_column: Column | None = None
-    by_line: bool = False
-    skip_lines: int = 0
-    group_column: Column | None = None
-    fold_column: tuple[Column, ...] = ()
-    slice_column: tuple[Column, ...] = ()
-    labels: tuple[str, ...] = ()
-    positive: str | None = None
-    threshold: float | None = None
-    unknown_labels: Literal["refuse", "wrong"] = "refuse"
+    id_column: Column | None = _option(None, "A name, or a position such as 1 or -1.")
+    gold_column: Column | None = _option(None, "The gold values' column.")
+    prediction_column: Column | None = _option(None, "The predictions' column.")
+    by_line: bool = _option(False, "Match rows by position, not by id.", None, kind=bool)
+    skip_lines: int = _option(0, "Lines to drop at the top of each prediction file.", "N", kind=int)
+    group_column: Column | None = _option(None, "Items that belong together, such as a document.")
+    fold_column: tuple[Column, ...] = _option(
+        (), "The cross-validation fold; once per repeat.", repeats=True
+    )
+    slice_column: tuple[Column, ...] = _option(
+        (), "A column to break scores down by.", repeats=True
+    )
+    labels: tuple[str, ...] = _option(
+        (), "The label set. Repeat the flag if a label has a comma.", "A,B,...", repeats=True
+    )
+    positive: str | None = _option(None, "The positive class.", "LABEL")
+    threshold: float | None = _option(
+        None, "The cut-off that turns scores into classes.", None, kind=float
+    )
+    unknown_labels: Literal["refuse", "wrong"] = _option(
+        "refuse",
+        "What to do with a predicted label outside the set.",
+        None,
+        choices=("refuse", "wrong"),
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.skip_lines, int) or self.skip_lines < 0:
             raise InputError(f"skip_lines is {self.skip_lines!r}. Give a number of lines.")
-        if self.unknown_labels not in ("refuse", "wrong"):
-            raise InputError(f"unknown_labels is {self.unknown_labels!r}. Choose refuse or wrong.")
+        for name, option in OPTIONS.items():
+            if option.choices and (value := getattr(self, name)) not in option.choices:
+                raise InputError(f"{name} is {value!r}. Choose {' or '.join(option.choices)}.")
         threshold = 0.0 if self.threshold is None else self.threshold
         if not isinstance(threshold, Real) or not math.isfinite(threshold):
             raise InputError(f"threshold is {self.threshold!r}. Give a number, such as 0.5.")
 
     def given(self) -> list[str]:
         """The names of those that are not at their defaults."""
-        return [field.name for field in fields(self) if getattr(self, field.name) != field.default]
+        return [name for name, option in OPTIONS.items() if getattr(self, name) != option.default]
 
     @classmethod
-    def from_keywords(cls, **given: Any) -> "ReadingOptions":
-        """As people pass them: None for unset, one column for a list, numbers for labels."""
-        known = [field.name for field in fields(cls)]
-        for name in given.keys() - known:
-            raise InputError(f"There is no option {name!r}. {suggest(name, known)}")
-        options = {name: value for name, value in given.items() if value is not None}
-        for name in options.keys() & {"fold_column", "slice_column", "labels"}:
-            value = options[name]
-            several = isinstance(value, Iterable) and not isinstance(value, str)
-            options[name] = tuple(value) if several else (value,)
-        if "labels" in options:
-            options["labels"] = tuple(map(str, options["labels"]))
-        if "positive" in options:
-            options["positive"] = str(options["positive"])
-        return cls(**options)
+    def from_keywords(cls, **given: Any) -> ReadingOptions:
+        """None leaves an option unset."""
+        for name in given.keys() - OPTIONS.keys():
+            raise InputError(f"There is no option {name!r}. {suggest(name, OPTIONS)}")
+        return cls(**{n: OPTIONS[n].tidy(value) for n, value in given.items() if value is not None})
+
+
+OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(ReadingOptions)}

@@ -12,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    create_model,
     model_validator,
 )
 
@@ -19,6 +20,7 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.formats.problems import Problems
 from leaderboard.formats.sources import File
 from leaderboard.formats.text import read_text
+from leaderboard.reading.options import OPTIONS, Option
 from leaderboard.services.core.names import check_name
 from leaderboard.services.core.phases import parse_zoned_time
 
@@ -64,26 +66,23 @@ class _Table(BaseModel):
         return table
 
 
-class ReadingTable(_Table):
+def _type_of(option: Option) -> Any:
+    if option.choices:
+        return Literal[option.choices]
+    return Texts if option.repeats else {str: Text, int: Count}.get(option.kind, option.kind)
+
+
+_READING_KEYS: dict[str, Any] = {name: (_type_of(each), None) for name, each in OPTIONS.items()}
+_ReadingKeys: Any = create_model("ReadingKeys", __base__=_Table, **_READING_KEYS)
+
+
+class ReadingTable(_ReadingKeys, _Table):  # type: ignore[misc]
     """Only the keys that were written count: the defaults are those of `ReadingOptions`."""
 
-    id_column: Text | None = None
-    gold_column: Text | None = None
-    prediction_column: Text | None = None
-    by_line: bool | None = None
-    skip_lines: Count | None = None
-    group_column: Text | None = None
-    fold_column: Texts | None = None
-    slice_column: Texts | None = None
-    labels: Texts | None = None
-    positive: Text | None = None
-    threshold: float | None = None
-    unknown_labels: Literal["refuse", "wrong"] | None = None
-
     def reading_options(self) -> dict[str, Any]:
-        written = self.model_dump(include=set(ReadingTable.model_fields), exclude_unset=True)
+        written = self.model_dump(include=set(OPTIONS), exclude_unset=True)
         # TOML has no null, so "" is how a split does without an option of its dataset.
-        return {key: None if value == "" else value for key, value in written.items()}
+        return {key: None if value in ("", [""]) else value for key, value in written.items()}
 
 
 class SplitTable(ReadingTable):

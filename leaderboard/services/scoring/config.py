@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,13 @@ from leaderboard.services.core.cache import digest
 from leaderboard.storage.models.benchmarks import Dataset, GoldVersion, Split
 
 _KEPT_OPTIONS = (*LAYOUT_OPTIONS, "by_line")
+# The settings of the first format. Any other is left out while it is at its default, so that a
+# dataset which does not use it keeps its keys.
+_ALWAYS_STORED = frozenset({
+    "task", "metrics", "alpha", "one_sided", "resamples", "interval", "plugins", *_KEPT_OPTIONS,
+    "gold_column", "group_column", "fold_column", "slice_column", "labels", "positive",
+    "threshold", "unknown_labels",
+})  # fmt: skip
 
 
 def options_from(stored: Mapping[str, Any]) -> ReadingOptions:
@@ -25,8 +32,14 @@ def design_of(dataset: Dataset) -> Design:
 
 def as_json(settings: Design | ReadingOptions) -> dict[str, Any]:
     """As it will come back from the database, so that the two can be compared."""
-    stored: dict[str, Any] = json.loads(json.dumps(asdict(settings)))
+    stored: dict[str, Any] = json.loads(json.dumps(_in_use(settings)))
     return stored
+
+
+def _in_use(settings: Design | ReadingOptions) -> dict[str, Any]:
+    defaults = {each.name: each.default for each in fields(settings)}
+    values = asdict(settings).items()
+    return {key: each for key, each in values if key in _ALWAYS_STORED or each != defaults[key]}
 
 
 def _with_tuples(stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -45,7 +58,7 @@ class StoredGold:
 
     @cached_property
     def key(self) -> str:
-        return digest(self.files, asdict(self.options))
+        return digest(self.files, _in_use(self.options))
 
     def admit(
         self, name: str, blob: str, layout: Mapping[str, Any], fold: str | None, repeat: int | None
@@ -107,7 +120,7 @@ class ScoringConfig:
     @cached_property
     def key(self) -> str:
         train = self.train.key if self.train else None
-        return digest(METHOD_VERSION, asdict(self.design), self.gold.key, train, self.gold_version)
+        return digest(METHOD_VERSION, _in_use(self.design), self.gold.key, train, self.gold_version)
 
     def result_key(self, run: Run, part: str | None) -> str:
         return digest(self.key, part, [file.key for file in run])
