@@ -18,7 +18,7 @@ from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.formats.sources import Source, Values, as_source
 from leaderboard.formats.strings import Ids
-from leaderboard.metrics.plugins import Metric, offering
+from leaderboard.metrics.plugins import GivenMetric, offering
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reports.summary import all_notices
@@ -41,7 +41,7 @@ def compare(
     systems: Mapping[str, Any],
     *,
     task: str = "classification",
-    metrics: str | Metric | Sequence[str | Metric] = (),
+    metrics: GivenMetric | Sequence[GivenMetric] = (),
     baselines: Mapping[str, Any] | None = None,
     sota: Mapping[str, Any] | None = None,
     upper_bound: Any = None,

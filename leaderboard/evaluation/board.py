@@ -29,8 +29,9 @@ SMALL_CLASS = 20
 DOMINANT_CLASS = 0.8
 DOMINANT_UNIT = 0.2
 _BLIND_TO_CLASSES = {"accuracy", "error_rate"}
-# Value, run variance, the unit of the deviations, runs, deviations, over folds, trained.
-_HEADER = struct.Struct("<dddII??6x")
+# Value, run variance, the unit of the deviations, runs, deviations, over folds, trained, and the
+# subsets' degrees of freedom.
+_HEADER = struct.Struct("<dddII??B5x")
 # Rows that can be paired, by their positions, to their pairs and block signatures.
 Pairing = Callable[[Sequence[int]], tuple[Pairs, Integers]]
 Disclosed = TypeVar("Disclosed", BoardData, Row)
@@ -104,16 +105,7 @@ def board_frame(test_set: TestSet) -> BoardData:
     return BoardData(
         task=design.task,
         metrics=list(design.metrics),
-        definitions={
-            key: Definition(
-                title=metric.title,
-                signature="|".join(filter(None, [key, metric.signature])),
-                higher_is_better=metric.higher_is_better,
-                minimum=finite(metric.scale.minimum),
-                maximum=finite(metric.scale.maximum),
-            )
-            for key, metric in test_set.metrics.items()
-        },
+        definitions={key: _define(test_set, key) for key in test_set.metrics},
         items=len(test_set.gold),
         units=test_set.blocks.units,
         unit=test_set.unit,
@@ -134,6 +126,18 @@ def board_frame(test_set: TestSet) -> BoardData:
         gold_notices=_class_notices(test_set),
         rows=[],
     )
+
+
+def _define(test_set: TestSet, key: str) -> Definition:
+    metric = test_set.metrics[key]
+    definition = Definition(
+        title=metric.title,
+        signature="|".join(filter(None, [key, metric.signature])),
+        higher_is_better=metric.higher_is_better,
+        minimum=finite(metric.scale.minimum),
+        maximum=finite(metric.scale.maximum),
+    )
+    return {**definition, "from_subsets": True} if test_set.subset_freedom(key) else definition
 
 
 @np.errstate(all="ignore")
@@ -233,6 +237,7 @@ def _pack(estimate: Estimate, signatures: Integers) -> bytes:
         len(estimate.deviations),
         estimate.over_folds,
         estimate.trained,
+        estimate.subset_freedom,
     )
     return (
         header
@@ -245,11 +250,9 @@ def pair_rows(scored_rows: Sequence[ScoredRow]) -> tuple[Pairs, Integers]:
     """The pairs and block signatures of rows that have a profile."""
     estimates, signatures = [], []
     for scored in scored_rows:
-        value, run_variance, unit, runs, count, over_folds, trained = _HEADER.unpack_from(
-            scored.profile
-        )
+        value, run_variance, unit, runs, count, *kind = _HEADER.unpack_from(scored.profile)
         deviations = np.frombuffer(scored.profile, "<f4", count, _HEADER.size) * np.float64(unit)
-        estimates.append(Estimate(value, deviations, runs, run_variance, over_folds, trained))
+        estimates.append(Estimate(value, deviations, runs, run_variance, *kind))
         signatures.append(np.frombuffer(scored.profile, "<u4", offset=_HEADER.size + 4 * count))
     return pair_up(estimates), np.array(signatures)
 
@@ -275,6 +278,8 @@ def _board_notices(test_set: TestSet) -> list[str]:
         notices.append(
             "Under cross-validation, intervals come from the folds, not from the bootstrap."
         )
+    elif design.interval == "bootstrap" and any(map(test_set.subset_freedom, test_set.metrics)):
+        notices.append("A function's intervals come from subsets, not from the bootstrap.")
     if len(test_set.gold.folds) and not test_set.folds:
         notices.append(
             f"There is one fold per {unit}, or a single one, so systems are tested by {unit}."
@@ -319,8 +324,12 @@ def _row_notices(pooled: PooledRuns, score: Score) -> list[str]:
         )
     if estimate is None:
         return notices
+    if not estimate.has_error:
+        return [*notices, "It could not be scored on subsets, so it has no interval and no tests."]
     if score["low"] is None:
         notices.append("No variation was observed, so its score has no interval.")
+    if estimate.subset_freedom:
+        return [*notices, *_size_notices(pooled, estimate)]
     run = pooled.only_run(test_set.design.primary)
     if test_set.design.interval == "bootstrap" and estimate.runs > 1:
         notices.append("With several runs, its interval is a t interval over items and runs.")
@@ -335,3 +344,14 @@ def _row_notices(pooled: PooledRuns, score: Score) -> list[str]:
             "so its intervals are approximate."
         )
     return notices
+
+
+def _size_notices(pooled: PooledRuns, estimate: Estimate) -> list[str]:
+    key = pooled.test_set.design.primary
+    bias = np.mean([run.metrics[key].jackknife.bias for run in pooled.runs])
+    if abs(bias) <= max(math.sqrt(estimate.test_set_variance), 1e-12 * abs(estimate.value)):
+        return []
+    return [
+        "Its score changes with the size of the test set, so compare it only with scores on test "
+        "sets of this size."
+    ]

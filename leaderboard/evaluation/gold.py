@@ -12,7 +12,8 @@ from leaderboard.evaluation.design import Design
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
 from leaderboard.inference.resampling import draw_weights
-from leaderboard.metrics.base import BoundMetric, InfluenceMetric
+from leaderboard.inference.subsets import subset_freedom
+from leaderboard.metrics.base import BoundMetric, FunctionMetric, InfluenceMetric
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, natural_order
 from leaderboard.reading.options import ReadingOptions
@@ -80,6 +81,10 @@ class TestSet:
     @cached_property
     def bootstrap_weights(self) -> Integers:
         return draw_weights(self.blocks.count, self.design.resamples, self.seed)
+
+    def subset_freedom(self, key: str) -> int:
+        """0 unless this metric's error comes from subsets."""
+        return subset_freedom(self.blocks) if isinstance(self.metrics[key], FunctionMetric) else 0
 
     def support(self, metric: BoundMetric) -> int:
         """How many independent units a perfect or zero score rests on."""

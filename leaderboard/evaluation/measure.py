@@ -4,16 +4,21 @@ import io
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, SupportsFloat
 
 import numpy as np
 
+from leaderboard.errors import InputError
 from leaderboard.evaluation.gold import TestSet, digest
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.resampling import Jackknife, jackknife, pool_influences, resample_scores
-from leaderboard.metrics.base import AdditiveMetric, InfluenceMetric
+from leaderboard.inference.subsets import draw_subsets, pool_subsets, subset_count
+from leaderboard.metrics.base import AdditiveMetric, FunctionMetric, InfluenceMetric
+from leaderboard.progress import report_progress
 from leaderboard.reading.predictions import Predictions
 
 _ARRAYS = ("totals", "statistics", "hits", "fold_scores", "draws")
@@ -118,6 +123,7 @@ def measure(test_set: TestSet, run: Predictions) -> RunStats:
     if run.items is not None:
         return _measure_incomplete(test_set, run, run.items)
     gold, counted = test_set.gold.values, {}
+    calls = cache(partial(_call, test_set, run))
 
     def statistics(metric: AdditiveMetric, blocks: Blocks) -> Floats:
         if (metric.statistics, blocks) not in counted:
@@ -127,6 +133,8 @@ def measure(test_set: TestSet, run: Predictions) -> RunStats:
     metrics = {
         key: _by_totals(test_set, key, metric, statistics, run.repeat)
         if isinstance(metric, AdditiveMetric)
+        else _by_subsets(test_set, metric, calls(metric.function))
+        if isinstance(metric, FunctionMetric)
         else _by_influence(test_set, metric, run)
         for key, metric in test_set.metrics.items()
     }
@@ -209,6 +217,35 @@ def _by_influence(test_set: TestSet, metric: InfluenceMetric, run: Predictions) 
     return stats
 
 
+# What a function returned for all items, for each subset until it refused one, and for each fold.
+_Returned = tuple[Any, list[Any], list[Any]]
+
+
+def _call(
+    test_set: TestSet, run: Predictions, function: Callable[[Items, Items], Any]
+) -> _Returned:
+    gold, blocks, subsets = test_set.gold.values, test_set.blocks, list[Any]()
+    whole, calls = function(gold, run.values), subset_count(blocks) + 1
+    with suppress(InputError):
+        for at in draw_subsets(blocks, test_set.seed):
+            report_progress(len(subsets) + 1, calls)
+            subsets.append(function(gold[at], run.values[at]))
+    report_progress(calls, calls)
+    folds = test_set.folds[run.repeat] if test_set.folds else None
+    members = [folds.of_item == fold for fold in range(folds.count)] if folds else []
+    return whole, subsets, [function(gold[at], run.values[at]) for at in members]
+
+
+def _by_subsets(test_set: TestSet, metric: FunctionMetric, returned: _Returned) -> MetricStats:
+    whole, subsets, folds = returned
+    scores = np.full(subset_count(test_set.blocks), math.nan)
+    scores[: len(subsets)] = list(map(metric.score, subsets))
+    return MetricStats(
+        pool_subsets(metric.score(whole), scores),
+        fold_scores=np.array(list(map(metric.score, folds))) if folds else None,
+    )
+
+
 def _undefined(test_set: TestSet) -> MetricStats:
     return MetricStats(Jackknife(math.nan, np.zeros(test_set.blocks.count)))
 
@@ -229,6 +266,8 @@ def _signatures(test_set: TestSet, values: Items, primary: MetricStats) -> Integ
     local = isinstance(metric, AdditiveMetric) and (metric.swappable or values.dtype == object)
     if local and primary.statistics is not None:
         return _block_signatures(primary.statistics)
+    if values.dtype == object:
+        values = np.array([int(digest(value)[:5], 16) for value in values], dtype=float)
     # A correlation's statistics change in every block when a single prediction does.
     return _block_signatures(test_set.blocks.sum(values, values * values))
 

@@ -132,6 +132,8 @@ def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
         "title": f"Mean {own['title']}" if alike else "Mean score",
         "signature": "|".join(f"{name}:{board['metrics'][0]}" for name, board in boards.items()),
     }
+    if any(b["definitions"][b["metrics"][0]].get("from_subsets") for b in boards.values()):
+        definition["from_subsets"] = True
     shared = (
         "Going by their ids, or their sizes where they have none, the datasets may share items. "
         "Their standard errors are therefore added, which is cautious."

@@ -120,7 +120,8 @@ class PooledRuns:
             return None
         if not self.test_set.folds:
             trained = self.candidate.kind not in (*FLOOR_KINDS, "upper-bound")
-            return mean_of_runs([each.jackknife for each in stats], trained)
+            jackknives = [each.jackknife for each in stats]
+            return mean_of_runs(jackknives, trained, self.test_set.subset_freedom(key))
         by_repeat = [
             np.array([run.metrics[key].fold_scores for run in runs]) for runs in self.repeats
         ]
@@ -140,7 +141,8 @@ def describe_score(pooled: PooledRuns, key: str) -> Score:
         score["pooled"] = finite(np.mean([run.metrics[key].jackknife.value for run in pooled.runs]))
     if (sd := finite(_deviation_over_runs(pooled, key, estimate))) is not None:
         score["sd"] = sd
-        score["test_set_error"] = finite(math.sqrt(estimate.test_set_variance)) or 0.0
+        if estimate.has_error:
+            score["test_set_error"] = finite(math.sqrt(estimate.test_set_variance)) or 0.0
     return score
 
 
@@ -163,7 +165,7 @@ def score_limits(pooled: PooledRuns, key: str, tail: float) -> Limits | None:
     """Each limit is missed with probability `tail`. None is ever invented for a bare number."""
     test_set, estimate, run = pooled.test_set, pooled.estimates[key], pooled.only_run(key)
     metric = test_set.metrics[key]
-    if estimate is None or pooled.candidate.is_perfect:
+    if estimate is None or not estimate.has_error or pooled.candidate.is_perfect:
         return None
     drawn = run and run.draws is not None and percentile_limits(run.draws, estimate.value, tail)
     if drawn:

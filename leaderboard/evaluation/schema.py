@@ -69,6 +69,7 @@ class Definition(TypedDict):
     higher_is_better: bool
     minimum: float | None
     maximum: float | None
+    from_subsets: NotRequired[bool]  # Its error comes from scoring subsets of the items.
 
 
 class Method(TypedDict):

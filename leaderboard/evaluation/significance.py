@@ -114,6 +114,11 @@ class PairTester:
 
     def _against(self, other: PooledRuns) -> TestResult:
         system = self.system
+        for pooled in (system, other):
+            if pooled.estimate and not pooled.estimate.has_error:
+                alone = f"{pooled.candidate.name} has no interval, so the two cannot be tested."
+                difference = system.value(self.key) - other.value(self.key)
+                return TestResult(difference, "none", notices=(alone,))
         if system.estimate and other.estimate:
             known_chance = other.guessed and not other.estimate.test_set_variance
             if known_chance and self._hits(system) is not None:
@@ -209,7 +214,11 @@ class PairTester:
     def _pooled_spread(self, other: PooledRuns) -> Spread:
         """For folds that all differ alike: the items' error, with Nadeau and Bengio's factor."""
         estimates = [
-            mean_of_runs([run.metrics[self.key].jackknife for run in pooled.runs], trained=False)
+            mean_of_runs(
+                [run.metrics[self.key].jackknife for run in pooled.runs],
+                trained=False,
+                subset_freedom=pooled.test_set.subset_freedom(self.key),
+            )
             for pooled in (self.system, other)
         ]
         spread, folds = pair_up(estimates).spread(0, 1), self.system.test_set.folds[0].count
@@ -255,7 +264,9 @@ def t_test(
     test: str, difference: float, spread: Spread, sides: Sides, differing: int = 0
 ) -> TestResult:
     if not math.isfinite(spread.error):
-        return TestResult(difference, "none", notices=("The errors are too large to test.",))
+        return TestResult(
+            difference, "none", notices=("The errors are unknown or too large to test.",)
+        )
     if spread.error == 0:
         # Every unit that differs does so by the same amount, which leaves the sign test.
         agreeing = max(0.5**differing, SMALLEST_P)
@@ -274,7 +285,7 @@ def _unpaired_spread(estimate: Estimate, error: float, stated: float | None) -> 
     by_runs = estimate.run_variance / estimate.runs
     by_items = max(error**2 - by_runs, estimate.test_set_variance if by_runs else 0.0)
     variance, freedom = satterthwaite(
-        (by_items + (by_items if stated is None else stated**2), len(estimate.deviations) - 1),
+        (by_items + (by_items if stated is None else stated**2), estimate.freedom),
         (by_runs + (estimate.run_variance if stated is None else 0.0), estimate.runs - 1),
     )
     return Spread(math.sqrt(variance), float(freedom))

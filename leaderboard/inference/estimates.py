@@ -22,6 +22,17 @@ class Estimate:
     over_folds: bool = False
     # Whether another seed could have given another score. Not so for a rule such as "majority".
     trained: bool = True
+    # The degrees of freedom, where the deviations are per subset; 0 otherwise.
+    subset_freedom: int = 0
+
+    @property
+    def has_error(self) -> bool:
+        """Not so where a function could not score the subsets, and its score stands alone."""
+        return not np.isnan(self.deviations).any()
+
+    @property
+    def freedom(self) -> float:
+        return self.subset_freedom or max(len(self.deviations) - 1.0, 1.0)
 
     @property
     def test_set_variance(self) -> float:
@@ -33,7 +44,7 @@ class Estimate:
         return float(sizes.max() / sizes.sum()) if sizes.any() else 0.0
 
     def spread(self, heavy_tailed: bool = False, logarithmic: bool = False) -> Spread:
-        freedom = max(len(self.deviations) - 1.0, 1.0)
+        freedom = self.freedom
         if heavy_tailed and not self.over_folds and self.test_set_variance:
             shares = self.deviations**2 / self.test_set_variance
             # The logarithm stretches an interval towards the tail already. With one or two degrees
@@ -46,7 +57,9 @@ class Estimate:
         return Spread(math.sqrt(variance), float(combined))
 
 
-def mean_of_runs(runs: Sequence[Jackknife], trained: bool = True) -> Estimate:
+def mean_of_runs(
+    runs: Sequence[Jackknife], trained: bool = True, subset_freedom: int = 0
+) -> Estimate:
     values = np.array([run.value for run in runs])
     return Estimate(
         value=float(values.mean()),
@@ -54,6 +67,7 @@ def mean_of_runs(runs: Sequence[Jackknife], trained: bool = True) -> Estimate:
         runs=len(runs),
         run_variance=float(values.var(ddof=1)) if len(runs) > 1 else 0.0,
         trained=trained,
+        subset_freedom=subset_freedom,
     )
 
 
@@ -106,7 +120,7 @@ def mean_of_pairs(datasets: Sequence[Pairs], shared_items: bool) -> Pairs:
 
 def _test_set_part(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
     vectors = np.array([estimate.deviations for estimate in estimates], dtype=np.float64)
-    most = max(vectors.shape[1] - 1.0, 1.0)
+    most = float(estimates[0].freedom)
     # At unit length, fourth powers neither overflow nor vanish, however unlike the scales are.
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     vectors /= np.where(lengths > 0, lengths, 1.0)[:, None]
@@ -117,7 +131,7 @@ def _test_set_part(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
     squares = a2 + a2.T - 2 * ab * (vectors @ vectors.T)
     squares[squares < 1e-13] = 0  # What is left of two equal vectors is rounding noise.
     variance = squares * longer**2
-    if estimates[0].over_folds:
+    if estimates[0].over_folds or estimates[0].subset_freedom:
         return variance, np.full_like(variance, most)
 
     # Σ(x - y)⁴, expanded so that each term is one matrix product.

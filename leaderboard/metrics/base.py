@@ -1,4 +1,4 @@
-"""What a metric is: two pure functions, or a value with each item's influence on it."""
+"""What a metric is: a score of sums, a value with each item's influence, or just a function."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -55,7 +55,17 @@ class InfluenceMetric(_Described):
     support: Callable[[Items], int] | None = None
 
 
-BoundMetric = AdditiveMetric | InfluenceMetric
+@dataclass(frozen=True, kw_only=True)
+class FunctionMetric(_Described):
+    """A score of which nothing is known. Its error comes from calling it on subsets."""
+
+    # (gold values, predictions) to the score, or to something that holds it. It raises InputError
+    # for what it cannot score. Metrics whose `function` compare equal share its calls.
+    function: Callable[[Items, Items], Any]
+    score: Callable[[Any], float] = float  # From what `function` returns; NaN where undefined.
+
+
+BoundMetric = AdditiveMetric | InfluenceMetric | FunctionMetric
 
 
 @dataclass(frozen=True)
@@ -93,6 +103,8 @@ class TaskMetrics(Protocol):
     def metrics(self) -> tuple[MetricDefinition, ...]: ...
     @property
     def plain_items(self) -> PlainItems | None: ...
+    @property
+    def perfect(self) -> Callable[[Gold], Items] | None: ...
 
 
 def mean_score(totals: Floats) -> Floats:

@@ -1,13 +1,16 @@
 """Metrics from outside the package: the public protocol, and how a name finds one."""
 
+import inspect
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
+from itertools import count
 from types import MappingProxyType
 from typing import Any
 
@@ -17,7 +20,15 @@ from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import Scale
-from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, TaskMetrics
+from leaderboard.metrics.base import (
+    AdditiveMetric,
+    BoundMetric,
+    FunctionMetric,
+    MetricDefinition,
+    Option,
+    TaskMetrics,
+)
+from leaderboard.metrics.functions import FunctionCall, check_direction
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 
@@ -30,12 +41,14 @@ class Metric:
 
     `statistics(gold, prediction)` takes one item and returns a number, or equally many numbers
     for every item. `score(*totals)` takes their sums as floats. Without `score`, the metric is
-    the mean of the one statistic. Change `version` whenever the definition changes.
+    the mean of the one statistic. For what does not add up, give `function(gold, predictions)`
+    instead, which takes all items. Change `version` whenever the definition changes.
     """
 
     name: str
-    statistics: Callable[[Any, Any], float | Sequence[float]]
+    statistics: Callable[[Any, Any], float | Sequence[float]] | None = None
     score: Callable[..., float] | None = None
+    function: Callable[[Any, Any], float] | None = None
     higher_is_better: bool = True
     minimum: float = -math.inf
     maximum: float = math.inf
@@ -47,7 +60,12 @@ class Metric:
             raise InputError(
                 f"{self.name!r} cannot name a metric. Use lower-case letters, digits and _."
             )
-        if not callable(self.statistics) or not (self.score is None or callable(self.score)):
+        if self.function is not None:
+            if not callable(self.function) or self.statistics or self.score:
+                raise InputError(
+                    f"Metric {self.name}: function must be one, without statistics or score."
+                )
+        elif not callable(self.statistics) or not (self.score is None or callable(self.score)):
             raise InputError(f"Metric {self.name}: statistics and score must be functions.")
         if not self.minimum < self.maximum:
             raise InputError(f"Metric {self.name}: minimum must be below maximum.")
@@ -55,30 +73,61 @@ class Metric:
             raise InputError(f"Metric {self.name}: give tasks as a list, [{self.tasks!r}].")
 
 
+GivenMetric = str | Metric | Callable[[Any, Any], float]
+
 _offered: ContextVar[Mapping[str, Metric]] = ContextVar("offered", default=MappingProxyType({}))
 
 
 @contextmanager
-def offering(task: TaskMetrics, metrics: Iterable[str | Metric]) -> Iterator[list[str]]:
+def offering(task: TaskMetrics, metrics: Iterable[GivenMetric]) -> Iterator[list[str]]:
     """The metrics as names. Inside the block, `find_plugin` knows those given as objects."""
-    given = list(metrics)
+    names = []
     objects: dict[str, Metric] = {}
     built_in = {definition.name for definition in task.metrics}
-    for metric in given:
+    for metric in metrics:
+        if callable(metric):
+            metric = _from_function(metric, taken={*built_in, *objects})
         if isinstance(metric, Metric) and (
             metric.name in built_in or objects.setdefault(metric.name, metric) != metric
         ):
             raise InputError(f"Another metric is already named {metric.name}. Rename yours.")
+        names.append(metric.name if isinstance(metric, Metric) else metric)
     token = _offered.set(objects)
     try:
-        yield [metric.name if isinstance(metric, Metric) else metric for metric in given]
+        yield names
     finally:
         _offered.reset(token)
 
 
 def names_code(text: str) -> bool:
     """Whether looking up this metric would import a module of the writer's choosing."""
-    return ":" in text.partition("(")[0]
+    if not re.search(r"\bof\s*=", text):
+        return ":" in text.partition("(")[0]
+    # The option `of` names metrics in its turn. Only another option's value may hold a colon.
+    return ":" in re.sub(r"\b(?!of\b)\w+\s*=[^()|,=]*", "", text)
+
+
+def parse_direction(text: str) -> bool:
+    """Whether higher is better."""
+    if text not in ("higher", "lower"):
+        raise ValueError("write higher or lower.")
+    return text == "higher"
+
+
+DIRECTION = Option("Whether `higher` or `lower` is better.", parse_direction)
+
+
+def _from_function(function: Callable[..., Any], taken: Collection[str] = ()) -> Metric:
+    """Named after the function, with a version that follows its source."""
+    inner = function.func if isinstance(function, partial) else function
+    words = re.findall(r"[a-z][a-z0-9]*|(?<=_)[0-9]+", getattr(inner, "__name__", "").lower())
+    stem = "_".join(words).lstrip("0123456789_") or "function"
+    names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+    try:
+        version = f"{zlib.crc32(inspect.getsource(inner).encode()):08x}"
+    except (OSError, TypeError):  # It was typed at a prompt, or is compiled.
+        version = "1"
+    return Metric(name=next(n for n in names if n not in taken), function=function, version=version)
 
 
 def find_plugin(task: TaskMetrics, name: str) -> MetricDefinition | None:
@@ -91,7 +140,8 @@ def find_plugin(task: TaskMetrics, name: str) -> MetricDefinition | None:
             f"Metric {name} is for {' and '.join(metric.tasks)}, not for {task.name}. "
             "Choose another metric or task."
         )
-    return MetricDefinition(name, f"The plug-in {metric.name}.", partial(_bind, metric, task))
+    build = partial(_bind, metric, task)
+    return MetricDefinition(name, f"The plug-in {metric.name}.", build, {"direction": DIRECTION})
 
 
 def plugin_version(task: TaskMetrics, name: str) -> str | None:
@@ -126,22 +176,36 @@ def _load(name: str) -> Metric | None:
             f"Metric {name} could not be loaded: {_describe(error)}. Check the name, and that "
             "its module is installed or on PYTHONPATH."
         ) from error
+    if callable(found):
+        return _from_function(found)
     if not isinstance(found, Metric):
         raise InputError(
-            f"Metric {name} is a {type(found).__name__}. Make it a leaderboard.Metric(...)."
+            f"Metric {name} is a {type(found).__name__}. Give a function or a leaderboard.Metric."
         )
     return found
 
 
-def _bind(metric: Metric, task: TaskMetrics, gold: Gold, _: ReadingOptions) -> AdditiveMetric:
+def _bind(
+    metric: Metric, task: TaskMetrics, gold: Gold, _: ReadingOptions, direction: bool | None = None
+) -> BoundMetric:
+    described: dict[str, Any] = {
+        "title": metric.name,
+        "signature": f"plug-in:{metric.name}|version:{metric.version}",
+        "scale": _scale(metric),
+        "higher_is_better": metric.higher_is_better if direction is None else direction,
+    }
+    pairs = partial(_pairs, task, gold.labels)
+    if metric.function:
+        call = FunctionCall(metric.name, metric.function, pairs, gold.labels)
+        bound = FunctionMetric(function=call, score=partial(_in_range, metric), **described)
+        if task.perfect:
+            check_direction(bound, gold.values, task.perfect(gold))
+        return bound
     return AdditiveMetric(
-        title=metric.name,
-        signature=f"plug-in:{metric.name}|version:{metric.version}",
-        scale=_scale(metric),
-        higher_is_better=metric.higher_is_better,
+        **described,
         # Nothing is known about the statistics, so assume that a few items may dominate.
         heavy_tailed=True,
-        statistics=partial(_statistics, metric, task, gold.labels),
+        statistics=partial(_statistics, metric, pairs),
         score=partial(_scores, metric),
     )
 
@@ -151,17 +215,22 @@ def _scale(metric: Metric) -> Scale:
     return Scale(("linear", "log", "wilson")[bounds], metric.minimum, metric.maximum)
 
 
+def _pairs(
+    task: TaskMetrics, labels: tuple[str, ...], gold: Items, predictions: Items
+) -> Iterable[tuple[Any, Any]]:
+    return (task.plain_items or _plain_items)(Gold("", gold, labels=labels), predictions)
+
+
 def _statistics(
     metric: Metric,
-    task: TaskMetrics,
-    labels: tuple[str, ...],
+    pairs: Callable[[Items, Items], Iterable[tuple[Any, Any]]],
     gold: Items,
     predictions: Items,
     blocks: Blocks,
 ) -> Floats:
-    pairs = (task.plain_items or _plain_items)(Gold("", gold, labels=labels), predictions)
+    assert metric.statistics
     try:
-        returned = [metric.statistics(*pair) for pair in pairs]
+        returned = [metric.statistics(*pair) for pair in pairs(gold, predictions)]
     except Exception as error:
         # The exception's own text may quote the gold, and a participant reads this message.
         raise InputError(
@@ -218,6 +287,10 @@ def _score(metric: Metric, totals: list[float]) -> float:
             f"Metric {metric.name}: score raised {_describe(error)}. It must take the "
             f"{len(totals)} totals and return one number."
         ) from error
+    return _in_range(metric, value)
+
+
+def _in_range(metric: Metric, value: float) -> float:
     if not math.isfinite(value):
         return math.nan
     rounding = 1e-9 * max(1.0, abs(value))

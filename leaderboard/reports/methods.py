@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from leaderboard.evaluation.schema import BoardData, Comparison
 from leaderboard.formats.problems import counted
+from leaderboard.inference.subsets import GROUPS, PARTITIONS
 from leaderboard.reports.numbers import write_level
 from leaderboard.tasks.registry import get_task
 
@@ -71,11 +72,16 @@ def describe_tests(board: BoardData, comparisons: Iterable[Comparison]) -> str:
 
 def _describe_intervals(board: BoardData) -> str:
     method = board["method"]
+    from_subsets = board["definitions"][board["metrics"][0]].get("from_subsets")
+    sized = ", for test sets of this size" if from_subsets else ""
     if board.get("dataset") == "overall":
-        return "confidence intervals from the datasets' combined standard errors"
+        return f"confidence intervals from the datasets' combined standard errors{sized}"
     if method["folds"] and method["folds"] < board["units"]:
         repeats = f"{method['repeats']} × " if (method["repeats"] or 1) > 1 else ""
         return f"confidence intervals from {repeats}{method['folds']}-fold cross-validation"
+    if from_subsets:
+        groups = min(GROUPS, board["units"])
+        return f"{_JACKKNIFE} ({PARTITIONS} random partitions into {groups} groups){sized}"
     if method["interval"] == "bootstrap":
         usual = f"percentile bootstrap confidence intervals ({method['resamples']:,} resamples)"
     elif _is_plain_share(board):
