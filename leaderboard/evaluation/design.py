@@ -11,7 +11,7 @@ from leaderboard.metrics.plugins import plugin_version
 from leaderboard.tasks.registry import get_task
 
 # Stored with every result. Raise it when the same files would give other numbers.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 _MOST_RESAMPLES = {"jackknife": 1_000_000, "bootstrap": 100_000}
 
