@@ -17,7 +17,7 @@ from leaderboard.reports.numbers import write_difference, write_interval, write_
 from leaderboard.reports.render import TABLE_FORMATS, render_table
 from leaderboard.reports.table import Cell, Column, TextTable
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.schema import QuotaData, SubmissionData
+from leaderboard.services.submissions.schema import QuotaData, SubmissionData, write_standing
 
 _DECIMALS = 4
 
@@ -32,6 +32,8 @@ def print_receipt(path: Path, answer: Any, err: bool) -> None:
         state = "was there already" if answer["retry"] else answer["status"]
         line = f"Submission {answer['id']} {state}: {answer['system']} on {where}{_outcome(answer)}"
     click.echo(on_one_line(line), err=err)
+    if "standing" in answer and (standing := write_standing(answer)):
+        print_notices([standing])
     if answer.get("quota"):
         print_notices(_quota_left(answer["quota"]))
     if answer.get("hidden"):

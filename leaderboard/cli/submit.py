@@ -44,7 +44,7 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     """Store prediction files, and print their results.
 
     FILE may be a pattern such as 'runs/{system}/{seed}.csv'. {split}, {fold} and {repeat} work
-    likewise, and any other name in braces is a param. Sending a file again changes nothing.
+    likewise, and any other name in braces is a param. Sending a file again costs no quota.
 
     --param and --tag may repeat. --commit defaults to the current git commit; '' records none.
     """
@@ -87,10 +87,8 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
 def _unheeded(upload: "Upload", answer: Any) -> list[str]:
     if not answer.get("retry"):
         return []
-    is_new = {tag.strip() for tag in upload.tags} - {"", *answer["tags"]} or any(
-        getattr(upload, key) not in (None, "", answer[key]) for key in ("note", "link")
-    )
-    return [f"Submission {answer['id']} keeps the tags, note and link it had."] if is_new else []
+    is_new = {tag.strip() for tag in upload.tags} - {"", *answer["tags"]}
+    return [f"Submission {answer['id']} keeps the tags it had."] if is_new else []
 
 
 def _describe_files(found: list["Found"], flags: dict[str, Any]) -> list[dict[str, Any]]:

@@ -25,7 +25,7 @@ class RowFiles:
     """A row with the files that it rests on now."""
 
     info: RowInfo
-    files: list[ScoredFile]  # In order of receipt; none where the row is only a number.
+    files: list[ScoredFile]  # In order of sending; none where the row is only a number.
     attempts: int
 
     @property
@@ -54,8 +54,8 @@ class RowFiles:
         return digest(described, info.reported, info.standard_errors, files)
 
     @property
-    def last_receipt(self) -> tuple[datetime, int]:
-        return self.files[-1].received_at, self.files[-1].id
+    def last_sent(self) -> tuple[datetime, int]:
+        return self.files[-1].sent_at, self.files[-1].id
 
     @cached_property
     def extras(self) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class RowFiles:
             "tags": sorted({tag for each in self.files for tag in each.tags}),
         }
         if self.info.kind == "entry":
-            extras |= {"attempts": self.attempts, "submitted": self.last_receipt[0].isoformat()}
+            extras |= {"attempts": self.attempts, "submitted": self.last_sent[0].isoformat()}
         return extras
 
 
@@ -89,7 +89,7 @@ def line_up(snapshot: SplitSnapshot, phase_id: int | None) -> list[RowFiles]:
 
 
 def current(files: Iterable[ScoredFile]) -> list[ScoredFile]:
-    """Of one row's files in order of receipt, those that are neither superseded nor withdrawn."""
+    """Of one row's files in order of sending, those that are neither superseded nor withdrawn."""
     runs: defaultdict[object, dict[str | None, ScoredFile]] = defaultdict(dict)
     for each in files:
         if each.withdrawn:
@@ -100,13 +100,16 @@ def current(files: Iterable[ScoredFile]) -> list[ScoredFile]:
             folds.clear()
         folds[each.file.fold] = each
     kept = (each for folds in runs.values() for each in folds.values())
-    return sorted(kept, key=lambda each: (each.received_at, each.id))
+    return sorted(kept, key=lambda each: (each.sent_at, each.id))
 
 
 def counting(
     rows: list[RowFiles], counts: str, selected: set[int], merit: Callable[[RowFiles], float]
 ) -> list[RowFiles]:
-    """The rows on the board. Baselines and unofficial rows take no team's place."""
+    """The one decision on which row stands for each team.
+
+    Returns the rows on the board. Baselines and unofficial rows take no team's place.
+    """
     if counts == "all":
         return rows
     teams = defaultdict(list)
@@ -116,7 +119,7 @@ def counting(
             teams[info.team_id].append(row)
     passed_over = set()
     for rivals in teams.values():
-        rivals.sort(key=lambda row: row.last_receipt)
+        rivals.sort(key=lambda row: row.last_sent)
         chosen = rivals[-1]
         if counts == "best":
             chosen = max(rivals, key=merit)

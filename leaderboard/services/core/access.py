@@ -158,7 +158,7 @@ class Access:
         # A baseline stands on the boards of all phases.
         phases: list[Phase | None] = [*phases_of(split)] if system.baseline else []
         return any(
-            self.feedback(split, phase, part) == "board" and self._counts(submission, phase)
+            self.feedback(split, phase, part) == "board" and self.counts(submission, phase)
             for phase in phases or [submission.phase]
         )
 
@@ -187,8 +187,8 @@ class Access:
             return True
         return self.role.is_member if audience == "members" else self.role.is_organiser
 
-    def _counts(self, submission: Submission, phase: Phase | None) -> bool:
-        """Where one row stands for a team, its other rows are its own business."""
+    def counts(self, submission: Submission, phase: Phase | None) -> bool:
+        """Whether its row is on the board. A team's other rows are its own business."""
         if phase is None or phase.counts == "all":
             return True
         board = (submission.split_id, phase.id)

@@ -16,7 +16,7 @@ from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from leaderboard.storage.engines import explaining_faults, sqlite_path, url_of
 from leaderboard.storage.models.base import Base
-from leaderboard.storage.models.site import Secret
+from leaderboard.storage.models.site import Secret, SentForm
 from leaderboard.storage.upgrades import copy_sqlite
 
 # Stands in bytes 68-71 of an SQLite file, and tells a backup from a live database.
@@ -114,8 +114,11 @@ _BATCH = 500
 
 
 def kept_tables() -> list[Table]:
-    """Parents before children. The secret key stays behind, so that a backup cannot sign."""
-    return [table for table in Base.metadata.sorted_tables if table.name != Secret.__tablename__]
+    """Parents before children. The secret key stays behind, so that a backup cannot sign, and so
+    do the answers to forms, which only that key opens.
+    """
+    left = (Secret.__tablename__, SentForm.__tablename__)
+    return [table for table in Base.metadata.sorted_tables if table.name not in left]
 
 
 def _has_rows(connection: Connection) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import or_, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from leaderboard.evaluation.schema import Kind
@@ -43,6 +43,7 @@ class ScoredFile:
     row_id: int
     phase_id: int | None
     received_at: datetime
+    sent_at: datetime  # Later than its receipt if the team made it its last file again.
     seed: int | None
     file: RunFile
     tags: list[str]
@@ -59,7 +60,7 @@ class SplitSnapshot:
     config: ScoringConfig
     counts: Mapping[int | None, str]  # By phase: one for each board. None stands for no phase.
     rows: Mapping[int, RowInfo]
-    files: list[ScoredFile]  # In order of receipt.
+    files: list[ScoredFile]  # In order of `sent_at`.
     selected: set[tuple[int, int]]  # Phase and row.
 
 
@@ -102,7 +103,7 @@ def read_scored_files(
         select(Submission.__table__)
         .where(Submission.split_id == split.id)
         .where(or_(Submission.status == "scored", Submission.id == also))
-        .order_by(Submission.received_at, Submission.id)
+        .order_by(func.coalesce(Submission.resent_at, Submission.received_at), Submission.id)
     )
     if rows is not None:
         query = query.where(Submission.variant_id.in_(rows))
@@ -112,6 +113,7 @@ def read_scored_files(
             row_id=row.variant_id,
             phase_id=row.phase_id,
             received_at=row.received_at,
+            sent_at=row.resent_at or row.received_at,
             seed=row.seed,
             file=_run_file(row, golds[row.gold_version_id]),
             tags=row.tags,

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.phases import open_phases
 from leaderboard.services.core.systems import (
     ensure_system,
     ensure_variant,
@@ -29,6 +30,7 @@ from leaderboard.services.submissions.eligibility import (
 )
 from leaderboard.services.submissions.queries import get_submission
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
+from leaderboard.services.submissions.standing import make_last
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.blobs import pack_blob, store_blob
 from leaderboard.storage.database import Database
@@ -108,6 +110,7 @@ def admit_submission(
         notices = [*notices, *_other_rows_change_kind(session, system, destination.kind, upload)]
         changed = _give_kind(ruling.access, destination.split.dataset, system, destination.kind)
         if earlier := ruling.earlier:
+            changed = sorted({*changed, *_resend(ruling, earlier, upload, at)})
             receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)
         else:
             store_blob(session, blob)
@@ -159,26 +162,35 @@ def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:
 def _find_earlier(
     session: Session, destination: Destination, upload: Upload, file: RunFile, phase: Phase | None
 ) -> Submission | None:
-    """The run's latest file, if this is the same one again. Without a phase, in any phase."""
+    """The same file of the same run in this phase. Without a phase, only the run's latest is."""
     variant = (
         find_variant(session, destination.system, upload.params) if destination.system else None
     )
     if variant is None:
         return None
+    sent_at = func.coalesce(Submission.resent_at, Submission.received_at)
     of_run = (
         select(Submission)
         .filter_by(variant_id=variant.id, split_id=destination.split.id, withdrawn_at=None)
         .filter_by(seed=upload.seed, repeat=file.repeat, curve=upload.curve)
         .where(Submission.status != "failed")
-        .order_by(Submission.received_at.desc(), Submission.id.desc())
+        .order_by(sent_at.desc(), Submission.id.desc())
     )
     if phase is not None:
         of_run = of_run.filter_by(phase_id=phase.id)
     if file.fold is not None:
         of_run = of_run.where((Submission.fold == file.fold) | Submission.fold.is_(None))
-    latest = session.scalar(of_run.limit(1))
     sent = (file.blob, file.fold, file.layout)
-    return latest if latest and (latest.blob, latest.fold, latest.layout) == sent else None
+    files = session.scalars(of_run if phase else of_run.limit(1)).all()
+    return next((each for each in files if (each.blob, each.fold, each.layout) == sent), None)
+
+
+def _resend(ruling: _Ruling, earlier: Submission, upload: Upload, at: datetime) -> list[int]:
+    """A retry's note and link are kept. Until the deadline, its file is the team's last again."""
+    session, destination = ruling.access.session, ruling.destination
+    earlier.note, earlier.link = upload.note or earlier.note, upload.link or earlier.link
+    is_in_time = earlier.phase in open_phases(session, destination.split, destination.team_id, at)
+    return make_last(session, earlier, at) if is_in_time else []
 
 
 def _other_rows_change_kind(

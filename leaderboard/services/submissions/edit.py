@@ -1,8 +1,9 @@
-"""Withdrawing and selecting files, and renaming and hiding systems. Nothing is ever deleted."""
+"""Withdrawing, selecting and annotating files, and renaming and hiding systems."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, ForbiddenError, NotFoundError
@@ -14,10 +15,12 @@ from leaderboard.services.core.names import clean_name
 from leaderboard.services.core.phases import find_extension, is_open
 from leaderboard.services.core.systems import choose_system, find_system, lock_dataset
 from leaderboard.services.submissions.eligibility import ClosedError
-from leaderboard.services.submissions.queries import open_submission
+from leaderboard.services.submissions.queries import describe_submissions, open_submission
+from leaderboard.services.submissions.standing import make_last
+from leaderboard.services.submissions.upload import UploadFields
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset
-from leaderboard.storage.models.submissions import Selection, Submission, System
+from leaderboard.storage.models.submissions import Baseline, Selection, Submission, System, Variant
 
 
 def withdraw_submission(
@@ -28,6 +31,7 @@ def withdraw_submission(
         access, submission = _open_for_change(session, viewer, submission_id)
         if submission.withdrawn_at is None:
             submission.withdrawn_at = access.at
+            _unselect_if_empty(session, submission)
             _record(access, "withdraw", _describe(submission), reason)
         changed = mark_changed(session, [submission.split])
     refresh_boards(database, changed)
@@ -36,7 +40,10 @@ def withdraw_submission(
 def select_submission(
     database: Database, viewer: Viewer, submission_id: int, reason: str = ""
 ) -> None:
-    """Let the submission's row, with all its runs, stand for its team."""
+    """Let the submission's row, with all its runs, stand for its team.
+
+    A superseded file becomes its run's latest again, since it is the one that was meant.
+    """
     with database.write() as session:
         access, submission = _open_for_change(session, viewer, submission_id)
         phase, system = submission.phase, submission.variant.system
@@ -51,9 +58,41 @@ def select_submission(
             variant_id=submission.variant_id,
         )
         session.merge(selection)
+        if describe_submissions(session, access, [submission])[0]["superseded"]:
+            make_last(session, submission, access.at)
         _record(access, "select", _describe(submission), reason)
         changed = mark_changed(session, [submission.split])
     refresh_boards(database, changed)
+
+
+def annotate_submission(
+    database: Database, viewer: Viewer, submission_id: int, note: str | None, link: str | None
+) -> None:
+    """At any time, since neither moves a rank. None keeps what is there, and "" removes it."""
+    UploadFields.check(note=note, link=link)
+    with database.write() as session:
+        access, submission = open_submission(session, viewer, submission_id)
+        if not access.answers_for(submission.variant.system):
+            require_user(viewer)
+            raise ForbiddenError("Only its team and the organisers may change an entry.")
+        if note is not None:
+            submission.note = note or None
+        if link is not None:
+            submission.link = link or None
+        _record(access, "edit notes", _describe(submission))
+
+
+def _unselect_if_empty(session: Session, withdrawn: Submission) -> None:
+    """Or a later file under the same name would be selected unawares."""
+    session.flush()
+    has_files = exists().where(
+        Submission.variant_id == withdrawn.variant_id,
+        Submission.phase_id == withdrawn.phase_id,
+        Submission.withdrawn_at.is_(None),
+        Submission.status != "failed",
+    )
+    ours = delete(Selection).filter_by(phase_id=withdrawn.phase_id, variant_id=withdrawn.variant_id)
+    session.execute(ours.where(~has_files))
 
 
 def _open_for_change(
@@ -99,6 +138,9 @@ def rename_system(
                 f"{dataset.name} already has a system {new_name!r}. Choose another name."
             )
         system.name = new_name
+        ours = select(System.id).filter_by(dataset_id=dataset.id)
+        ablations = update(Baseline).where(Baseline.system_id.in_(ours))
+        access.session.execute(ablations.filter_by(ablation_of=name).values(ablation_of=new_name))
         _record(access, "rename", f"Renamed the system {name} of {dataset.name} to {new_name}.")
 
 
@@ -112,7 +154,11 @@ def hide_system(
     hidden: bool = True,
 ) -> None:
     with _edit_dataset(database, viewer, address) as (access, dataset):
-        _own_system(access, dataset, name, team).hidden = hidden
+        system = _own_system(access, dataset, name, team)
+        if not (hidden or system.hidden):  # What is out of sight is hidden run by run.
+            for run in _runs_of(access.session, system):
+                run.hidden = False
+        system.hidden = hidden
         _record(access, "hide" if hidden else "unhide", f"The system {name} of {dataset.name}.")
 
 
@@ -126,12 +172,23 @@ def hide_runs(
                 raise NotFoundError(
                     f"You have no run {run_id} on {dataset.name}. The list of runs shows their ids."
                 )
+            if not hidden and run.variant.system.hidden:
+                _hide_run_by_run(access.session, run.variant.system)
             run.hidden = hidden
-            if not hidden:  # Or the run would stay out of sight with its system.
-                run.variant.system.hidden = False
             _record(
                 access, "hide" if hidden else "unhide", f"Submission {run_id} to {dataset.name}."
             )
+
+
+def _hide_run_by_run(session: Session, system: System) -> None:
+    """So that one run of a hidden system can be shown without the others."""
+    for run in _runs_of(session, system):
+        run.hidden = True
+    system.hidden = False
+
+
+def _runs_of(session: Session, system: System) -> Sequence[Submission]:
+    return session.scalars(select(Submission).join(Variant).filter_by(system_id=system.id)).all()
 
 
 @contextmanager

@@ -26,7 +26,8 @@ from leaderboard.services.core.location import find_split, usual_part
 from leaderboard.services.scoring.config import ScoringConfig
 from leaderboard.services.scoring.snapshot import read_scored_files, run_file_of
 from leaderboard.services.submissions.eligibility import describe_quota
-from leaderboard.services.submissions.schema import SubmissionData
+from leaderboard.services.submissions.schema import StandingFile, SubmissionData
+from leaderboard.services.submissions.standing import Standings
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
@@ -64,7 +65,9 @@ def open_submission(
 def get_submission(database: Database, viewer: Viewer, submission_id: int) -> SubmissionData:
     with database.read() as session:
         access, submission = open_submission(session, viewer, submission_id)
-        [data] = describe_submissions(session, access, [submission])
+        describer = _Describer(session, access, [submission], None)
+        data = describer.describe(submission)
+        data["standing"] = describer.standing_beside(submission)
         data["quota"] = describe_quota(access, submission)
     if data["scores"] is not None and data["curve"] is None:
         address = Address(
@@ -151,6 +154,10 @@ class _Describer:
         sealed = not self.access.sees_score(submission, part)
         is_scored, is_withdrawn = submission.status == "scored", submission.withdrawn_at is not None
         key = self._configs[split].result_key((run_file_of(submission),), part)
+        is_superseded = is_scored and not is_withdrawn and submission.id not in self._current
+        is_selected = (submission.phase_id, submission.variant_id) in self._selected
+        standing = self._standings.beside(submission)
+        is_pending = submission.status in ("queued", "running") and not is_withdrawn
         return SubmissionData(
             id=submission.id,
             status=submission.status,
@@ -178,10 +185,12 @@ class _Describer:
             memory_mb=submission.memory_mb,
             curve=submission.curve,
             notices=submission.notices if is_own else [],
-            superseded=is_scored and not is_withdrawn and submission.id not in self._current,
+            superseded=is_superseded,
             withdrawn=is_withdrawn,
             hidden=submission.hidden or system.hidden,
-            selected=is_own and (submission.phase_id, submission.variant_id) in self._selected,
+            selected=is_own and is_selected and (is_pending or submission.id in self._current),
+            stands=standing.includes(submission) if standing and not is_pending else None,
+            standing=None,
             sealed=sealed,
             part=part,
             scores=self._scores.get(key) if is_scored and not sealed else None,
@@ -189,6 +198,19 @@ class _Describer:
             quota=None,
             retry=False,
         )
+
+    def standing_beside(self, submission: Submission) -> list[StandingFile] | None:
+        standing = self._standings.beside(submission)
+        if standing is None or standing.files is None:
+            return None
+        return [
+            StandingFile(id=each.id, system=each.variant.system.name, file_name=each.file_name)
+            for each in standing.files
+        ]
+
+    @cached_property
+    def _standings(self) -> Standings:
+        return Standings(self.access)
 
     def _part_of(self, submission: Submission) -> str | None:
         if self.part in submission.split.gold.parts:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from typing_extensions import TypedDict  # The only kind that pydantic takes on Python 3.11.
 
 from leaderboard.evaluation.schema import Row
+from leaderboard.reports.summary import first_few
 
 
 class QuotaData(TypedDict):
@@ -13,6 +14,12 @@ class QuotaData(TypedDict):
     total_left: int | None
     daily_left: int | None
     resets_at: str | None
+
+
+class StandingFile(TypedDict):
+    id: int
+    system: str
+    file_name: str
 
 
 class SubmissionData(TypedDict):
@@ -46,6 +53,10 @@ class SubmissionData(TypedDict):
     withdrawn: bool
     hidden: bool
     selected: bool
+    # These two are for a team's own entries in a phase, and otherwise None. So they are where a
+    # sealed score decides, and `stands` is until the file is scored.
+    stands: bool | None  # Whether the board uses this file for the team.
+    standing: list[StandingFile] | None  # The files that it uses. Lists leave it out.
     sealed: bool
     part: str | None
     scores: dict[str, float | None] | None  # Of this file alone.
@@ -59,3 +70,19 @@ class CheckData(TypedDict):
     split: str
     phase: str | None
     notices: list[str]
+
+
+def write_standing(submission: SubmissionData) -> str:
+    """Which file stands for the submission's team, in a sentence. Empty where none is to be had."""
+    files, team = submission["standing"], submission["team"]
+    if submission["stands"]:
+        return f"This file stands for {team}."
+    if files is None:
+        is_entry = submission["phase"] and submission["kind"] == "entry"
+        is_secret = is_entry and team and submission["sealed"]
+        return f"The best system of {team} stands. Which that is, is sealed." if is_secret else ""
+    if not files:
+        return f"No file stands for {team} in this phase."
+    named = [f"submission {each['id']} ({each['system']}, {each['file_name']})" for each in files]
+    until = "Until this file is scored" if submission["stands"] is None else "Instead of this file"
+    return f"{until}, {first_few(named)} {'stands' if len(files) == 1 else 'stand'} for {team}."

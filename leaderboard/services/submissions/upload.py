@@ -117,6 +117,14 @@ class UploadFields(BaseModel):
         }
         return [name for name, extra in extras.items() if extra["section"] == section]
 
+    @staticmethod
+    def check(**fields: Any) -> None:
+        """Refuse what an upload could not say, for fields that are changed later."""
+        try:
+            UploadFields(system="", **fields)
+        except ValidationError as error:
+            raise _refusal(error) from None
+
     @classmethod
     def container(cls, name: str) -> type | None:
         """`dict` or `tuple` for a field of several values, which each surface spells its way."""

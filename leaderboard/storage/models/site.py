@@ -25,6 +25,18 @@ class Secret(Base):
     value: Mapped[str]
 
 
+class SentForm(Base):
+    """A form that a browser sent, so that sending it again gets the same answer."""
+
+    __tablename__ = "sent_forms"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    answer: Mapped[bytes | None]  # Encrypted. None while the form is being acted on.
+    # The browser whose next form ends this record, if one does.
+    last_of: Mapped[str | None] = mapped_column(index=True)
+    expires_at: Mapped[datetime] = mapped_column(index=True)
+
+
 class JobStatus(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"

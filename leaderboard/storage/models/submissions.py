@@ -59,6 +59,7 @@ class Baseline(Base):
     reported: Mapped[dict[str, dict[str, float]]] = mapped_column(JSON, default=dict)
     standard_errors: Mapped[dict[str, dict[str, float]]] = mapped_column(JSON, default=dict)
     declared: Mapped[bool] = mapped_column(default=False)  # By the benchmark file.
+    ablation_of: Mapped[str | None]  # The name of the full system, as a board writes it.
 
 
 class Variant(Base):
@@ -87,6 +88,7 @@ class Submission(Base):
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id", ondelete="SET NULL"))
     received_at: Mapped[datetime] = mapped_column(default=now)
 
+    resent_at: Mapped[datetime | None]  # When a retry or a selection made it the last again.
     file_name: Mapped[str]
     blob: Mapped[str] = mapped_column(ForeignKey("blobs.sha256"))
     # The gold and the reading options that the file was admitted under.
@@ -116,6 +118,11 @@ class Submission(Base):
     split: Mapped[Split] = relationship()
     phase: Mapped[Phase | None] = relationship()
     gold_version: Mapped[GoldVersion] = relationship()
+
+    @property
+    def sent_at(self) -> datetime:
+        """Decides which file is the last. Quotas and deadlines go by `received_at`."""
+        return self.resent_at or self.received_at
 
 
 class Selection(Base):

@@ -1,0 +1,34 @@
+"""The second format."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade():
+    let_files_be_resent()
+    let_ablations_name_their_system()
+    remember_sent_forms()
+
+
+def let_files_be_resent():
+    op.add_column("submissions", sa.Column("resent_at", sa.DateTime(), nullable=True))
+
+
+def let_ablations_name_their_system():
+    op.add_column("baselines", sa.Column("ablation_of", sa.Text(), nullable=True))
+
+
+def remember_sent_forms():
+    op.create_table(
+        "sent_forms",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("answer", sa.LargeBinary(), nullable=True),
+        sa.Column("last_of", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_sent_forms")),
+    )
+    op.create_index(op.f("ix_sent_forms_expires_at"), "sent_forms", ["expires_at"])
+    op.create_index(op.f("ix_sent_forms_last_of"), "sent_forms", ["last_of"])
