@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.calibration import designs, real, simulated
+from benchmarks.calibration import designs, functions, real, simulated
 from benchmarks.calibration.designs import Outcome, claimed, covers
 from benchmarks.calibration.population import Population, row, score, versus
 from benchmarks.calibration.preread import Preread
@@ -178,5 +178,19 @@ def design_checks() -> list[Check]:
     ]
 
 
+def function_checks() -> Iterator[Check]:
+    for name, size in (("median error", 30), ("median error", 200), ("macro-F1", 200)):
+        covered = COVERED if size >= 200 else (0.90, 1.0)
+        limits = {"score coverage": covered, "difference coverage": covered}
+        if name == "median error":
+            limits["control: one item left out"] = (0.0, 0.90)
+        yield Check(
+            f"{name} as a function, n = {size}",
+            partial(functions.sampled, name, size),
+            {"false verdicts": FEW_FALSE, **limits},
+            repetitions=1000,
+        )
+
+
 def all_checks() -> list[Check]:
-    return [*population_checks(), *design_checks()]
+    return [*population_checks(), *design_checks(), *function_checks()]
