@@ -13,6 +13,7 @@ from leaderboard.client.site import Backend
 from leaderboard.errors import ForbiddenError, NotFoundError
 from leaderboard.evaluation.schema import Row
 from leaderboard.reports.escaping import on_one_line
+from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.numbers import write_difference, write_interval, write_p, write_score
 from leaderboard.reports.render import TABLE_FORMATS, render_table
 from leaderboard.reports.table import Cell, Column, TextTable
@@ -102,7 +103,7 @@ def _own_table(rows: list[Row]) -> TextTable:
             value = Cell(write_score(score["value"], _DECIMALS), score["value"])
             lines.append(
                 [
-                    Cell(row["name"]),
+                    Cell(row_label(row, rows)),
                     Cell(metric),
                     value,
                     Cell(write_interval(score, _DECIMALS)),
@@ -113,7 +114,7 @@ def _own_table(rows: list[Row]) -> TextTable:
             difference = each["difference"]
             lines.append(
                 [
-                    Cell(row["name"]),
+                    Cell(row_label(row, rows)),
                     Cell(f"minus {each['baseline']}"),
                     Cell(write_difference(difference["value"], _DECIMALS), difference["value"]),
                     Cell(write_interval(difference, _DECIMALS, signed=True)),

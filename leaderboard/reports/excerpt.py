@@ -1,6 +1,6 @@
 """The rows and metrics of a board that someone chose to show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from string import ascii_lowercase
@@ -55,10 +55,21 @@ def choose(
     )
 
 
-def row_label(row: Row) -> str:
-    """A row's name, with the parameters that tell it from its system's other rows."""
+def row_label(row: Row, among: Iterable[Row] = ()) -> str:
+    """The one way to name a row: with its params, and its team if another of `among` has its name.
+
+    Only a table that shows the team anyway leaves `among` out.
+    """
     params = write_params(row.get("params", {}))
-    return f"{row['name']} ({params})" if params else row["name"]
+    label = f"{row['name']} ({params})" if params else row["name"]
+    is_shared = any(each["name"] == row["name"] and each["team"] != row["team"] for each in among)
+    return f"{label} of {row['team']}" if is_shared and row["team"] else label
+
+
+def is_called(row: Row, name: str) -> bool:
+    """Whether `name` is what `row_label` may write for the row."""
+    label = row_label(row)
+    return name == label or (row["team"] is not None and name == f"{label} of {row['team']}")
 
 
 def write_params(params: Mapping[str, object]) -> str:
@@ -70,10 +81,10 @@ def _choose_rows(board: BoardData, wanted: Sequence[str | int] | None) -> list[R
         return board["rows"]
     chosen: set[int] = set()
     for name in map(str, wanted):
-        found = [row["id"] for row in board["rows"] if name in (row["name"], row_label(row))]
+        found = [row["id"] for row in board["rows"] if name == row["name"] or is_called(row, name)]
         found = found or [row["id"] for row in board["rows"] if name == str(row["id"])]
         if not found:
-            remedy = suggest(name, map(row_label, board["rows"]))
+            remedy = suggest(name, (row_label(row, board["rows"]) for row in board["rows"]))
             raise InputError(f"The board has no row {name!r}. {remedy}")
         chosen.update(found)
     return [row for row in board["rows"] if row["id"] in chosen]

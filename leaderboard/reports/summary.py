@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cache
 
 from leaderboard.evaluation.schema import BoardData, Row, Verdict
 from leaderboard.formats.problems import counted
@@ -60,7 +61,7 @@ def _standing(board: BoardData) -> list[str]:
         return ["No entry is ranked"]
 
     leader, *rest = ranked
-    name, record = _name(leader, ranked), against_baselines(board, leader)
+    name, record = row_label(leader, ranked), against_baselines(board, leader)
     # Unranked entries may score higher, and nothing is claimed about them.
     noun = "entry" if len(ranked) == len(entries) else "ranked entry"
     if not rest:
@@ -74,12 +75,12 @@ def _standing(board: BoardData) -> list[str]:
 def _open_race(ranked: list[Row], field: str, record: str) -> list[str]:
     leaders = [row for row in ranked if row["rank"] == 1]
     rivals = [row for row in ranked[len(leaders) :] if _span(row, ranked)[0] == 1]
-    who_else = _name(rivals[0], ranked) if len(rivals) == 1 else f"{len(rivals):,} others"
+    who_else = row_label(rivals[0], ranked) if len(rivals) == 1 else f"{len(rivals):,} others"
     doubt = f"{who_else} could also be first" if rivals else ""
-    first = _name(leaders[0], ranked)
+    first = row_label(leaders[0], ranked)
     if len(leaders) > 1:
         who = (
-            f"{first} and {_name(leaders[1], ranked)}"
+            f"{first} and {row_label(leaders[1], ranked)}"
             if len(leaders) == 2
             else f"{len(leaders):,} systems"
         )
@@ -95,7 +96,7 @@ def _second_place(ranked: list[Row]) -> str:
     if len(rest) == 1:
         return ""
     if _holds(rest[0], 2, ranked):
-        return f"{_name(rest[0], ranked)} is a clear second"
+        return f"{row_label(rest[0], ranked)} is a clear second"
     rivals = sum(_span(row, ranked)[0] <= 2 for row in rest)
     if rivals == len(rest):
         return f"{'either' if rivals == 2 else 'any'} of the rest could be second"
@@ -144,26 +145,22 @@ def _span(row: Row, ranked: list[Row]) -> tuple[int, int]:
     return best, worst
 
 
-def _name(row: Row, ranked: list[Row]) -> str:
-    """The team is named only where another team uses the same name."""
-    shared = any(other["name"] == row["name"] and other["team"] != row["team"] for other in ranked)
-    return f"{row_label(row)} of {row['team']}" if shared and row["team"] else row_label(row)
-
-
 _MOST_NAMES = 3
 
 
 def all_notices(board: BoardData) -> list[str]:
     """Each text stands once, after the names of the rows that it concerns."""
     concerned: dict[str, list[str]] = {}
-    labels = {row["id"]: row_label(row) for row in board["rows"]}
+    rows = {row["id"]: row for row in board["rows"]}
+    label = cache(lambda row_id: row_label(rows[row_id], board["rows"]))
     for row in board["rows"]:
         for text in row["notices"]:
-            concerned.setdefault(text, []).append(row_label(row))
+            concerned.setdefault(text, []).append(label(row["id"]))
         for comparison in row["comparisons"]:
-            baseline = labels.get(comparison["baseline_id"], comparison["baseline"])
+            other = comparison["baseline_id"]
             for text in comparison["notices"]:
-                concerned.setdefault(text, []).append(f"{row_label(row)} vs {baseline}")
+                baseline = label(other) if other in rows else comparison["baseline"]
+                concerned.setdefault(text, []).append(f"{label(row['id'])} vs {baseline}")
     of_rows = [f"{first_few(names)}: {text}" for text, names in concerned.items()]
     return list(dict.fromkeys([*board["notices"], *of_rows]))
 

@@ -247,5 +247,5 @@ def _unranked(excerpt: Excerpt) -> list[str]:
     names = defaultdict(list)
     for row in excerpt.rows:
         if row["unranked"]:
-            names[row["unranked"]].append(row_label(row))
+            names[row["unranked"]].append(row_label(row, excerpt.board["rows"]))
     return [f"Unranked ({first_few(rows)}): {reason}" for reason, rows in names.items()]

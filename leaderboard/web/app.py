@@ -14,6 +14,7 @@ from leaderboard.web.errors import handle_errors
 from leaderboard.web.identity import identify_viewers
 from leaderboard.web.pages import BLUEPRINTS
 from leaderboard.web.request_log import log_requests
+from leaderboard.web.resends import answer_forms_once
 from leaderboard.web.security import guard_requests, respect_proxies
 
 
@@ -34,6 +35,7 @@ def create_app(database: Database) -> Flask:
     log_requests(app)
     respect_proxies(app, database.settings)
     identify_viewers(app)
+    answer_forms_once(app)
     guard_requests(app)
     handle_errors(app)
 

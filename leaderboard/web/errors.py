@@ -1,16 +1,31 @@
 """Every refusal becomes an HTTP answer here: a page for people, JSON for the API."""
 
 import errno
+import re
+from urllib.parse import urlsplit
 
 from apiflask import HTTPError
-from flask import Flask, g, jsonify, make_response, redirect, render_template, request, url_for
+from flask import (
+    Flask,
+    flash,
+    g,
+    jsonify,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    url_for,
+)
 from flask_wtf.csrf import CSRFError
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from leaderboard import errors
 from leaderboard.formats.limits import FILE_SIZE
+from leaderboard.services.submissions.eligibility import ClosedError
 from leaderboard.web.context import API_PREFIX, current_path, current_viewer, is_api_request
+from leaderboard.web.resends import StillWorkingError
+from leaderboard.web.security import local_path
 
 STATUSES: dict[type[errors.LeaderboardError], int] = {
     errors.UnauthenticatedError: 401,
@@ -23,6 +38,14 @@ STATUSES: dict[type[errors.LeaderboardError], int] = {
     errors.UnavailableError: 503,
 }
 _CODES = {status: kind.code for kind, status in STATUSES.items()}
+# What sends a form back to its sender.
+MISTAKES = (
+    errors.InputError,
+    errors.ConflictError,
+    errors.NotFoundError,
+    errors.QuotaError,
+    ClosedError,
+)
 _SEE_DESCRIPTION = f"{API_PREFIX}/openapi.json describes the fields."
 
 
@@ -31,6 +54,7 @@ def handle_errors(app: Flask) -> None:
     app.register_error_handler(OSError, _on_system_error)
     app.register_error_handler(HTTPError, _on_invalid_fields)
     app.register_error_handler(CSRFError, _on_stale_form)
+    app.register_error_handler(StillWorkingError, _on_still_working)
     app.register_error_handler(RequestEntityTooLarge, _on_too_large)
     app.register_error_handler(HTTPException, _on_http_error)
 
@@ -39,10 +63,26 @@ def status_of(error: errors.LeaderboardError) -> int:
     return next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 400)
 
 
+def for_page(error: errors.LeaderboardError) -> str:
+    """Its message without the flags that it offers in brackets, since a page has fields instead."""
+    return re.sub(r" \(--[a-z-]+\)", "", str(error))
+
+
 def _on_refusal(error: errors.LeaderboardError) -> Response:
     if isinstance(error, errors.UnauthenticatedError) and not is_api_request():
         return redirect(_login_url(), 303)
-    return _answer(status_of(error), error.code, str(error))
+    if is_api_request():
+        return _answer(status_of(error), error.code, str(error))
+    if request.method == "POST" and request.referrer and isinstance(error, MISTAKES):
+        # A lone button has no input to keep, so it is enough to go back to its page.
+        flash(for_page(error), "error")
+        page = urlsplit(request.referrer)._replace(scheme="", netloc="")
+        return redirect(local_path(page.geturl()), 303)
+    return _answer(status_of(error), error.code, for_page(error))
+
+
+def _on_still_working(_: StillWorkingError) -> Response:
+    return make_response(render_template("still_working.html"), 202)
 
 
 def _on_system_error(error: OSError) -> Response:

@@ -41,7 +41,7 @@ def metric_meaning(board: BoardData, metric: str) -> str:
 def board_chart(board: BoardData, rows: Sequence[Row], metric: str, decimals: int) -> Strips:
     strips = [
         replace(
-            _strip(row_label(row), row["scores"][metric], decimals),
+            _strip(row_label(row, board["rows"]), row["scores"][metric], decimals),
             tone="entry" if row["kind"] == "entry" else "baseline",
             may_fall_off=row["kind"] in FLOOR_KINDS or _is_below_floor(board, row),
         )

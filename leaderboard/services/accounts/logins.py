@@ -1,14 +1,15 @@
 """Logging in and out, changing a password, and setting a forgotten one by a link."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ForbiddenError, InputError, NotFoundError, QuotaError
 from leaderboard.services.accounts.credentials import (
+    digest_of,
     find_credential,
     hash_password,
     issue_credential,
@@ -24,18 +25,36 @@ from leaderboard.services.core.access import ANONYMOUS, Viewer, require_admin, r
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.names import clean_email, name_key
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.people import Membership, User
+from leaderboard.storage.models.people import Credential, Membership, User
 
 LOGIN_LIFETIME = timedelta(days=30)
+_MOST_NAMESAKES = 5  # Each costs a slow hash.
 _WRONG_LOGIN = "The name or the password is wrong."
 _WRONG_PASSWORD = "That is not your current password."
 
 
 def log_in(database: Database, name: str, password: str, address: str) -> str:
-    """The secret for a browser's cookie."""
-    checked = _check_password(database, name, password, address, _WRONG_LOGIN)
-    with database.write() as session:
-        return _open_login(session, _lock_unchanged(session, checked).id)
+    """The secret for a browser's cookie. `name` may be a mail address, which accounts can share."""
+    with database.read() as session:
+        names = [user.name for user in _users_called(session, name)][:_MOST_NAMESAKES] or [name]
+    refusals = []
+    for each in names:
+        try:
+            # Each counts its own guesses, or one's own account would excuse those at another.
+            checked = _check_password(database, each, password, address, _WRONG_LOGIN)
+        except (InputError, QuotaError) as refusal:
+            refusals.append(refusal)
+        else:
+            with database.write() as session:
+                return _open_login(session, _lock_unchanged(session, checked).id)
+    raise refusals[0]
+
+
+def _users_called(session: Session, who: str) -> Sequence[User]:
+    """The one of this name, then those with this mail address."""
+    is_named = User.name_key == name_key(who)
+    matches = select(User).where(is_named | (User.email == name_key(who)))
+    return session.scalars(matches.order_by(is_named.desc(), User.id)).all()
 
 
 def start_login(database: Database, viewer: Viewer) -> str:
@@ -88,7 +107,11 @@ def _check_password(
     database: Database, name: str, password: str, address: str, refusal: str
 ) -> tuple[int, str | None]:
     """The user's id, and the hash that the password matched."""
-    key = name_key(name)
+    with database.read() as session:
+        user = user_named(session, name)
+        user_id, password_hash = (user.id, user.password_hash) if user else (None, None)
+    # Guesses are at one password, so a reset lifts the lock.
+    key = f"{name_key(name)} {password_hash}"
     attempt = count_attempt(
         database,
         "wrong passwords",
@@ -97,9 +120,6 @@ def _check_password(
         RateLimit(f"guess-at {key}", most=30, minutes=15),
         RateLimit(f"guess-from {address}", most=100, minutes=15),
     )
-    with database.read() as session:
-        user = user_named(session, name)
-        user_id, password_hash = (user.id, user.password_hash) if user else (None, None)
     if not matches_hash(password, password_hash) or user_id is None:
         raise InputError(refusal)
     forgive_attempt(database, attempt)
@@ -132,11 +152,8 @@ def mail_reset_links(
 ) -> None:
     """Mail a link for each account with this name or mail address. Says nothing of the outcome."""
     count_attempt(database, "requests for a reset", RateLimit(f"reset-from {address}", 20, 60))
-    matches = (User.name_key == name_key(who)) | (User.email == name_key(who))
     with database.read() as session:
-        found = session.execute(
-            select(User.id, User.name, User.email).where(matches).order_by(User.id)
-        ).all()
+        found = [(user.id, user.name, user.email) for user in _users_called(session, who)]
     for user_id, name, email in found:
         if email is None:
             continue
@@ -185,6 +202,8 @@ def reset_password(database: Database, secret: str, password: str, email: str) -
         session.get_one(User, user_id, with_for_update=True)
         user = _owner_of(session, secret)
         user.email = checked_email
+        used = update(Credential).values(kind="used reset", expires_at=None)
+        session.execute(used.filter_by(digest=digest_of(secret)))
         _replace_password(session, user, password_hash)
         return _open_login(session, user.id)
 
@@ -211,7 +230,9 @@ def _owner_of(session: Session, secret: str) -> User:
         # Asked again now: since the link was made, its owner may have gained what its maker lacks.
         if issuer is None or _may_reset(session, viewer_for(issuer), link.user):
             return link.user
-    raise NotFoundError("This link has expired or was used already. Ask for a new one.")
+    if find_credential(session, "used reset", secret):
+        raise NotFoundError("This link was used already, and works only once.")
+    raise NotFoundError("This link has expired, or a newer one has replaced it.")
 
 
 def _may_reset(session: Session, issuer: Viewer, user: User) -> bool:

@@ -98,13 +98,13 @@ def read_ablation(
     whole = find_row(opened, full)
     if not (whole["runs"] and is_testable(opened, whole)):
         raise InputError(
-            f"{row_label(whole)} cannot be the full system: that needs a score from predictions "
-            "for every item. Choose another row."
+            f"{row_label(whole, board['rows'])} cannot be the full system: that needs a score "
+            "from predictions for every item. Choose another row."
         )
     wanted = [row for row in _variants(board, asked.rows) if row["id"] != whole["id"]]
     others = [row for row in wanted if is_testable(opened, row)]
     notices = [
-        f"{row_label(row)} has no complete score, and is left out."
+        f"{row_label(row, board['rows'])} has no complete score, and is left out."
         for row in wanted
         if row not in others
     ]
@@ -202,7 +202,7 @@ def _p_cell(comparison: Comparison | None) -> Cell:
 
 
 def _caption(board: BoardData, whole: Row, contrasts: Sequence[Contrast]) -> str:
-    full = row_label(whole)
+    full = row_label(whole, board["rows"])
     title = board["definitions"][board["metrics"][0]]["title"]
     tests = describe_tests(board, (each["comparison"] for each in contrasts))
     better = "" if board["method"]["one_sided"] else " or better (+)"
@@ -227,7 +227,7 @@ def _caption(board: BoardData, whole: Row, contrasts: Sequence[Contrast]) -> str
 
 def ablation_notices(ablation: Ablation) -> list[str]:
     return ablation["notices"] + [
-        f"{row_label(each['row'])}: {notice}"
+        f"{row_label(each['row'], ablation['board']['rows'])}: {notice}"
         for each in ablation["contrasts"]
         for notice in each["comparison"]["notices"]
     ]

@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reports.escaping import for_terminal
-from leaderboard.reports.excerpt import choose, row_label
+from leaderboard.reports.excerpt import choose, is_called, row_label
 from leaderboard.reports.render import render_table
 from leaderboard.reports.table import TextTable
 from leaderboard.services.boards.queries import OpenBoard, Outline
@@ -193,9 +193,11 @@ def find_row(opened: OpenBoard, name: RowName) -> Row:
     if isinstance(name, int):
         return opened.row(name)
     found = choose(opened.board, [name]).rows
-    exact = [row for row in found if row_label(row) == name] or found
+    exact = [row for row in found if is_called(row, name)] or found
     if len(exact) > 1:
-        choices = "; ".join(f"{row_label(row)!r} has the id {row['id']}" for row in exact[:8])
+        choices = "; ".join(
+            f"{row_label(row, exact)!r} has the id {row['id']}" for row in exact[:8]
+        )
         raise InputError(
             f"{len(exact)} rows are called {name!r}. Give one in full, or its id: {choices}."
         )

@@ -56,14 +56,17 @@ def read_pair(database: Database, viewer: Viewer, address: Address, asked: PairP
     a, b = system["id"], baseline["id"]
     if a == b:
         raise InputError("That is the same row twice. Choose two different ones.")
+    rows = opened.board["rows"]
     if not system["runs"]:
         raise InputError(
-            f"{system['name']} is only a number. Put it second, after a row that has runs."
+            f"{row_label(system, rows)} is only a number. Put it second, after a row that has runs."
         )
     for row in (system, baseline):
         if not is_testable(opened, row):
             why = row["unranked"] or "It has no complete score on the first metric."
-            raise InputError(f"{row['name']} cannot be compared. {why} Choose another row.")
+            raise InputError(
+                f"{row_label(row, rows)} cannot be compared. {why} Choose another row."
+            )
 
     evaluation = opened.evaluation
     [comparison] = evaluation.contrast(opened.candidate(a), [opened.candidate(b)])
@@ -88,7 +91,9 @@ def read_pair(database: Database, viewer: Viewer, address: Address, asked: PairP
 
 def _details(pair: Pair) -> Iterator[TextTable | str]:
     [contrast] = pair["contrasts"]
-    names = [row_label(row) for row in (pair["full"], contrast["row"]) if row]
+    names = [
+        row_label(row, pair["board"]["rows"]) for row in (pair["full"], contrast["row"]) if row
+    ]
     if changes := pair["changes"]:
         if changes["fixed"]:
             yield _items_table("Fixed", changes["fixed_items"], changes["fixed"], *names)

@@ -126,7 +126,12 @@ def _charts(slices: Slices) -> list[Strips]:
         text = f"{write_score(score['value'], decimals)} {write_interval(score, decimals)}"
         tone = "entry" if row["kind"] == "entry" else "baseline"
         return Strip(
-            row_label(row), score["value"], score["low"], score["high"], text=text, tone=tone
+            row_label(row, board["rows"]),
+            score["value"],
+            score["low"],
+            score["high"],
+            text=text,
+            tone=tone,
         )
 
     return [

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 from leaderboard.storage.models.base import Base, now
 
 MemberStatus = Literal["active", "pending", "removed"]
-CredentialKind = Literal["login", "token", "reset"]
+CredentialKind = Literal["login", "token", "reset", "used reset"]
 
 
 def new_secret() -> str:

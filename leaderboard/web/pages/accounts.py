@@ -4,7 +4,7 @@ from flask import Blueprint, flash, redirect, render_template, request
 from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
-from leaderboard.errors import InputError
+from leaderboard.errors import InputError, NotFoundError
 from leaderboard.services.accounts import credentials, logins, membership, users
 from leaderboard.services.accounts.credentials import MIN_PASSWORD_LENGTH
 from leaderboard.services.accounts.mail import Mailer
@@ -156,7 +156,13 @@ def reset(secret: str) -> ResponseReturnValue:
             "accounts.account",
         )
 
-    return form_page("accounts/reset.html", act, account=logins.read_reset_link(database, secret))
+    try:
+        account = logins.read_reset_link(database, secret)
+    except NotFoundError as error:
+        sends_mail = Mailer.from_settings(database.settings) is not None
+        page = render_template("accounts/forgotten.html", dead_link=error, sends_mail=sends_mail)
+        return page, 404
+    return form_page("accounts/reset.html", act, account=account)
 
 
 @reset_pages.post("/users/<int:user_id>/reset")

@@ -4,7 +4,17 @@ from functools import partial, update_wrapper
 from io import BytesIO
 from typing import Any
 
-from flask import Blueprint, flash, redirect, render_template, request, send_file, url_for
+from flask import (
+    Blueprint,
+    Response,
+    flash,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    url_for,
+)
 from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
@@ -27,6 +37,7 @@ from leaderboard.services.submissions.edit import (
     rename_system,
 )
 from leaderboard.web.context import current_database, current_viewer
+from leaderboard.web.errors import MISTAKES, for_page, status_of
 from leaderboard.web.pages.boards import in_dataset, sealed
 from leaderboard.web.pages.forms import field, page_number
 
@@ -42,8 +53,8 @@ def _add_pages(state: BlueprintSetupState) -> None:
 
 
 def _page(
-    analysis: Analysis[Any, Any], benchmark: str, dataset: str | None = None
-) -> ResponseReturnValue:
+    analysis: Analysis[Any, Any], benchmark: str, dataset: str | None = None, **context: object
+) -> Response:
     database, viewer = current_database(), current_viewer()
     here = in_dataset(benchmark, dataset) if dataset else None
     has_board = here is not None and issubclass(analysis.parameters, BoardParameters)
@@ -65,7 +76,7 @@ def _page(
         if set(analysis.required) <= set(chosen):
             result = run()
     except InputError as refusal:
-        error = str(refusal)
+        error = for_page(refusal)
     if here and has_board:
         board = result.get("board") or read_board(database, viewer, here.address)
         here = here.at(board)
@@ -80,8 +91,9 @@ def _page(
         table=result and analysis.table(result, False),
         error=error,
         this_page=partial(_this_page, analysis),
+        **context,
     )
-    return page, 422 if error else 200
+    return make_response(page, 422 if error else 200)
 
 
 def _chosen(analysis: Analysis[Any, Any]) -> dict[str, list[str]]:
@@ -106,6 +118,15 @@ def _this_page(analysis: Analysis[Any, Any], **changes: Any) -> str:
 
 @blueprint.post("/<dataset>/runs")
 def tidy(benchmark: str, dataset: str) -> ResponseReturnValue:
+    runs = get_analysis("runs")
+    try:
+        _tidy(benchmark, dataset)
+    except MISTAKES as error:
+        return _page(runs, benchmark, dataset, refusal=for_page(error)), status_of(error)
+    return redirect(_this_page(runs))
+
+
+def _tidy(benchmark: str, dataset: str) -> None:
     where = current_database(), current_viewer(), Address(benchmark, dataset)
     system, team, action = field("system"), field("team") or None, field("action")
     if action == "rename":
@@ -118,7 +139,6 @@ def tidy(benchmark: str, dataset: str) -> ResponseReturnValue:
         else:
             hide_system(*where, system, team, hidden=hidden)
         flash("Hidden. Its files are kept." if hidden else "Shown again.", "success")
-    return redirect(_this_page(get_analysis("runs")))
 
 
 @blueprint.errorhandler(SealedError)

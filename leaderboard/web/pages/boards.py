@@ -47,7 +47,7 @@ def board(benchmark: str, dataset: str) -> str | Response:
 def significance(benchmark: str, dataset: str) -> str:
     here = in_dataset(benchmark, dataset)
     board, outcomes = read_significance(current_database(), current_viewer(), here.address)
-    names = [row_label(row) for row in board["rows"]]
+    names = [row_label(row, board["rows"]) for row in board["rows"]]
     chart = significance_chart(names, outcomes) if len(names) > 1 else None
     return render_template(
         "boards/significance.html", here=here.at(board), board=board, chart=chart

@@ -7,10 +7,10 @@ from typing import Any
 from flask import Response, flash, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from leaderboard.errors import ConflictError, InputError, QuotaError
+from leaderboard.errors import InputError
 from leaderboard.formats.sources import File
 from leaderboard.reports.escaping import for_file_name, on_one_line
-from leaderboard.web.errors import status_of
+from leaderboard.web.errors import MISTAKES, for_page, status_of
 
 
 def form_page(
@@ -21,8 +21,8 @@ def form_page(
         return render_template(template, error=None, **context)
     try:
         return act()
-    except (InputError, ConflictError, QuotaError) as error:
-        return render_template(template, error=str(error), **context), status_of(error)
+    except MISTAKES as error:
+        return render_template(template, error=for_page(error), **context), status_of(error)
 
 
 def success(message: str, endpoint: str, **values: Any) -> ResponseReturnValue:
