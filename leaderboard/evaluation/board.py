@@ -3,13 +3,14 @@
 import math
 import struct
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from leaderboard.evaluation.design import METHOD_VERSION
 from leaderboard.evaluation.gold import TestSet
+from leaderboard.evaluation.means import weight_notices
 from leaderboard.evaluation.measure import finite
 from leaderboard.evaluation.rows import FLOOR_KINDS, Candidate, PooledRuns, describe_score
 from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Method, Row, Score
@@ -29,9 +30,9 @@ SMALL_CLASS = 20
 DOMINANT_CLASS = 0.8
 DOMINANT_UNIT = 0.2
 _BLIND_TO_CLASSES = {"accuracy", "error_rate"}
-# Value, run variance, the unit of the deviations, runs, deviations, over folds, trained, and the
-# subsets' degrees of freedom.
-_HEADER = struct.Struct("<dddII??B5x")
+# Value, run variance, the unit of the deviations, runs, deviations, over folds, trained, the
+# subsets' degrees of freedom, and the root of the padding.
+_HEADER = struct.Struct("<dddII??Bxf")
 # Rows that can be paired, by their positions, to their pairs and block signatures.
 Pairing = Callable[[Sequence[int]], tuple[Pairs, Integers]]
 Disclosed = TypeVar("Disclosed", BoardData, Row)
@@ -61,6 +62,8 @@ def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns]) -> ScoredRow:
         "notices": [*candidate.notices, *_row_notices(pooled, scores[key])],
         "gold_notices": [*candidate.gold_notices, *dict.fromkeys(cautions)],
     }
+    if method := pooled.interval_method(key):
+        row["interval"] = method
     return ScoredRow(row, _pack(pooled.estimate, pooled.signatures) if pooled.estimate else b"")
 
 
@@ -123,7 +126,7 @@ def board_frame(test_set: TestSet) -> BoardData:
         ceiling=None,
         detectable_difference=None,
         notices=_board_notices(test_set),
-        gold_notices=_class_notices(test_set),
+        gold_notices=[*_class_notices(test_set), *weight_notices(test_set)],
         rows=[],
     )
 
@@ -238,6 +241,7 @@ def _pack(estimate: Estimate, signatures: Integers) -> bytes:
         estimate.over_folds,
         estimate.trained,
         estimate.subset_freedom,
+        math.sqrt(estimate.padding),
     )
     return (
         header
@@ -250,9 +254,10 @@ def pair_rows(scored_rows: Sequence[ScoredRow]) -> tuple[Pairs, Integers]:
     """The pairs and block signatures of rows that have a profile."""
     estimates, signatures = [], []
     for scored in scored_rows:
-        value, run_variance, unit, runs, count, *kind = _HEADER.unpack_from(scored.profile)
+        value, run_variance, unit, runs, count, *kind, root = _HEADER.unpack_from(scored.profile)
         deviations = np.frombuffer(scored.profile, "<f4", count, _HEADER.size) * np.float64(unit)
-        estimates.append(Estimate(value, deviations, runs, run_variance, *kind))
+        estimate = Estimate(value, deviations, runs, run_variance, *kind)
+        estimates.append(replace(estimate, padding=root**2))
         signatures.append(np.frombuffer(scored.profile, "<u4", offset=_HEADER.size + 4 * count))
     return pair_up(estimates), np.array(signatures)
 

@@ -13,7 +13,7 @@ from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
 from leaderboard.inference.resampling import draw_weights
 from leaderboard.inference.subsets import subset_freedom
-from leaderboard.metrics.base import BoundMetric, FunctionMetric, InfluenceMetric
+from leaderboard.metrics.base import BoundMetric, FunctionMetric, InfluenceMetric, MeanOfParts
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, natural_order
 from leaderboard.reading.options import ReadingOptions
@@ -84,7 +84,9 @@ class TestSet:
 
     def subset_freedom(self, key: str) -> int:
         """0 unless this metric's error comes from subsets."""
-        return subset_freedom(self.blocks) if isinstance(self.metrics[key], FunctionMetric) else 0
+        metric = self.metrics[key]
+        first = metric.parts[0] if isinstance(metric, MeanOfParts) else metric
+        return subset_freedom(self.blocks) if isinstance(first, FunctionMetric) else 0
 
     def support(self, metric: BoundMetric) -> int:
         """How many independent units a perfect or zero score rests on."""

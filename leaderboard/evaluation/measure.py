@@ -13,15 +13,30 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.evaluation.gold import TestSet, digest
+from leaderboard.evaluation.means import (
+    RunInputs,
+    mean_of_parts,
+    pad_item_mean,
+    score_folds,
+    within_bounds,
+)
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.resampling import Jackknife, jackknife, pool_influences, resample_scores
+from leaderboard.inference.scales import Limits
 from leaderboard.inference.subsets import draw_subsets, pool_subsets, subset_count
-from leaderboard.metrics.base import AdditiveMetric, FunctionMetric, InfluenceMetric
+from leaderboard.metrics.base import (
+    AdditiveMetric,
+    BoundMetric,
+    FunctionMetric,
+    InfluenceMetric,
+    MeanOfParts,
+)
+from leaderboard.metrics.means import ItemMean
 from leaderboard.progress import report_progress
 from leaderboard.reading.predictions import Predictions
 
-_ARRAYS = ("totals", "statistics", "hits", "fold_scores", "draws")
+_ARRAYS = ("totals", "statistics", "hits", "fold_scores", "draws", "padded")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +49,7 @@ class MetricStats:
     hits: Integers | None = None  # Likewise: a bit per item, packed, for a plain share of items.
     fold_scores: Floats | None = None
     draws: Floats | None = None  # Bootstrap scores.
+    padded: Floats | None = None  # The fields of `Padded`, for a bounded mean or one over slices.
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,26 +140,39 @@ def measure(test_set: TestSet, run: Predictions) -> RunStats:
         return _measure_incomplete(test_set, run, run.items)
     gold, counted = test_set.gold.values, {}
     calls = cache(partial(_call, test_set, run))
+    values = cache(lambda of_items: np.asarray(of_items(gold, run.values), float))
+
+    def bounded(metric: BoundMetric) -> tuple[Floats, Limits] | None:
+        if isinstance(metric, ItemMean):
+            return within_bounds(metric, values(metric.values))
+        hits = metric.hits if isinstance(metric, AdditiveMetric) else None
+        return (values(hits), (0.0, 1.0)) if hits else None
 
     def statistics(metric: AdditiveMetric, blocks: Blocks) -> Floats:
+        if isinstance(metric, ItemMean):  # Its values may be dear, and are needed again.
+            return np.column_stack([blocks.sum(values(metric.values)), blocks.sizes])
         if (metric.statistics, blocks) not in counted:
             counted[metric.statistics, blocks] = metric.statistics(gold, run.values, blocks)
         return counted[metric.statistics, blocks]
 
+    inputs = RunInputs(statistics, run.values, bounded)
     metrics = {
-        key: _by_totals(test_set, key, metric, statistics, run.repeat)
+        key: _by_totals(test_set, key, metric, inputs, run.repeat)
         if isinstance(metric, AdditiveMetric)
         else _by_subsets(test_set, metric, calls(metric.function))
         if isinstance(metric, FunctionMetric)
+        else _by_parts(test_set, metric, inputs, run.repeat)
+        if isinstance(metric, MeanOfParts)
         else _by_influence(test_set, metric, run)
         for key, metric in test_set.metrics.items()
     }
     primary, key = test_set.primary, test_set.design.primary
-    if isinstance(primary, AdditiveMetric) and primary.hits and test_set.items_are_units:
-        metrics[key] = replace(metrics[key], hits=np.packbits(primary.hits(gold, run.values)))
+    graded = bounded(primary) if test_set.items_are_units else None
+    if graded and graded[1] == (0, 1) and ((hits := graded[0] == 1) == graded[0]).all():
+        metrics[key] = replace(metrics[key], hits=np.packbits(hits))
     return RunStats(
         metrics,
-        _signatures(test_set, run.values, metrics[key]),
+        _signatures(test_set, run.values, statistics),
         digest(run.values),
         run.repeat,
         cautions=_cautions(test_set, metrics),
@@ -167,12 +196,14 @@ def measure_guess(test_set: TestSet, guesses: Sequence[Guess], repeat: int) -> R
         )
         return total
 
-    metrics = {
-        key: replace(_by_totals(test_set, key, metric, statistics, repeat), statistics=None)
-        if isinstance(metric, AdditiveMetric) and metric.expected
-        else _undefined(test_set)
-        for key, metric in test_set.metrics.items()
-    }
+    inputs, metrics = RunInputs(statistics), dict.fromkeys(test_set.metrics, _undefined(test_set))
+    for key, metric in test_set.metrics.items():
+        if all(isinstance(part, AdditiveMetric) and part.expected for part in _parts(metric)):
+            if isinstance(metric, MeanOfParts):
+                metrics[key] = _by_parts(test_set, metric, inputs, repeat)
+            elif isinstance(metric, AdditiveMetric):
+                stats = _by_totals(test_set, key, metric, inputs, repeat)
+                metrics[key] = replace(stats, statistics=None)
     signatures = np.ones(test_set.blocks.count, np.uint32)
     return RunStats(
         metrics, signatures, digest([shares for _, shares in guesses]), repeat, guessed=True
@@ -180,17 +211,16 @@ def measure_guess(test_set: TestSet, guesses: Sequence[Guess], repeat: int) -> R
 
 
 def _by_totals(
-    test_set: TestSet,
-    key: str,
-    metric: AdditiveMetric,
-    statistics: Callable[[AdditiveMetric, Blocks], Floats],
-    repeat: int,
+    test_set: TestSet, key: str, metric: AdditiveMetric, run: RunInputs, repeat: int
 ) -> MetricStats:
-    per_block = statistics(metric, test_set.blocks)
-    per_fold = statistics(metric, test_set.folds[repeat]) if test_set.folds else None
+    per_block = run.statistics(metric, test_set.blocks)
+    per_fold = run.statistics(metric, test_set.folds[repeat]) if test_set.folds else None
     bootstrap = test_set.design.interval == "bootstrap"
+    whole = jackknife(per_block, metric.score)
+    padded = pad_item_mean(test_set, metric, run, whole) if isinstance(metric, ItemMean) else None
     return MetricStats(
-        jackknife(per_block, metric.score),
+        whole,
+        padded=None if padded is None else np.array(padded),
         totals=per_block.sum(axis=0, dtype=np.float64),
         statistics=per_block if key == test_set.design.primary else None,
         fold_scores=None if per_fold is None else metric.score(per_fold.astype(np.float64)),
@@ -208,6 +238,27 @@ def _by_influence(test_set: TestSet, metric: InfluenceMetric, run: Predictions) 
         members = (folds.of_item == fold for fold in range(folds.count))
         scores = np.array([metric.influence(gold[at], run.values[at])[0] for at in members])
         stats = replace(stats, fold_scores=scores)
+    return _with_draws(test_set, metric, stats)
+
+
+def _by_parts(test_set: TestSet, metric: MeanOfParts, run: RunInputs, repeat: int) -> MetricStats:
+    whole, padded = mean_of_parts(test_set, metric, run)
+    folds = test_set.folds[repeat] if test_set.folds else None
+    stats = MetricStats(
+        whole,
+        fold_scores=score_folds(test_set, metric, run, folds) if folds else None,
+        # A guess's expectation has no luck to allow for.
+        padded=None if padded is None or run.predictions is None else np.array(padded),
+    )
+    is_function = isinstance(metric.parts[0], FunctionMetric)
+    return stats if is_function else _with_draws(test_set, metric, stats)
+
+
+def _parts(metric: BoundMetric) -> Sequence[BoundMetric]:
+    return metric.parts if isinstance(metric, MeanOfParts) else [metric]
+
+
+def _with_draws(test_set: TestSet, metric: BoundMetric, stats: MetricStats) -> MetricStats:
     if test_set.design.interval == "bootstrap":
         # To first order, a resample moves the score by the sum of its blocks' influences.
         influences = stats.jackknife.deviations[:, None]
@@ -261,11 +312,17 @@ def _measure_incomplete(test_set: TestSet, run: Predictions, covered: Integers) 
     return replace(measure(so_far, replace(run, items=None)), missing_folds=missing)
 
 
-def _signatures(test_set: TestSet, values: Items, primary: MetricStats) -> Integers:
-    metric = test_set.primary
-    local = isinstance(metric, AdditiveMetric) and (metric.swappable or values.dtype == object)
-    if local and primary.statistics is not None:
-        return _block_signatures(primary.statistics)
+def _signatures(
+    test_set: TestSet, values: Items, statistics: Callable[[AdditiveMetric, Blocks], Floats]
+) -> Integers:
+    parts = _parts(test_set.primary)
+    local = [
+        statistics(metric, test_set.blocks)
+        for metric in parts
+        if isinstance(metric, AdditiveMetric) and (metric.swappable or values.dtype == object)
+    ]
+    if len(local) == len(parts):
+        return _block_signatures(np.hstack(local))
     if values.dtype == object:
         values = np.array([int(digest(value)[:5], 16) for value in values], dtype=float)
     # A correlation's statistics change in every block when a single prediction does.

@@ -15,7 +15,8 @@ from leaderboard.evaluation.rows import UNOFFICIAL, Candidate
 from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Row, Score
 from leaderboard.evaluation.significance import Sides, judge_by_family, t_test
 from leaderboard.inference.arrays import Integers
-from leaderboard.inference.estimates import Pairs, mean_of_pairs
+from leaderboard.inference.estimates import Pairs, mean_of_pairs, pad_constant_pairs
+from leaderboard.inference.scales import Limits
 from leaderboard.reading.gold import Gold
 
 Match = dict[str, Row]  # One system's row on each dataset that has it.
@@ -82,7 +83,9 @@ def overall_board(
             ),
             strict=True,
         )
-        return mean_of_pairs(pairs, shared_items), np.hstack(signatures)
+        units = [boards[dataset]["units"] for dataset in scored_rows]
+        padded = pad_constant_pairs(pairs, units, highest - lowest)
+        return mean_of_pairs(padded, shared_items), np.hstack(signatures)
 
     def order(row: Row) -> tuple[float, int, str]:
         name = team_of(row) or row["name"]
@@ -91,6 +94,7 @@ def overall_board(
     frame = _frame(boards, shared_items)
     key = frame["metrics"][0]
     direction = 1 if frame["definitions"][key]["higher_is_better"] else -1
+    lowest, highest = _range(frame["definitions"][key])
     matches = match_rows(
         {dataset: [each.row for each in by_id.values()] for dataset, by_id in scored_rows.items()},
         key=lambda row: team_of(row) or (row["kind"], system_key(row)),
@@ -129,7 +133,7 @@ def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
     key = first["metrics"][0] if alike else "mean"
     definition: Definition = {
         **own,
-        "title": f"Mean {own['title']}" if alike else "Mean score",
+        "title": _title(own["title"]) if alike else "Mean score",
         "signature": "|".join(f"{name}:{board['metrics'][0]}" for name, board in boards.items()),
     }
     if any(b["definitions"][b["metrics"][0]].get("from_subsets") for b in boards.values()):
@@ -153,6 +157,15 @@ def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
         "notices": [shared] if shared_items else [],
         "rows": [],
     }
+
+
+def _title(own: str) -> str:
+    return f"{own} over datasets" if own.startswith("Mean") else f"Mean {own}"
+
+
+def _range(definition: Definition) -> Limits:
+    lowest, highest = definition["minimum"], definition["maximum"]
+    return -math.inf if lowest is None else lowest, math.inf if highest is None else highest
 
 
 def _candidate(number: int, match: Match) -> Candidate:
@@ -181,7 +194,7 @@ def _row(
     mean: Row = {
         **blank_row(candidate),
         "runs": min(row["runs"] for row in match.values()),
-        "scores": {key: unknown if lacking else _mean(list(scores.values()), shared_items)},
+        "scores": {key: unknown if lacking else _mean(match, boards, shared_items)},
         "params": next(iter(match.values())).get("params", {}),
     }
     if candidate.kind == "entry":
@@ -192,14 +205,24 @@ def _row(
     return mean
 
 
-def _mean(scores: Sequence[Score], shared_items: bool) -> Score:
+def _mean(match: Match, boards: Mapping[str, BoardData], shared_items: bool) -> Score:
     """Margins add in quadrature for independent datasets, and plainly where items are shared."""
+    scores = [row["scores"][boards[name]["metrics"][0]] for name, row in match.items()]
     values, lows, highs = np.array(
         [[s["value"], s["low"], s["high"]] for s in scores], dtype=float
     ).T
-    mean = float(values.mean())
-    if np.isnan(lows).any():
+    mean, known = float(values.mean()), ~np.isnan(lows)
+    if not known.any() or not all(row["runs"] for row in match.values()):
         return Score(value=mean, low=None, high=None)
+    # A dataset without an interval is taken to vary, unit for unit, as the others do. If it is
+    # perfect, only one unit more is.
+    first = boards[next(iter(match))]
+    lowest, highest = _range(first["definitions"][first["metrics"][0]])
+    units = np.array([boards[name]["units"] for name in match])
+    per_unit = math.sqrt(np.mean((((highs - lows) / 2) ** 2 * units)[known]))
+    borrowed = per_unit / np.where(np.isin(values, (lowest, highest)), units, np.sqrt(units))
+    lows = np.where(known, lows, np.maximum(values - borrowed, lowest))
+    highs = np.where(known, highs, np.minimum(values + borrowed, highest))
     below, above = (
         (float(margins.sum()) if shared_items else math.hypot(*margins)) / len(scores)
         for margins in (values - lows, highs - values)

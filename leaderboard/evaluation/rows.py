@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from leaderboard.evaluation.gold import TestSet
 from leaderboard.evaluation.measure import MetricStats, RunStats, finite
-from leaderboard.evaluation.schema import Kind, Score
+from leaderboard.evaluation.schema import IntervalMethod, Kind, Score
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.distributions import Spread, normal_quantile
 from leaderboard.inference.estimates import Estimate, mean_of_folds, mean_of_runs
+from leaderboard.inference.padding import Padded, bounded_limits, padded_limits
 from leaderboard.inference.resampling import percentile_limits
 from leaderboard.inference.scales import Limits, wilson
-from leaderboard.metrics.base import AdditiveMetric, BoundMetric
+from leaderboard.metrics.base import AdditiveMetric, BoundMetric, MeanOfParts
 
 FLOOR_KINDS = ("trivial", "majority")
 UNOFFICIAL = "An organiser marked it unofficial."
@@ -101,6 +102,20 @@ class PooledRuns:
             self.runs[0].metrics[key] if len(self.runs) == 1 and not self.test_set.folds else None
         )
 
+    def padded(self, key: str) -> Padded | None:
+        """For a mean that is padded in every run. Folds have an error of their own."""
+        each = [padded for run in self.runs if (padded := run.metrics[key].padded) is not None]
+        if not each or len(each) < len(self.runs) or self.test_set.folds:
+            return None
+        return Padded(*np.mean(each, axis=0).tolist())
+
+    def interval_method(self, key: str) -> IntervalMethod | None:
+        if (padded := self.padded(key)) is None:
+            return None
+        if (run := self.only_run(key)) and run.hits is not None:
+            return "wilson"
+        return "bounded" if padded.is_bounded else "padded"
+
     @cached_property
     def signatures(self) -> Integers:
         each = np.array([run.signatures for run in self.runs])
@@ -121,7 +136,10 @@ class PooledRuns:
         if not self.test_set.folds:
             trained = self.candidate.kind not in (*FLOOR_KINDS, "upper-bound")
             jackknives = [each.jackknife for each in stats]
-            return mean_of_runs(jackknives, trained, self.test_set.subset_freedom(key))
+            estimate = mean_of_runs(jackknives, trained, self.test_set.subset_freedom(key))
+            padded = self.padded(key)
+            is_sliced = isinstance(self.test_set.metrics[key], MeanOfParts)
+            return replace(estimate, padding=padded.padding) if padded and is_sliced else estimate
         by_repeat = [
             np.array([run.metrics[key].fold_scores for run in runs]) for runs in self.repeats
         ]
@@ -173,8 +191,14 @@ def score_limits(pooled: PooledRuns, key: str, tail: float) -> Limits | None:
     plain_share = isinstance(metric, AdditiveMetric) and metric.hits and test_set.items_are_units
     if run and plain_share and not pooled.guessed:
         return wilson(estimate.value, len(test_set.gold), normal_quantile(tail))
+    padded = pooled.padded(key)
+    if padded and padded.is_bounded:
+        return bounded_limits(estimate, padded, tail)
     spread = score_spread(estimate, metric)
     quantile, support = spread.quantile(tail), test_set.support(metric)
+    if padded:
+        bias = float(np.mean([each.metrics[key].jackknife.bias for each in pooled.runs]))
+        return padded_limits(estimate.value, bias, spread, tail, padded.size, metric.scale)
     limits = metric.scale.interval(estimate.value, spread.error, quantile, support)
     if not isinstance(metric, AdditiveMetric) or not metric.class_limits or estimate.over_folds:
         return limits

@@ -10,6 +10,8 @@ Kind = Literal[
     "upper-bound",
 ]  # fmt: skip
 Verdict = Literal["better", "worse", "inconclusive", "identical"]
+# For a mean of pass-fail grades, of other bounded values, and of other scores on slices.
+IntervalMethod = Literal["wilson", "bounded", "padded"]
 
 
 class Interval(TypedDict):
@@ -39,6 +41,20 @@ class Comparison(TypedDict):
     notices: list[str]
 
 
+class SliceDifference(TypedDict):
+    baseline: str
+    baseline_id: int
+    difference: Interval  # Paired, two-sided, and not corrected for the number of slices.
+
+
+class SliceScore(TypedDict):
+    column: str
+    slice: str
+    items: int
+    score: Score
+    differences: NotRequired[list[SliceDifference]]  # From the baselines that have predictions.
+
+
 class Row(TypedDict):
     id: int
     name: str
@@ -55,6 +71,8 @@ class Row(TypedDict):
     gap_closed: float | None  # Share of the way from the floor to the ceiling.
     notices: list[str]
     gold_notices: NotRequired[list[str]]  # Gone after `disclose`.
+    interval: NotRequired[IntervalMethod]  # Of the first metric, where it is such a mean.
+    slices: NotRequired[list[SliceScore]]  # From `compare`, where the gold has slice columns.
     # Stored boards add these.
     system_id: NotRequired[int]
     params: NotRequired[dict[str, Any]]
@@ -112,13 +130,6 @@ class BoardData(TypedDict):
     part: NotRequired[str | None]
     gold_version: NotRequired[int]
     averaged: NotRequired[list[AveragedBoard]]  # What an overall board is the mean of.
-
-
-class SliceScore(TypedDict):
-    column: str
-    slice: str
-    items: int
-    score: Score
 
 
 class ChangedItem(TypedDict):

@@ -112,6 +112,13 @@ class PairTester:
                 )
         return results
 
+    @np.errstate(all="ignore")
+    def difference(self, other: PooledRuns) -> Interval:
+        """The paired difference alone, which costs far less than its test."""
+        result = self._against(other)
+        low, high = result.limits or (None, None)
+        return Interval(value=finite(result.difference), low=finite(low), high=finite(high))
+
     def _against(self, other: PooledRuns) -> TestResult:
         system = self.system
         for pooled in (system, other):
@@ -205,7 +212,7 @@ class PairTester:
         )
         low, high = sorted(sign * (limit - goal) for limit in limits or ())
         result = replace(result, limits=(low, high), effect_size=effect)
-        if (hits := self._hits(pooled)) is None:
+        if (hits := self._hits(pooled)) is None or not 0 <= goal <= 1:
             return result.resting_on(units, test_set.unit, self.sides)
         items, count = len(test_set.gold), int(np.bitwise_count(hits).sum())
         tails = binomial_tail(count, items, goal), binomial_tail(items - count, items, 1 - goal)
@@ -228,7 +235,11 @@ class PairTester:
         if self.system.test_set.folds:
             return "corrected resampled t"
         several = len(self.system.runs) > 1 or len(other.runs) > 1
-        return "t over items and runs" if several else "paired t"
+        if several:
+            return "t over items and runs"
+        if not (self.system.estimate and self.system.estimate.padding):
+            return "paired t"
+        return f"paired {'t' if self.system.estimate.subset_freedom else 'z'} over slices"
 
     def _borrowing(self, other: PooledRuns) -> list[str]:
         return [

@@ -10,6 +10,8 @@ from leaderboard.inference.arrays import Floats
 from leaderboard.inference.distributions import Spread, satterthwaite, tail_freedom
 from leaderboard.inference.resampling import Jackknife
 
+_NORMAL_FREEDOM = 1e9  # As good as infinite, and it can be combined with others.
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -24,6 +26,8 @@ class Estimate:
     trained: bool = True
     # The degrees of freedom, where the deviations are per subset; 0 otherwise.
     subset_freedom: int = 0
+    # Added to the variance of a mean over slices, of which some may happen to show none.
+    padding: float = 0.0
 
     @property
     def has_error(self) -> bool:
@@ -52,7 +56,8 @@ class Estimate:
             fewest = min(4.0, freedom) if logarithmic else 1.0
             freedom = max(float(tail_freedom(1.0, shares @ shares, freedom)), fewest)
         variance, combined = satterthwaite(
-            (self.test_set_variance, freedom), (self.run_variance / self.runs, self.runs - 1)
+            (self.test_set_variance + self.padding, freedom),
+            (self.run_variance / self.runs, self.runs - 1),
         )
         return Spread(math.sqrt(variance), float(combined))
 
@@ -96,6 +101,10 @@ class Pairs:
 def pair_up(estimates: Sequence[Estimate]) -> Pairs:
     values = np.array([estimate.value for estimate in estimates])
     variance, freedom = _test_set_part(estimates)
+    if (padding := np.array([estimate.padding for estimate in estimates])).any():
+        # A difference has twice a score's range, and so four times its padding.
+        variance = variance + 2 * (padding[:, None] + padding)
+        freedom = np.full_like(freedom, estimates[0].subset_freedom or _NORMAL_FREEDOM)
     if any(estimate.runs > 1 for estimate in estimates):
         own, own_freedom = _run_part(estimates)
         variance, freedom = satterthwaite(
@@ -106,6 +115,24 @@ def pair_up(estimates: Sequence[Estimate]) -> Pairs:
         # A few folds can agree exactly by chance. Their error is then unknown, not 0.
         variance[(variance == 0) & (difference != 0)] = np.inf
     return Pairs(difference, np.sqrt(variance), freedom)
+
+
+def pad_constant_pairs(datasets: Sequence[Pairs], units: Sequence[int], span: float) -> list[Pairs]:
+    """Where a difference shows no variation on a dataset, as on one item, give it one unit's.
+
+    That is the metric's `span` or, where it has none, a usual unit's on the other datasets.
+    """
+    squares = np.array([pairs.error**2 * n for pairs, n in zip(datasets, units, strict=True)])
+    varied = np.isfinite(squares) & (squares > 0)
+    usual = np.sqrt(np.where(varied, squares, 0).sum(axis=0) / np.maximum(varied.sum(axis=0), 1))
+    return [
+        Pairs(
+            pairs.difference,
+            np.where(pairs.error == 0, (span if math.isfinite(span) else usual) / n, pairs.error),
+            np.where(pairs.error == 0, _NORMAL_FREEDOM, pairs.freedom),
+        )
+        for pairs, n in zip(datasets, units, strict=True)
+    ]
 
 
 def mean_of_pairs(datasets: Sequence[Pairs], shared_items: bool) -> Pairs:

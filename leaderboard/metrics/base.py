@@ -65,7 +65,16 @@ class FunctionMetric(_Described):
     score: Callable[[Any], float] = float  # From what `function` returns; NaN where undefined.
 
 
-BoundMetric = AdditiveMetric | InfluenceMetric | FunctionMetric
+@dataclass(frozen=True, kw_only=True)
+class MeanOfParts(_Described):
+    """The unweighted mean of other metrics' scores, on the whole or on each slice of a column."""
+
+    # Either all of them are functions or none is, as their errors are of different kinds.
+    parts: tuple[AdditiveMetric | InfluenceMetric | FunctionMetric, ...]
+    by: str | None = None
+
+
+BoundMetric = AdditiveMetric | InfluenceMetric | FunctionMetric | MeanOfParts
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from leaderboard.errors import InputError, suggest
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import UNBOUNDED, Limits, Scale
-from leaderboard.metrics.base import AdditiveMetric, mean_score
+from leaderboard.metrics.base import AdditiveMetric, BoundMetric, MeanOfParts, mean_score
+from leaderboard.reading.gold import Gold
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,4 +45,23 @@ def item_mean(
         values=values,
         bounds=(0.0, 1.0) if bounds == "observed" else bounds,
         **{"scale": scale, "heavy_tailed": scale is UNBOUNDED, **described},
+    )
+
+
+def mean_over_slices(metric: BoundMetric, column: str, gold: Gold) -> MeanOfParts:
+    """`NAME(by=COLUMN)`: every slice counts alike, whatever its size."""
+    if column not in gold.slices:
+        known = f" {suggest(column, gold.slices)}" if gold.slices else ""
+        raise InputError(
+            f"by={column} needs that slice column, which {gold.name} does not have. "
+            f"Name it with --slice-column, or slice_column in a benchmark file.{known}"
+        )
+    return MeanOfParts(
+        title=f"{metric.title} by {column}",
+        signature=metric.signature,
+        scale=metric.scale,
+        higher_is_better=metric.higher_is_better,
+        heavy_tailed=metric.heavy_tailed,
+        parts=metric.parts if isinstance(metric, MeanOfParts) else (metric,),
+        by=column,
     )

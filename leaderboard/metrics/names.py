@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.metrics.base import BoundMetric, MetricDefinition, TaskMetrics
+from leaderboard.metrics.means import mean_over_slices
 from leaderboard.metrics.plugins import find_plugin
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
@@ -52,11 +53,12 @@ def bind_metric(task: TaskMetrics, text: str, gold: Gold, options: ReadingOption
     written = parse_metric(text)
     definition = _find(task, written.name)
     settings = {**written.options, **({"k": written.cutoff} if written.cutoff else {})}
-    keywords = {}
+    by, keywords = settings.pop("by", None), {}
     for name, value in settings.items():
         if name not in definition.options:
             raise InputError(
-                f"The metric {text!r} has no option {name!r}. {suggest(name, definition.options)}"
+                f"The metric {text!r} has no option {name!r}. "
+                + suggest(name, [*definition.options, "by"])
             )
         try:
             parsed = definition.options[name].parse(value)
@@ -65,7 +67,8 @@ def bind_metric(task: TaskMetrics, text: str, gold: Gold, options: ReadingOption
                 f"In the metric {text!r}, {name} cannot be {value!r}: {error}"
             ) from None
         keywords[f"{name}_" if keyword.iskeyword(name) else name] = parsed
-    return definition.build(gold, options, **keywords)
+    metric = definition.build(gold, options, **keywords)
+    return metric if by is None else mean_over_slices(metric, by, gold)
 
 
 def _find(task: TaskMetrics, name: str) -> MetricDefinition:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from leaderboard.evaluation.schema import BoardData, Comparison
 from leaderboard.formats.problems import counted
 from leaderboard.inference.subsets import GROUPS, PARTITIONS
+from leaderboard.metrics.names import parse_metric
 from leaderboard.reports.numbers import write_level
 from leaderboard.tasks.registry import get_task
 
@@ -13,15 +14,24 @@ _IN_A_SENTENCE = {
     "unpaired t, approximate": "approximate unpaired t",
     "t over items and runs": "item-and-run t",
     "paired t over datasets": "across-dataset paired t",
+    "paired z over slices": "padded stratified paired z",
+    "paired t over slices": "padded stratified paired t",
     "corrected resampled t": "Nadeau-Bengio corrected t",
 }
 _JACKKNIFE = "jackknife confidence intervals"
+_OF_MEANS = {
+    "wilson": "Wilson confidence intervals",
+    "bounded": "Wilson confidence intervals on the effective sample size",
+    "padded": "stratified jackknife confidence intervals with a padded variance",
+}
 
 
 def methods_sentence(board: BoardData) -> str:
     """The metric, n, the intervals, the tests and their correction."""
     comparisons = [each for row in board["rows"] for each in row["comparisons"]]
     sentences = [f"We report {describe_scores(board)}."]
+    if by := parse_metric(board["metrics"][0]).options.get("by"):
+        sentences.append(f"Every {by} has the same weight in a score, whatever its size.")
     if any(row["runs"] > 1 for row in board["rows"]):
         sentences.append(
             "The score of a system with several runs is their mean, and its interval and tests "
@@ -45,7 +55,11 @@ def describe_scores(board: BoardData) -> str:
     title = board["definitions"][board["metrics"][0]]["title"]
     level = write_level(board["alpha"])
     part = f" of the {board['part']} part" if board.get("part") else ""
-    return f"{title} on {describe_sample(board)}{part}, with {level} {_describe_intervals(board)}"
+    scores = f"{title} on {describe_sample(board)}{part}"
+    lows = [row["scores"][board["metrics"][0]]["low"] for row in board["rows"]]
+    if lows and all(low is None for low in lows):
+        return scores
+    return f"{scores}, with {level} {_describe_intervals(board)}"
 
 
 def describe_sample(board: BoardData) -> str:
@@ -75,7 +89,7 @@ def _describe_intervals(board: BoardData) -> str:
     from_subsets = board["definitions"][board["metrics"][0]].get("from_subsets")
     sized = ", for test sets of this size" if from_subsets else ""
     if board.get("dataset") == "overall":
-        return f"confidence intervals from the datasets' combined standard errors{sized}"
+        return f"confidence intervals from the datasets' combined margins{sized}"
     if method["folds"] and method["folds"] < board["units"]:
         repeats = f"{method['repeats']} × " if (method["repeats"] or 1) > 1 else ""
         return f"confidence intervals from {repeats}{method['folds']}-fold cross-validation"
@@ -87,7 +101,7 @@ def _describe_intervals(board: BoardData) -> str:
     elif _is_plain_share(board):
         usual = "Wilson confidence intervals"
     else:
-        return _JACKKNIFE
+        return _describe_means(board)
     # Neither of those allows for the variance between runs.
     several = [row["runs"] > 1 for row in board["rows"] if row["runs"] and not row["automatic"]]
     if not any(several):
@@ -95,7 +109,18 @@ def _describe_intervals(board: BoardData) -> str:
     return _JACKKNIFE if all(several) else f"{usual} for one run and jackknife ones for several"
 
 
+def _describe_means(board: BoardData) -> str:
+    """Each row's grades decide its method. That on the effective size includes plain Wilson."""
+    used = {row.get("interval") for row in board["rows"] if row["runs"] and not row["automatic"]}
+    used -= {"wilson"} if "bounded" in used else set()
+    named = [words for method, words in _OF_MEANS.items() if method in used]
+    if None in used and named:
+        return f"{named[0]} where all grades lie from 0 to 1, and jackknife ones elsewhere"
+    return " or ".join(named) or _JACKKNIFE
+
+
 def _is_plain_share(board: BoardData) -> bool:
-    name = board["metrics"][0].partition("(")[0]
-    is_share = any(each.is_share for each in get_task(board["task"]).metrics if each.name == name)
-    return is_share and board["units"] == board["items"]
+    written = parse_metric(board["metrics"][0])
+    metrics = get_task(board["task"]).metrics
+    is_share = any(each.is_share for each in metrics if each.name == written.name)
+    return is_share and "by" not in written.options and board["units"] == board["items"]
