@@ -1,4 +1,4 @@
-"""BLEU and chrF as sacrebleu defines them, and exact match."""
+"""The metrics of generated text, with BLEU and chrF as sacrebleu defines them."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
@@ -8,11 +8,13 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
-from leaderboard.inference.scales import PERCENTAGE
+from leaderboard.inference.scales import ERROR, PERCENTAGE
 from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option, item_share
 from leaderboard.metrics.classes import ratio
+from leaderboard.metrics.means import item_mean
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.tasks.generation import overlap
 from leaderboard.tasks.generation.ngrams import ReferenceNgrams, Split
 
 _WORD_ORDERS = 4
@@ -151,9 +153,9 @@ def _word_by_word(split: Callable[[str], list[str]]) -> Callable[[str], list[str
     return split_text
 
 
-def _references(gold: Gold) -> str:
+def _references(gold: Gold, case: str = "mixed") -> str:
     counts = {len(references) for references in gold.values}
-    return f"nrefs:{counts.pop() if len(counts) == 1 else 'var'}|case:mixed"
+    return f"nrefs:{counts.pop() if len(counts) == 1 else 'var'}|case:{case}"
 
 
 def _chrf(gold: Gold, _: ReadingOptions) -> AdditiveMetric:
@@ -176,7 +178,14 @@ def _bleu(gold: Gold, _: ReadingOptions, tokenize: str = "13a") -> AdditiveMetri
     )
 
 
-def _exact_match(gold: Gold, _: ReadingOptions, tokenize: str | None = None) -> AdditiveMetric:
+def _exact_match(
+    gold: Gold, _: ReadingOptions, tokenize: str | None = None, normalise: str | None = None
+) -> AdditiveMetric:
+    if normalise and tokenize:
+        raise InputError("exact_match takes normalise= or tokenize=. Leave one of them out.")
+    if normalise:
+        signature = f"{_references(gold, 'lower')}|tok:squad"
+        return item_share("Exact match", overlap.squad_hits, signature=signature)
     split: Split = _load_tokeniser(tokenize) if tokenize else str.strip
 
     def hits(references: Items, outputs: Items) -> Booleans:
@@ -187,6 +196,67 @@ def _exact_match(gold: Gold, _: ReadingOptions, tokenize: str | None = None) -> 
     return item_share("Exact match", hits, signature=signature)
 
 
+def _token_f1(gold: Gold, _: ReadingOptions) -> AdditiveMetric:
+    signature = f"{_references(gold, 'lower')}|tok:squad"
+    return item_mean("Token F1", overlap.token_f1, signature=signature)
+
+
+def _rouge(variant: str, of: str, measure: overlap.Overlap) -> MetricDefinition:
+    def build(gold: Gold, _: ReadingOptions, stem: bool = False) -> AdditiveMetric:
+        split = overlap.rouge_splitter(stem)
+        unread = sum(any(text.strip() and not split(text) for text in each) for each in gold.values)
+        caution = "ROUGE sees only a-z and 0-9, and many references have none. Use chrf for them."
+        return item_mean(
+            f"ROUGE-{variant}",
+            partial(overlap.rouge, measure, split),
+            signature=f"{_references(gold, 'lower')}|stem:{'porter' if stem else 'no'}",
+            cautions=lambda _: [caution] if 10 * unread > len(gold) else [],
+        )
+
+    summary = f"The mean over items of the F-measure of {of}, as rouge-score's; best reference."
+    stem = Option("`true` reduces words to their Porter stems first.", _parse_truth)
+    return MetricDefinition(f"rouge_{variant.lower()}", summary, build, {"stem": stem})
+
+
+def _error_rate(name: str, symbols: str, split: Split) -> MetricDefinition:
+    def build(gold: Gold, _: ReadingOptions) -> AdditiveMetric:
+        return AdditiveMetric(
+            title=name.upper(),
+            signature=f"{_references(gold)}|punctuation:kept",
+            scale=ERROR,
+            higher_is_better=False,
+            heavy_tailed=True,
+            statistics=lambda texts, outputs, blocks: blocks.sum(
+                overlap.edits(split, texts, outputs)
+            ),
+            score=overlap.error_rate,
+        )
+
+    summary = (
+        f"All edits of {symbols} over all the references' {symbols}, as jiwer's: case and "
+        "punctuation count, and it can pass 1. Of several references, the nearest counts."
+    )
+    return MetricDefinition(name, summary, build)
+
+
+def _parse_truth(text: str) -> bool:
+    if text.lower() not in ("true", "yes", "1", "porter", "false", "no", "0"):
+        raise ValueError("write true or false.")
+    return text.lower() not in ("false", "no", "0")
+
+
+def _parse_normaliser(text: str) -> str:
+    if text.lower() != "squad":
+        raise ValueError("write squad, or leave the option out.")
+    return "squad"
+
+
+_NORMALISE = {
+    "normalise": Option(
+        "`squad`: lower-case, and drop ASCII punctuation and the words a, an and the.",
+        _parse_normaliser,
+    )
+}
 _TOKENIZE = {
     "tokenize": Option(
         f"One of sacrebleu's tokenisers: {', '.join(_TOKENISERS)}.", _parse_tokeniser
@@ -208,7 +278,18 @@ METRICS = (
         "Share of outputs equal to a reference, but for space at the ends or, with a tokeniser, "
         "token by token.",
         _exact_match,
-        _TOKENIZE,
+        _TOKENIZE | _NORMALISE,
         is_share=True,
     ),
+    MetricDefinition(
+        "token_f1",
+        "SQuAD's F1: the mean over items of the F1 of normalised words; best reference. Where "
+        "there is no reference, only an empty answer is right.",
+        _token_f1,
+    ),
+    _rouge("1", "words", partial(overlap.ngram_f1, 1)),
+    _rouge("2", "pairs of words", partial(overlap.ngram_f1, 2)),
+    _rouge("L", "the longest common subsequence of words", overlap.subsequence_f1),
+    _error_rate("wer", "words", overlap.transcript_words),
+    _error_rate("cer", "characters", str.strip),
 )

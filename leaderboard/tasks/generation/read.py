@@ -108,7 +108,7 @@ def _references(reader: TableReader) -> list[tuple[str, ...]]:
     if reader.value_column is None and len(numbered) > 1:
         reader.value_column = numbered[0]
         rows = zip(*(table.values(columns.claim(at)) for at in numbered), strict=True)
-        values = [list(filter(None, row)) for row in rows]
+        values = [list(filter(None, row)) or None for row in rows]
     else:
         is_open = reader.value_column is None and not columns.called(_REFERENCES)
         column = reader.choose(partial(_text_columns, names=_REFERENCES))
@@ -117,7 +117,9 @@ def _references(reader: TableReader) -> list[tuple[str, ...]]:
         values = table.values(column)
     references = []
     for row, value in enumerate(values):
-        texts = [t for t in (value if isinstance(value, list) else [value]) if t is not None]
+        # An empty list says that a question has no answer, and SQuAD's answers are objects.
+        given = (value or [""]) if isinstance(value, list) else [value]
+        texts = [t.get("text") if isinstance(t, dict) else t for t in given if t is not None]
         if not texts or not all(isinstance(text, str) for text in texts):
             remedy = "Give each item a text, or a list of texts."
             reader.problems.add(table.place(row), "no reference.", remedy)

@@ -162,4 +162,8 @@ TASK = Task(
     show_prediction=lambda _, scores, item: f"{scores[item]:.6g}",
     details=_details,
     distribution=classification.TASK.distribution,
+    # The perfect row's label codes are the scores 0 and 1.
+    plain_items=lambda gold, scores: zip(
+        map(gold.labels.__getitem__, gold.values), map(float, scores), strict=True
+    ),
 )

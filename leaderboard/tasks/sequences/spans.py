@@ -9,9 +9,10 @@ import numpy as np
 
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks, one_block
-from leaderboard.metrics.base import Option
+from leaderboard.metrics.base import MetricDefinition, Option
 from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
 from leaderboard.metrics.details import Details, SpanErrors, score_classes
+from leaderboard.metrics.means import item_mean
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.values import objects
@@ -142,6 +143,31 @@ def _counter(gold: Gold, options: ReadingOptions, mode: str = "conlleval") -> Cl
     )
 
 
+def _characters(spans: Sequence[Span]) -> int:
+    """How many the spans cover, each counted once."""
+    covered = reached = 0
+    for span in sorted(spans):
+        covered += max(span.end - max(span.start, reached), 0)
+        reached = max(reached, span.end)
+    return covered
+
+
+def _ious(gold: Items, predicted: Items) -> Floats:
+    def iou(wanted: tuple[Span, ...], given: tuple[Span, ...]) -> float:
+        union = _characters(wanted + given)
+        return (_characters(wanted) + _characters(given) - union) / union if union else 1.0
+
+    return np.array(list(map(iou, (passage.spans for passage in gold), predicted)))
+
+
+_IOU = MetricDefinition(
+    "iou",
+    "The mean over items of the characters marked by both over those marked by either, whatever "
+    "their types; 1 where neither marks any.",
+    lambda *_: item_mean("IoU", _ious, signature="counts:characters|types:ignored"),
+)
+
+
 def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBaseline]:
     baselines = [AutomaticBaseline("Nothing found", "trivial", objects(() for _ in gold.values))]
     if gold.texts is None or train.texts is None:
@@ -204,7 +230,11 @@ TASK = Task(
     name="spans",
     summary="Typed spans in a text, given as tags or as character offsets.",
     unit="sentence",
-    metrics=(*one_class_metrics(_counter, _MODE, pool=True), *averaged_metrics(_counter, _MODE)),
+    metrics=(
+        *one_class_metrics(_counter, _MODE, pool=True),
+        *averaged_metrics(_counter, _MODE),
+        _IOU,
+    ),
     default_metric="f1",
     uses=("labels", "unknown_labels"),
     refuses=("positive", "threshold", "references"),
