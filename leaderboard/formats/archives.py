@@ -18,7 +18,10 @@ _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _MOST_WRAPPERS = 3
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^/.]|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
-_PAPERWORK = re.compile(r"(^|/)(readme|licen[cs]e|metadata|description)(\.\w+)?$", re.IGNORECASE)
+_PAPERWORK = re.compile(
+    r"(^|/)(readme|licen[cs]e|_?metadata|description|_success|_(started|committed)_\d+)(\.\w+)?$",
+    re.IGNORECASE,
+)
 # What the standard library raises for damaged, encrypted or exotic archives.
 _DAMAGE = (
     zipfile.BadZipFile,

@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,12 +18,16 @@ from leaderboard.formats.limits import ITEMS
 from leaderboard.formats.names import role_of
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.formats.table import Expectation, Number, Table, TypedColumns, no_items, spell
 from leaderboard.formats.text import Content
 from leaderboard.inference.arrays import Integers
 
 _EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?[,;\t]*\n', re.IGNORECASE)
 _MOST_FOOTER_ROWS = 5
+# Spark puts a backslash before a quote. A cell that goes on after one cannot be of RFC 4180.
+_BACKSLASHED = re.compile(rb'(?<![^,;\t\n])"[^"\n]*+(?<=\\)"[^",;\t\n]')
+_QUOTED_CELL = re.compile(rb'(?<![^,;\t\n])"(?:[^"\\]|\\.)*+"(?![^,;\t\n])', re.DOTALL)
+_ESCAPE = re.compile(rb'\\(["\\])')
 
 
 def read(content: Content, expect: Expectation) -> Table:
@@ -35,6 +40,8 @@ def read_delimited(
     check_lines(data, name)
     if hint := _EXCEL_HINT.match(data):
         data, delimiter, first_line = data[hint.end() :], hint[1].decode(), first_line + 1
+    if b'\\"' in data and _BACKSLASHED.search(data):
+        data = _QUOTED_CELL.sub(lambda cell: _ESCAPE.sub(_unescaped, cell[0]), data)
     grid = cut(data, delimiter or find_delimiter(data, name, expect), name, first_line)
     if grid.delimiter == "\t":
         grid = _with_spaces_for_tabs(grid, data, name) or grid
@@ -57,8 +64,26 @@ def _unpacked_rows(table: Table, expect: Expectation) -> Table | None:
     return None
 
 
-def write_csv(rows: Iterable[Iterable[str]]) -> bytes:
-    """For formats that hold rows of cells, whose header is then found by the same rules."""
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return b'""' if escape[1] == b'"' else escape[1]
+
+
+def table_of_rows(
+    rows: Sequence[Sequence[Any]], name: str, expect: Expectation, first_line: int = 1
+) -> Table:
+    """Rows of cells, whose header is found as in text. Columns of numbers keep their type."""
+    texts = [list(map(spell, row)) for row in rows]
+    table = read_delimited(_as_csv(texts), name, expect, ",", first_line)
+    starts = np.cumsum([first_line, *(1 + "".join(row).count("\n") for row in texts)])
+    kept = [rows[at] for at in np.searchsorted(starts, table.lines).tolist()]  # type: ignore[arg-type]
+    columns: list[Sequence[Any]] = list(table.columns)
+    for at in range(len(columns)):
+        if all(len(row) > at and type(row[at]) in (Number, float, int) for row in kept):
+            columns[at] = [row[at] for row in kept]
+    return replace(table, columns=TypedColumns(columns))
+
+
+def _as_csv(rows: Iterable[Iterable[str]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue().encode(errors="backslashreplace")
@@ -124,7 +149,9 @@ class _Reader:
 
     def _drop_headings(self) -> None:
         header, first = self.headings.find(len(self.rows))
-        above = self.rows[:first]
+        if header is None and first:
+            self.header = self.headings.commented_header(self.sample.rows[first - 1])
+        above = self.rows[: first - (self.header is not None)]
         self._note("above the data", above[np.arange(len(above)) != header])
         if header is not None:
             self.header = self.sample.rows[header]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.delimited import read_delimited, write_csv
+from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.header import shape_of
 from leaderboard.formats.limits import FILE_SIZE, check_columns
 from leaderboard.formats.names import name_key, role_of
-from leaderboard.formats.table import Expectation, Table, spell
+from leaderboard.formats.table import Expectation, Table
 
 _SEQUENCES = (list, tuple, np.ndarray)
 
@@ -50,8 +50,7 @@ def table_of_items(items: Sequence[Any], name: str, expect: Expectation) -> Tabl
             return table_of_map(ids, [v for item in items for v in item.values()], name, expect)
         return Table.of(name, _fields(items, name, expect))
     if _holds_rows(items, expect):
-        data = write_csv(map(spell, item) for item in items)
-        return replace(read_delimited(data, name, expect, ","), line_word="item")
+        return replace(table_of_rows(items, name, expect), line_word="item")
     return replace(Table.of(name, {"value": items}), header=None, bare=True)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from leaderboard.formats.grid import Grid
-from leaderboard.formats.names import is_row_index, name_key, role_of
+from leaderboard.formats.names import is_row_index, name_key, role_of, whole_role
 from leaderboard.formats.numbers import is_number
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Integers
@@ -19,10 +19,10 @@ _CODE = re.compile(r"\d|\.(jpe?g|png|tiff?|wav|flac|txt|xml|html?|json|pdf)$", r
 _MOST_TITLE_ROWS = 30
 _DECORATION = re.compile(r"#+\s|#{2,}$|#[-=]{2}|//\s|```|[-=]{3,}$")
 _RULE = re.compile(r":?[-=]{3,}:?")
+_TOTAL = r"(grand |sub)?totals?|sum|summe|mean|average|avg|count|accuracy|acc|f1|macro|micro|rmse"
 _FOOTER = re.compile(
-    r"\W*((grand |sub)?totals?|sum|summe|mean|average|avg|count|accuracy|acc|f1|macro|micro|rmse"
-    r"|generated|exported|created|source|notes?|end|done|eof|finished|elapsed|time|name|dtype"
-    r"|\d+ (rows?|items?|records?))\b(?![-./][^\W\d]{2})",
+    rf"\W*({_TOTAL}|generated|exported|created|source|notes?|end|done|eof|finished|elapsed|time"
+    r"|name|dtype|\d+ (rows?|items?|records?))\b(?![-./][^\W\d]{2})",
     re.IGNORECASE,
 )
 # What R, Excel, Spark and others call a first column that was given no name.
@@ -146,12 +146,13 @@ class Headings:
 
     @cached_property
     def named_header(self) -> int | None:
-        """Of the rows above the data, the first with the most column names in it."""
-        best, most = None, (0, False)
-        for at, row in enumerate(self.sample.rows[:_MOST_TITLE_ROWS]):
+        """Of the rows above the data, that with most names; or a header right below that one."""
+        best, most, rows = None, (0, False), self.sample.rows[:_MOST_TITLE_ROWS]
+        for at, row in enumerate(rows):
             names = self._count_names(row)
             merit = names, len(row) >= self.sample.width
-            if names and merit > most:
+            is_below = best == at - 1 and merit[1] and self._is_lower_header(row, rows[at - 1])
+            if names and (merit > most or is_below):
                 best, most = at, merit
             elif not names and self._is_surely_data(row):
                 break
@@ -191,7 +192,23 @@ class Headings:
         rest = [cell for cell in row[row.index(first) + 1 :] if cell]
         if column.shape == "word" and self.expect.ids is None and row[0]:
             return not rest and " " in first
-        return all(map(is_number, rest)) or not self._has_data(row)
+        if not self._has_data(row):
+            return True
+        # With an item's form, it takes a bare word for a total, or the gold's ids, to be none.
+        is_total = self.expect.ids is not None or re.fullmatch(rf"\W*({_TOTAL})\D*", first.lower())
+        return all(map(is_number, rest)) and bool(is_total or not rest)
+
+    def _is_lower_header(self, row: list[str], above: list[str]) -> bool:
+        """Spreadsheets put the names of groups of columns above those of the columns."""
+        stands_out = any(map(_stands_out, row, self.sample.columns))
+        return len(row) > 1 and stands_out and "id" not in map(name_key, above)
+
+    def commented_header(self, row: list[str]) -> list[str] | None:
+        """NumPy's savetxt writes the names after "# ". But "# gold labels" is one name."""
+        names = row[1:] if row[0] == "#" else []
+        is_phrase = whole_role(" ".join(names)) is not None
+        fits = len(names) == self.sample.width and sum(map(self._is_name, names)) > 1
+        return names if fits and not is_phrase else None
 
     def _count_names(self, row: list[str]) -> int:
         """How many cells are names of columns, or 0 if the row cannot be the header."""
@@ -239,13 +256,13 @@ class Headings:
         return is_series and not columns[-1].recurs(row[-1], 1)
 
     def _numbers_are_unlike_data(self, row: list[str]) -> bool:
-        """A lone 0 above decimals, which pandas writes as 0.0; or a 2 above marks of 0 to 1."""
+        """A lone 0 above no whole number, as pandas writes 0.0; or a 2 above marks of 0 to 1."""
         below = [cell for cell in self.sample.columns[-1].cells if cell != row[-1]]
         if len(below) != len(self.sample.rows) - 1:
             return False
         if len(row) == 1:
-            are_decimals = all("." in cell and is_number(cell) for cell in below)
-            return are_decimals and len(below) >= _ENOUGH_DECIMALS
+            are_unlike = all(is_number(cell) and not cell.strip("-").isdecimal() for cell in below)
+            return are_unlike and len(below) >= _ENOUGH_DECIMALS
         are_marks = all(re.fullmatch(r"[01](\.\d+)?(e-\d+)?", cell) for cell in below)
         return self.expect.kind == "labels" and len(row) > 2 and are_marks
 

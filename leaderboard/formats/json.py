@@ -13,6 +13,7 @@ import numpy as np
 from leaderboard.errors import InputError, TooLargeError
 from leaderboard.formats.documents import table_of_document, table_of_items, table_of_map
 from leaderboard.formats.limits import ITEMS, JSON_DEPTH
+from leaderboard.formats.lists import split_list
 from leaderboard.formats.problems import MOST_SHOWN, Problems, quoted
 from leaderboard.formats.sources import Values, not_plain, to_file
 from leaderboard.formats.strings import batches
@@ -29,6 +30,7 @@ _OPENING_OBJECT = re.compile(r"""[\[\s]*\{\s*["']""")
 # A first line such as `["joy"]<TAB>text`, or `[]` above Python's `['joy']`.
 _LIST_IN_A_CELL = re.compile(r"\[[^\[\]{\n]*\][^\n]*\n\s*\S")
 _NESTED_CELL = re.compile(r"""(?:^|[\t,;])[ "]*+(?:\[(?:[\]\["'{(]|\d+[, ])|\{["'])""")
+_INNER_LIST = re.compile(r"\{|\[\s*[\[({]")
 _GAP = re.compile(r"[\s,]*+")
 _GAP_AFTER_VALUE = re.compile(r"[ \t]*+,?[ \t]*+(?=\n|\{|\Z)[\s,]*+")
 _REMEDY = "Write one JSON document, or one JSON value on each line, with double quotes."
@@ -102,9 +104,16 @@ def with_lists(table: Table) -> Table:
         is_bracketed = 2 * sum(cell.startswith(("[", "{")) for cell in sample) > len(sample)
         if is_bracketed and any(map(_NESTED_CELL.match, sample)):
             first = 1 if table.lines is None else int(table.lines[0])
-            values, _ = parse("\n".join(cell or "null" for cell in cells), table.name, first)
+            values, _ = parse("\n".join(map(_as_json, cells)), table.name, first)
             columns[at] = values if len(values) == len(cells) else cells
     return replace(table, columns=TypedColumns(columns))
+
+
+def _as_json(cell: str) -> str:
+    """pandas writes a list as Python prints it."""
+    is_printed = "'" in cell[:10] or not ("," in cell or '"' in cell)
+    entries = split_list(cell) if is_printed and not _INNER_LIST.match(cell) else None
+    return (cell or "null") if entries is None else json.dumps(entries)
 
 
 def parse(source: str, name: str, first_line: int = 1) -> tuple[list[Any], list[int]]:

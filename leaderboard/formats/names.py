@@ -21,11 +21,15 @@ _WORDS: dict[Role, str] = {
     "hypothesis review title essay utterance comment comments note notes description "
     "explanation rationale reasoning",
     "other": "usage fold split seed run group weight epoch rank time date timestamp "
-    "team source length",
+    "team source length tokens",
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _OF_A_LABEL: tuple[Role, ...] = ("prediction", "probability", "score", "label")
 _LONGEST_NAME = 60
+# Words that leave a name's meaning as it is, as in `model_prediction`.
+_FILLERS = ("model", "system", "sys", "my", "our", "final", "ground")
+# What a system's raw text is called, besides a prediction.
+_REPLIES = ("response", "responses", "completion", "generation", "generated", "reply", "answer")
 
 
 def name_key(name: str) -> str:
@@ -34,14 +38,44 @@ def name_key(name: str) -> str:
 
 
 def role_of(name: str) -> Role | None:
-    """What a column of this name usually holds: `tweet_id` ids, `predLabel` predictions."""
+    """What any word of the name hints at. That shows a header, but chooses no values."""
     return _role_of(name) if len(name) <= _LONGEST_NAME else None
+
+
+def whole_role(name: str, nouns: Iterable[str] = ()) -> Role | None:
+    """The role that every word of the name bears out: `pred_label` has one, `pred_std` none.
+
+    `nouns` are what else the values are called, such as the gold's `price` for `pred_price`.
+    """
+    if role := _ROLES.get(name_key(name)):
+        return role
+    words = [word for word in words_of(name) if word not in _FILLERS]
+    if words[-1:] == ["correct"]:  # `label_correct` is a verdict, `correct_label` the gold.
+        return None
+    if len(words) > 1 and _ROLES.get(words[-1]) == "id" and _ROLES.get(words[-2]) == "label":
+        words.pop()
+    for side in ("prediction", "gold", "probability", "score", "label"):
+        rest = [word for word in words if _ROLES.get(word) != side]
+        are_nouns = all(_ROLES.get(word) in ("label", "score", "probability") for word in rest)
+        if len(rest) < len(words) and (are_nouns or find_key(["".join(rest)], nouns)):
+            return "probability" if role_of(name) == "probability" else side
+    return None
+
+
+def hints_at_output(name: str) -> bool:
+    """Whether any word of the name could stand for what a system wrote."""
+    return any(word in _REPLIES or _ROLES.get(word) == "prediction" for word in words_of(name))
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200])
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
 
 
 def without_role(name: str) -> str:
     """What a name says besides the kind of its column: `joy` for `prob_joy` and `scores.joy`."""
     kinds = "|".join(f"{_WORDS[role]} is".replace(" ", "|") for role in _OF_A_LABEL)
-    pattern = rf"^(?:(?:{kinds})(?:[\s_.:(=-]+|(?=\d)))+|[\s_.-]+(?:{kinds})$|\)$"
+    pattern = rf"^\.?(?:(?:{kinds})(?:[\s_.:(=-]+|(?=\d)))+|(?:[\s_.-]+(?:{kinds}))+$|\)$"
     return re.sub(pattern, "", name[:200], flags=re.IGNORECASE)
 
 
@@ -54,7 +88,7 @@ def is_row_index(name: str) -> bool:
 def _role_of(name: str) -> Role | None:
     if role := _ROLES.get(name_key(name)):
         return role
-    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    words = [word for word in words_of(name) if not word.isdecimal()]
     roles = [_ROLES.get(word) for word in words]
     if not roles or len(name.split()) > 3:
         return None

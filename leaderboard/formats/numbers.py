@@ -51,11 +51,14 @@ def is_number(cell: str) -> bool:
     return _readings(unwrap(cell)) != (None, None)
 
 
-def read_numbers(cells: Strings) -> Numbers:
-    """The whole column decides whether a comma is a decimal mark or separates thousands."""
+def read_numbers(cells: Strings, may_group: bool = True) -> Numbers:
+    """The whole column decides whether a comma is a decimal mark or separates thousands.
+
+    `may_group` says that what wrote the cells may have put a point after the thousands.
+    """
     clear = np.zeros(len(cells), bool)
     if (values := _plain_numbers(cells, b".")) is not None:
-        return Numbers(values, _likely_thousands(cells, values))
+        return Numbers(values, _likely_thousands(cells, values) if may_group else clear)
     proves_comma = any(_readings(cell)[0] is None for cell in cells.sample())
     if proves_comma and (values := _plain_numbers(cells, b",")) is not None:
         return Numbers(values, clear, ("read commas as decimal marks",))

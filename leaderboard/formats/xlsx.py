@@ -1,4 +1,4 @@
-"""Excel workbooks. A sheet is written out as CSV, so that it is read by the same rules."""
+"""Excel workbooks. A sheet's header and data are found as in delimited text."""
 
 import io
 import re
@@ -8,12 +8,12 @@ from datetime import datetime, time
 from typing import Any
 
 from leaderboard.errors import InputError, TooLargeError
-from leaderboard.formats.archives import is_workbook
-from leaderboard.formats.delimited import read_delimited, write_csv
+from leaderboard.formats.archives import is_workbook, open_zip
+from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_columns
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import File
-from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.formats.table import Expectation, Number, Table, no_items
 from leaderboard.formats.text import Content
 
 _MOST_ROWS = 2**20  # Excel's own limit.
@@ -24,7 +24,13 @@ def read(content: Content, expect: Expectation) -> Table | None:
     file, skip_rows = content.file, content.skip_lines
     if not is_workbook(file):
         return None
-    sheets = {title: text for title, text in _sheets(file, skip_rows).items() if text}
+    with open_zip(file) as archive, archive.open("xl/workbook.xml") as stream:
+        if b"purl.oclc.org/ooxml/spreadsheetml" in stream.read(4096):
+            raise InputError(
+                f"{file.name}: this is a Strict Open XML workbook. Save it as an ordinary Excel "
+                "workbook (.xlsx), or as CSV."
+            )
+    sheets = {title: rows for title, rows in _sheets(file, skip_rows).items() if rows}
     if not sheets:
         raise no_items(file.name)
     chosen = [title for title in sheets if len(sheets) == 1 or _is_headed(sheets[title], expect)]
@@ -32,19 +38,18 @@ def read(content: Content, expect: Expectation) -> Table | None:
         raise InputError(
             f"{file.name}: several sheets hold data ({listed(sheets)}). Keep only the one to read."
         )
-    table = read_delimited(sheets.pop(chosen[0]), file.name, expect, ",", skip_rows + 1)
+    table = table_of_rows(sheets.pop(chosen[0]), file.name, expect, skip_rows + 1)
     if sheets:
         content.note(f"read the sheet {quoted(chosen[0])} and skipped {listed(sheets)}")
     return replace(table, line_word="row")
 
 
-def _is_headed(sheet: bytes, expect: Expectation) -> bool:
+def _is_headed(sheet: list[list[str]], expect: Expectation) -> bool:
     """Whether a row near the top names two columns, as a sheet of notes would not."""
-    rows = sheet[:10_000].decode(errors="ignore").replace('"', "").split("\n")[:10]
-    return any(sum(map(expect.is_name, row.split(","))) > 1 for row in rows)
+    return any(sum(map(expect.is_name, ",".join(row).split(","))) > 1 for row in sheet[:10])
 
 
-def _sheets(file: File, skip_rows: int) -> dict[str, bytes]:
+def _sheets(file: File, skip_rows: int) -> dict[str, list[list[str]]]:
     import openpyxl  # Slow to import, and seldom needed.
 
     try:
@@ -54,7 +59,7 @@ def _sheets(file: File, skip_rows: int) -> dict[str, bytes]:
             )
             budget = _Budget(file.name)
             return {
-                sheet.title: _as_csv(sheet, skip_rows, budget)
+                sheet.title: _rows(sheet, skip_rows, budget)
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }
@@ -82,7 +87,7 @@ class _Budget:
             raise FILE_SIZE.refusal(self.name)
 
 
-def _as_csv(sheet: Any, skip_rows: int, budget: _Budget) -> bytes:
+def _rows(sheet: Any, skip_rows: int, budget: _Budget) -> list[list[str]]:
     sheet.reset_dimensions()  # Some programs record too small a size, which would cut the data.
     rows = []
     for row in sheet.iter_rows(min_row=skip_rows + 1):
@@ -91,11 +96,11 @@ def _as_csv(sheet: Any, skip_rows: int, budget: _Budget) -> bytes:
         while cells and not cells[-1]:
             cells.pop()
         rows.append(cells)
-    # A sheet leaves out the empty cells at the end of a row, which CSV has to spell out.
+    # A sheet leaves out the empty cells at the end of a row.
     width = max(map(len, rows), default=0)
     check_columns(width, budget.name)
     budget.spend(0, 8 * width * len(rows))
-    return write_csv(row + [""] * (width - len(row)) for row in rows) if width else b""
+    return [row + [""] * (width - len(row)) for row in rows] if width else []
 
 
 def _as_text(cell: Any) -> str:
@@ -106,9 +111,10 @@ def _as_text(cell: Any) -> str:
         return value.date().isoformat()
     if isinstance(value, int | float):
         if abs(value) >= 10**_EXACT_DIGITS:
-            return f"{value:.{_EXACT_DIGITS - 1}E}"
+            return Number(f"{value:.{_EXACT_DIGITS - 1}E}")
         if value == int(value):
             # The format 0000 shows 71 as 0071.
             zeros = re.fullmatch("0{2,30}", cell.number_format or "")
-            return str(int(value)).zfill(len(zeros[0]) if zeros else 0)
+            return Number(str(int(value)).zfill(len(zeros[0]) if zeros else 0))
+        return Number(value)
     return re.sub(r"[\r\n\0]+", " ", str(value))
