@@ -66,6 +66,7 @@ class Evaluation:
     ) -> None:
         self.design, self.gold, self.options, self.train = design, gold, options, train
         self.task = get_task(design.task)
+        self.task.check_missing(gold, options)
         metrics = {key: bind_metric(self.task, key, gold, options) for key in design.metrics}
         self._whole = TestSet(design, metrics, gold)
         self._items: Integers | None = None
@@ -109,13 +110,13 @@ class Evaluation:
         index = repeat_index(gold, repeat)
         items = None if fold is None else fold_items(gold, index, fold)
         try:
-            predictions = self.task.read_predictions(
+            predictions = self.task.read(
                 source, gold if items is None else gold.take(items), options
             )
         except InputError as error:
             if not gold.folds:
                 raise
-            raise type(error)(f"{error}\n{expected_items(gold, index, fold)}") from None
+            raise error.reworded(f"{error}\n{expected_items(gold, index, fold)}") from None
         predictions = replace(predictions, items=items, repeat=index)
         return predictions if origins is None else predictions.take(origins)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from leaderboard.formats import conll, conllu, delimited, json, lines, trec, xlsx
+from leaderboard.formats.selection import keep_where, with_joined_ids
 from leaderboard.formats.sources import Source, Values
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.formats.text import Content
@@ -22,6 +23,13 @@ FORMATS: tuple[Format, ...] = (
 
 
 def open_table(source: Source, expect: Expectation, skip_lines: int = 0) -> Table:
+    table = keep_where(_read(source, expect, skip_lines), expect.where)
+    if expect.id_parts:
+        return with_joined_ids(table, expect.id_parts, is_gold=expect.items is None)
+    return table
+
+
+def _read(source: Source, expect: Expectation, skip_lines: int) -> Table:
     if isinstance(source, Values):
         return json.read_values(source, expect)
     content = Content(source, skip_lines)

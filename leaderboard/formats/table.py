@@ -27,6 +27,19 @@ Job = Literal["id", "sample", "value"]
 _JSON = json.JSONEncoder(ensure_ascii=False, default=plain)
 
 
+@dataclass(frozen=True)
+class Condition:
+    """A row's field is one of these values, or none of them."""
+
+    field: str
+    is_equal: bool
+    values: tuple[str, ...]
+
+    def __str__(self) -> str:
+        each = (f"{self.field}{'=' if self.is_equal else '!='}{value}" for value in self.values)
+        return (" or " if self.is_equal else " and ").join(each)
+
+
 @dataclass(frozen=True, eq=False)
 class Expectation:
     """Public facts that help to tell a format, a header from data, and a delimiter from text."""
@@ -40,6 +53,9 @@ class Expectation:
     # The columns that options ask for, and the task's own names for columns.
     columns: tuple[Column, ...] = ()
     names: tuple[str, ...] = ()
+    # The rows to keep, and the columns that together are the id.
+    where: tuple[Condition, ...] = ()
+    id_parts: tuple[Column, ...] = ()
     # For column files: (a row, the rows below it) to how many columns it names; 0 for no header.
     count_names: Callable[[list[str], list[list[str]]], int] = lambda *_: 0
 
@@ -67,7 +83,8 @@ class Expectation:
 
     def knows(self, name: str) -> bool:
         """Whether the task or an option gives this name to a column."""
-        asked = (str(column) for column in self.columns if position_of(column) is None)
+        columns = (*self.columns, *self.id_parts, *(each.field for each in self.where))
+        asked = (str(column) for column in columns if position_of(column) is None)
         return find_key([name], (*self.names, *asked)) is not None
 
     def is_name(self, cell: str) -> bool:
@@ -93,7 +110,7 @@ class TypedColumns(Sequence[Strings]):
     def __getitem__(self, at: Any) -> Any:
         if at not in self._texts:
             values = self.values[at]
-            is_text = set(map(type, values)) <= {str, Number}
+            is_text = isinstance(values, Strings) or set(map(type, values)) <= {str, Number}
             self._texts[at] = Strings.of(values if is_text else map(spell, values))
         return self._texts[at]
 
@@ -118,6 +135,7 @@ class Table:
     settings: Sequence[Mapping[str, Any]] = ()
     is_gathered: bool = False
     appended: int = 0  # This many last columns are not the file's, so they have no position.
+    id_parts: tuple[int, ...] = ()  # The columns that the last one joins.
 
     @classmethod
     def of(cls, name: str, columns: Mapping[Any, Sequence[Any]], **details: Any) -> "Table":
@@ -200,16 +218,25 @@ class Table:
             self.notices,
             declared={"id": None if ids is None else len(own) + len(keys)},
             is_gathered=True,
-            appended=len(more),
+            appended=self.appended + len(more),
+            id_parts=self.id_parts,
         )
 
-    def take(self, rows: Sequence[int]) -> "Table":
-        values = (self.values(at) for at in range(len(self.columns)))
-        columns = TypedColumns([[cells[row] for row in rows] for cells in values])
+    def take(self, rows: Sequence[int] | Integers) -> "Table":
+        kept = np.asarray(rows, np.intp)
+        columns = [
+            cells.take(kept) if isinstance(cells, Strings) else [cells[r] for r in kept.tolist()]
+            for cells in map(self.values, range(len(self.columns)))
+        ]
+        table = replace(self, columns=TypedColumns(columns))
+        if self.blocks:
+            new = {row: at for at, row in enumerate(kept.tolist())}
+            blocks = [[new[row] for row in block if row in new] for block in self.blocks]
+            settings = [said for said, block in zip(self.settings, blocks, strict=False) if block]
+            table = replace(table, blocks=list(filter(None, blocks)), settings=settings)
         if self.lines is not None:
-            return replace(self, columns=columns, lines=self.lines[list(rows)])
-        word = "id" if self.line_word == "id" else "item"
-        return replace(self, columns=columns, lines=np.array(rows) + 1, line_word=word)
+            return replace(table, lines=self.lines[kept])
+        return replace(table, lines=kept + 1, line_word="id" if self.line_word == "id" else "item")
 
     def note(self, repair: str) -> None:
         self.notices.append(f"{self.name}: {repair}.")
@@ -290,6 +317,10 @@ def spell(value: Any) -> str:
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0")
     return spell(plain(value))
+
+
+def joined_name(parts: Sequence[Column]) -> str:
+    return "|".join(map(str, parts))
 
 
 def position_of(column: Column) -> int | None:

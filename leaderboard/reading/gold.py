@@ -19,7 +19,7 @@ from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import natural_order
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import Place, RowKeys, check_distinct, gold_keys
-from leaderboard.reading.values import Cells, TableReader, objects
+from leaderboard.reading.values import Cells, TableReader, asked_ids, objects, with_selection
 
 _PARTS = ("public", "private", "ignored")
 
@@ -79,9 +79,9 @@ class Gold:
 
 
 def gold_expectation(expect: Expectation, options: ReadingOptions) -> Expectation:
-    asked = (options.id_column, options.gold_column, options.group_column)
+    asked = (asked_ids(options), options.gold_column, options.group_column)
     named = [c for c in (*asked, *options.fold_column, *options.slice_column) if c is not None]
-    return replace(expect, columns=(*expect.columns, *named))
+    return replace(with_selection(expect, options), columns=(*expect.columns, *named))
 
 
 class GoldTable(TableReader):
@@ -153,21 +153,43 @@ class GoldTable(TableReader):
         )
 
     def _read_ids(self, values_needed: bool) -> Ids | None:
-        option = self.options.id_column
+        option = asked_ids(self.options)
         is_settled = self.table.is_gathered and self.table.declared["id"] is not None
         if option is None or self.table.bare or is_settled:
             column = self.columns.gold_ids(values_needed)
         else:
             column = self.columns.named(option, "--id-column")
         if column is None:
+            if not self._are_texts_distinct(values_needed):
+                self._group_by_repeats(self.columns.having("id"))
             return None
         cells = self.single_cells(column)
         is_numbered = self.columns.is_index(column) and all(map(str.isdecimal, cells.sample()))
         ids = OptionalIds.of(cells) if is_numbered else Ids.of(cells)
         if (self.options.by_line or is_numbered) and len(ids.repeats()):
+            self._group_by_repeats([column])
             return None
         check_distinct(ids, self.table.place, self.problems)
         return ids
+
+    def _are_texts_distinct(self, values_needed: bool) -> bool:
+        """Then each row is an item of its own, and `doc_id` only says where it comes from."""
+        texts = self.columns.having("text") if values_needed else []
+        return any(not len(self.table.columns[at].repeats()) for at in texts)
+
+    def _group_by_repeats(self, columns: list[int]) -> None:
+        """Rows that share an id are not independent, so they are resampled together."""
+        # Row numbers start again where files were joined.
+        columns = [at for at in columns if not self.columns.is_index(at)]
+        if not columns or self._groups is not None or self.expect.is_nested:
+            return
+        ids = Ids.of(map("|".join, zip(*(self.table.columns[at] for at in columns), strict=True)))
+        if 0 < len(ids.repeats()) < len(ids) - 1:
+            self._groups = ids
+            self.table.note(
+                f"the ids in {self.table.titles(columns)} repeat, so rows that share one count as "
+                "one group; --group-column or further --id-column say otherwise"
+            )
 
     def _read_slices(self, column: Column) -> tuple[str, Categories]:
         at = self.table.require(column, "--slice-column")
@@ -230,9 +252,9 @@ class GoldTable(TableReader):
             lines = read_text(inputs).removesuffix("\n").split("\n")
             if len(lines) == len(self.table) and not lines[0].startswith("{"):
                 return Strings.of(lines)
-        expect = Expectation(ids=self.ids)
+        expect = with_selection(Expectation(ids=self.ids), self.options)
         columns = Columns(open_table(inputs, expect), expect)
-        at = None if self.ids is None else columns.prediction_ids(self.options.id_column)
+        at = None if self.ids is None else columns.prediction_ids(asked_ids(self.options))
         texts = _text_column(columns)
         if texts is None and len(columns.free) == 1:
             texts = columns.table.columns[columns.free[0]]

@@ -9,7 +9,8 @@ made from this module, so it imports nothing slow.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
@@ -24,6 +25,7 @@ LAYOUT_OPTIONS = ("id_column", "prediction_column", "skip_lines")
 LABEL_OPTIONS = ("labels", "positive", "threshold", "unknown_labels")
 # What only some tasks have a use for. Every task uses the rest, unless it refuses them.
 TASK_OPTIONS = (*LABEL_OPTIONS, "references")
+CONDITION = re.compile(r"\s*([^=]*?[^=!\s])\s*(!=|==?)\s*(.*?)\s*")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Option:
 
     def tidy(self, value: Any) -> Any:
         """As people pass it: one value for a list, a list of one, a number for a label."""
+        if isinstance(value, Mapping):
+            value = [f"{key}={each}" for key, each in value.items()]
         is_several = isinstance(value, Iterable) and not isinstance(value, str)
         values = tuple(value) if self.repeats and is_several else (value,)
         if self.kind is str and self.metavar != "COLUMN":
@@ -53,7 +57,9 @@ def _option(default: Any, help: str, metavar: str | None = "COLUMN", **more: Any
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    id_column: Column | None = _option(None, "A name, or a position such as 1 or -1.")
+    id_column: Column | tuple[Column, ...] | None = _option(
+        None, "A name, or a position such as 1 or -1. Several together are the id.", repeats=True
+    )
     gold_column: Column | None = _option(None, "The gold values' column.")
     prediction_column: Column | None = _option(None, "The predictions' column.")
     by_line: bool = _option(False, "Match rows by position, not by id.", None, kind=bool)
@@ -78,6 +84,18 @@ class ReadingOptions:
         None,
         choices=("refuse", "wrong"),
     )
+    where: tuple[str, ...] = _option(
+        (),
+        "Keep only these rows, in each file that has the field; != drops them. May repeat.",
+        "FIELD=VALUE",
+        repeats=True,
+    )
+    missing: str = _option(
+        "refuse", "An item without a prediction: refuse, wrong, or a value to fill in.", "RULE"
+    )
+    extra: Literal["refuse", "ignore"] = _option(
+        "refuse", "An id that the gold lacks.", None, choices=("refuse", "ignore")
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.skip_lines, int) or self.skip_lines < 0:
@@ -85,6 +103,11 @@ class ReadingOptions:
         for name, option in OPTIONS.items():
             if option.choices and (value := getattr(self, name)) not in option.choices:
                 raise InputError(f"{name} is {value!r}. Choose {' or '.join(option.choices)}.")
+        for condition in self.where:
+            if not CONDITION.fullmatch(condition):
+                raise InputError(f"where is {condition!r}. Write FIELD=VALUE or FIELD!=VALUE.")
+        if isinstance(self.id_column, list):  # As JSON gives it back.
+            object.__setattr__(self, "id_column", tuple(self.id_column))
         threshold = 0.0 if self.threshold is None else self.threshold
         if not isinstance(threshold, Real) or not math.isfinite(threshold):
             raise InputError(f"threshold is {self.threshold!r}. Give a number, such as 0.5.")

@@ -16,6 +16,7 @@ from leaderboard.formats.strings import Ids
 from leaderboard.inference.arrays import Hashes, Integers
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import label_key
+from leaderboard.reading.options import ReadingOptions
 
 Place = Callable[[int], int | str]
 
@@ -30,8 +31,13 @@ _ROUNDED_REMEDY = (
 )
 
 
-def match_ids(ids: Ids, gold_ids: Ids, place: Place, problems: Problems) -> Integers:
-    """For each gold item, its row among `ids`. Repeated, unknown and missing ids are problems."""
+def match_ids(
+    ids: Ids, gold_ids: Ids, place: Place, problems: Problems, options: ReadingOptions
+) -> Integers:
+    """For each gold item, its row among `ids`, or -1.
+
+    Repeated ids are problems, and so are unknown and missing ones unless `options` allow them.
+    """
     positions = ids.positions_in(gold_ids)
     rows = np.full(len(gold_ids) + 1, -1)  # Unknown ids land in the extra last place.
     rows[positions] = np.arange(len(ids))
@@ -40,6 +46,10 @@ def match_ids(ids: Ids, gold_ids: Ids, place: Place, problems: Problems) -> Inte
         return rows
     unknown, missing = np.flatnonzero(positions < 0), in_plain_order(gold_ids.take(rows < 0))
     cause = _cause(ids.take(unknown[:5]), missing[:_MOST_COMPARED])
+    # Ids that were damaged, or that are all another split's, are no spare rows.
+    if not cause and len(unknown) < len(ids):
+        unknown = unknown if options.extra == "refuse" else unknown[:0]
+        missing = missing if options.missing == "refuse" else []
     problems.add_each(
         unknown,
         lambda row: (place(row), f"the id {quoted(ids[row])} is not in the gold."),

@@ -15,7 +15,7 @@ from leaderboard.formats.problems import counted, listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Ids, OptionalIds
 from leaderboard.formats.table import Expectation, Table
-from leaderboard.inference.arrays import Hashes, Integers, Items
+from leaderboard.inference.arrays import Booleans, Hashes, Integers, Items
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
@@ -27,7 +27,7 @@ from leaderboard.reading.order import (
     order_by_content,
     predicted_keys,
 )
-from leaderboard.reading.values import Cells, TableReader
+from leaderboard.reading.values import Candidates, Cells, TableReader, asked_ids, with_selection
 
 _Entry = TypeVar("_Entry")
 _UNITS = {"text": "segment", "tags": "sentence", "tree": "sentence"}
@@ -45,6 +45,8 @@ class Predictions:
     notices: tuple[str, ...] = ()
     items: Integers | None = None  # Which of the gold's, where the values are for some folds only.
     repeat: int = 0  # Of the cross-validation.
+    reading: str = ""  # One line: which columns were taken, and how rows were matched.
+    filled: int = 0  # How many items of the whole file had no prediction.
 
     def take(self, items: Integers) -> "Predictions":
         """For a gold of just these items, in this order."""
@@ -61,6 +63,7 @@ class Predictions:
 def prediction_expectation(expect: Expectation, gold: Gold, options: ReadingOptions) -> Expectation:
     named = () if options.prediction_column is None else (options.prediction_column,)
     ids = None if options.by_line else gold.ids
+    expect = with_selection(expect, options)
     return replace(expect, ids=ids, items=len(gold), columns=(*expect.columns, *named))
 
 
@@ -69,6 +72,8 @@ class PredictionTable(TableReader):
 
     With `by_content`, the task lines up a file whose ids do not, as by its tokens. Where it finds
     no such content, it calls `check_count` and `check_order`.
+
+    Where the options allow items without a prediction, `gold` holds only the others.
     """
 
     what, option = "predictions", "--prediction-column"
@@ -84,6 +89,9 @@ class PredictionTable(TableReader):
         super().__init__(table, expect, None if table.is_gathered else options.prediction_column)
         self.gold, self.options = gold, options
         self._rows: Integers | None = None  # Each gold item's row, if not the same.
+        self._items: Integers | None = None  # Which of the whole gold's are in `self.gold`.
+        self._matched = "by position"
+        self._had_job = set(range(len(table.columns))) - {*self.columns.free, self.value_column}
         if gold.ids is not None and not options.by_line:
             self._match_by_id(gold.ids)
         if self.ids is None and not by_content:
@@ -107,6 +115,17 @@ class PredictionTable(TableReader):
         """The values, where each is a cell."""
         return self.cells_of(self.choose(Columns.predicted_values))
 
+    def choose(self, candidates: Candidates) -> int:
+        column, kind = super().choose(candidates), self.expect.kind
+        if self.options.missing != "refuse" and not self.expect.is_nested:
+            if kind in ("label", "number"):
+                is_given = self.table.columns[column].sizes > 0
+            else:  # An empty text or set is a prediction.
+                is_given = np.array([value is not None for value in self.table.values(column)])
+            if is_given.any() and not is_given.all():
+                self._keep(is_given if self._rows is None else is_given[self._rows])
+        return column
+
     def ordered(self, entries: Sequence[_Entry]) -> list[_Entry]:
         """One entry for each row, in the gold's order."""
         self.problems.refuse_if_any()
@@ -122,8 +141,10 @@ class PredictionTable(TableReader):
         if self.gold.ids is not None and not self.options.by_line:
             return
         has_room = len(self.columns.free) > (self.value_column is None)
-        if has_room and (column := self.columns.own_ids()) is not None and self._rows is None:
-            self._check_order_of_ids(column, is_shown)
+        if has_room and (column := self.columns.own_ids()) is not None:
+            self._had_job.add(column)
+            if self._rows is None:
+                self._check_order_of_ids(column, is_shown)
 
     def finish(self, values: Items) -> Predictions:
         self.problems.refuse_if_any()
@@ -133,21 +154,55 @@ class PredictionTable(TableReader):
             self.table.note(
                 f"{read}ignored column{'s' * (len(free) > 1)} {self.table.titles(free)}"
             )
-        return Predictions(values if self._rows is None else values[self._rows], self.notices())
+        return self.result(values if self._rows is None else values[self._rows])
+
+    def result(self, ordered: Items, content: str | None = None) -> Predictions:
+        """From values in the gold's order. `content` is what lined up a file that has no ids."""
+        table, matched = self.table, self._matched
+        taken = sorted(set(range(len(table.columns))) - {*self.columns.free, *self._had_job})
+        columns = "as they stand" if table.bare or not taken else f"from {_columns(table, taken)}"
+        if content and self.ids is None:
+            matched = f"by {content}"
+        reading = describe_reading(table.name, columns, matched)
+        return Predictions(ordered, self.notices(), self._items, reading=reading)
+
+    def _keep(self, is_predicted: Booleans) -> None:
+        """Narrow the gold to these of its items, and a table of plain cells to their rows."""
+        self.problems.refuse_if_any()
+        kept = np.flatnonzero(is_predicted)
+        self._rows = kept if self._rows is None else self._rows[kept]
+        if len(kept) < len(self.gold):
+            self.gold = self.gold.take(kept)
+            self._items = kept if self._items is None else self._items[kept]
+        if len(kept) < len(self.table) and not self.expect.is_nested:
+            rows, self._rows = np.unique(self._rows, return_inverse=True)
+            self.table, free = self.table.take(rows), self.columns.free
+            self.ids = None if self.ids is None else self.ids.take(rows)
+            self.columns = Columns(self.table, self.expect)
+            self.columns.free = free
 
     def _match_by_id(self, gold_ids: Ids) -> None:
-        column = self.columns.prediction_ids(self.options.id_column, self.value_column is None)
+        column = self.columns.prediction_ids(asked_ids(self.options), self.value_column is None)
         if column is None:
             return
         self.ids = ids = Ids.of(self.single_cells(column))
-        self._rows = match_ids(ids, gold_ids, self.table.place, self.problems)
-        if self.columns.is_index(column) and is_counting(ids) and (np.diff(self._rows) < 0).any():
+        self._rows = match_ids(ids, gold_ids, self.table.place, self.problems, self.options)
+        self._had_job.add(column)
+        is_own = not self.table.bare and column < len(self.table.columns) - self.table.appended
+        named = list(self.table.id_parts) or [column] * is_own
+        self._matched = f"by the ids in {_columns(self.table, named)}" if named else "by id"
+        found = self._rows[self._rows >= 0]
+        if self.columns.is_index(column) and is_counting(ids) and (np.diff(found) < 0).any():
             self.problems.add(
                 None,
                 "the unnamed first column could be ids or only row numbers, and the gold's ids "
                 "are in another order.",
                 "Write the ids in a column called 'id'.",
             )
+        if not self.problems.count and not len(ids) == len(found) == len(gold_ids):
+            if extra := len(ids) - len(found):
+                self.table.note(f"ignored {counted(extra, 'row')} whose id the gold lacks")
+            self._keep(self._rows >= 0)
 
     def _match_by_position(self) -> None:
         self.table.notices.extend(_check_ids_may_lack(self.table.name, self.gold, self.options))
@@ -204,7 +259,7 @@ class PredictionTable(TableReader):
         # Two texts made from one input are alike for scoring. Two labels given to it are not.
         is_settled = self.expect.kind == "text" or len(np.unique(mine)) == len(mine)
         if rows is not None and is_settled:
-            self._rows = np.array(rows)
+            self._rows, self._matched = np.array(rows), f"by {evidence}"
             self.table.note(f"put the rows in the gold's order, by {evidence}")
             return
         self.problems.add(
@@ -212,6 +267,14 @@ class PredictionTable(TableReader):
             f"by {evidence}, the rows are in another order than the gold's, which has no ids.",
             "Keep the order of the items as they were given.",
         )
+
+
+def describe_reading(name: str, columns: str, matched: str) -> str:
+    return f"{name}: took the predictions {columns}, and matched them {matched}."
+
+
+def _columns(table: Table, columns: Sequence[int]) -> str:
+    return f"column{'s' * (len(columns) > 1)} {table.titles(columns)}"
 
 
 def _is_shuffle(mine: Hashes, theirs: Hashes) -> bool:
@@ -222,7 +285,8 @@ def by_position(values: Items, source: Source, gold: Gold, options: ReadingOptio
     """The predictions of a plain array, which needs no table."""
     notices = _check_ids_may_lack(source.name, gold, options)
     _check_count(source.name, len(values), gold)
-    return Predictions(values, notices)
+    reading = describe_reading(source.name, "as they stand", "by position")
+    return Predictions(values, notices, reading=reading)
 
 
 def _check_ids_may_lack(name: str, gold: Gold, options: ReadingOptions) -> tuple[str, ...]:
@@ -230,6 +294,11 @@ def _check_ids_may_lack(name: str, gold: Gold, options: ReadingOptions) -> tuple
     needs_ids = gold.ids is not None and not options.by_line
     if gold.ids is not None and needs_ids and not isinstance(gold.ids, OptionalIds):
         first = in_plain_order(gold.ids)[0]
+        if isinstance(options.id_column, tuple):
+            raise InputError(
+                f"{name}: an id is made of the columns {listed(map(str, options.id_column))}. "
+                f"Give each of them, or one column 'id' with ids such as {quoted(first)}."
+            )
         raise InputError(
             f"{name}: found no column with the gold's ids, such as {quoted(first)}. "
             "Give each prediction its id (from Python, in a dict or a Series). If the rows are "

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +14,11 @@ from leaderboard.formats.limits import LABELS
 from leaderboard.formats.numbers import could_be_grouped, is_number, read_numbers, unwrap
 from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.strings import Ids, Strings
-from leaderboard.formats.table import Column, Expectation, Table, spell
+from leaderboard.formats.table import Column, Condition, Expectation, Table, joined_name, spell
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import LabelFinder, label_finder
+from leaderboard.reading.options import CONDITION, ReadingOptions
 
 # Sums of squares of larger numbers, and products of those sums, overflow.
 LARGEST_NUMBER = 1e60
@@ -130,6 +131,25 @@ class Cells:
         )
 
 
+def conditions(options: ReadingOptions) -> tuple[Condition, ...]:
+    """Several values that one field should equal are alternatives."""
+    values: dict[tuple[str, bool], list[str]] = {}
+    for found in filter(None, map(CONDITION.fullmatch, options.where)):
+        values.setdefault((found[1], found[2] != "!="), []).append(found[3])
+    return tuple(Condition(*key, tuple(each)) for key, each in values.items())
+
+
+def with_selection(expect: Expectation, options: ReadingOptions) -> Expectation:
+    parts = options.id_column if isinstance(options.id_column, tuple) else ()
+    return replace(expect, where=conditions(options), id_parts=parts)
+
+
+def asked_ids(options: ReadingOptions) -> Column | None:
+    """The column that `id_column` names, in a table that was opened `with_selection`."""
+    asked = options.id_column
+    return joined_name(asked) if isinstance(asked, tuple) else asked
+
+
 class TableReader:
     """What reading a gold and reading predictions share: the choice of the column of values."""
 
@@ -141,6 +161,10 @@ class TableReader:
         self.columns = Columns(table, expect)
         self.problems = Problems(table.name)
         self.ids: Ids | None = None
+        # What all rows were chosen to share says nothing about any of them.
+        shared = (each.field for each in expect.where if each.is_equal and len(each.values) == 1)
+        for column in (*table.id_parts, *self.columns.called(shared)):
+            self.columns.claim(column)
         self.value_column = table.declared.get("value")
         if asked is not None and not table.bare:
             self.value_column = table.require(asked, self.option)

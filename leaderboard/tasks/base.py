@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.sources import Source
+from leaderboard.formats.problems import counted
+from leaderboard.formats.sources import Source, Values
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import MetricDefinition, PlainItems
 from leaderboard.metrics.details import Details
@@ -50,6 +53,10 @@ class Task:
     details: Callable[[Gold, Items, ReadingOptions], Details] = lambda *_: Details()
     # Gold counts by label, or by range of values.
     distribution: Callable[[Gold], dict[str, int]] = lambda _: {}
+    # For `missing`: (some items, the predictions that the file has, options) to a wrong one for
+    # each; and (some items, a value) to predictions as Python gives them. None: there are none.
+    wrong: Callable[[Gold, Predictions, ReadingOptions], Items] | None = None
+    filler: Callable[[Gold, str], list[Any]] | None = lambda gold, value: [value] * len(gold)
     # The predictions that reach the ceiling; None where there is no such thing.
     perfect: Callable[[Gold], Items] | None = lambda gold: gold.values
     # For plug-ins: a (gold value, prediction) pair per item in plain Python, where the values are
@@ -73,3 +80,45 @@ class Task:
             if name in TASK_OPTIONS and name not in self.uses
         ]
         return replace(gold, notices=(*in_vain, *gold.notices))
+
+    def read(self, source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+        """A prediction for every item, those that the file lacks being filled in."""
+        read = self.read_predictions(source, gold, options)
+        if read.items is None:
+            return read
+        absent = np.delete(np.arange(len(gold)), read.items)
+        values = np.concatenate([read.values, self._fill(gold.take(absent), read, options)])
+        how = "counted as wrong" if options.missing == "wrong" else f"given {options.missing!r}"
+        return replace(
+            read,
+            values=values[np.argsort(np.concatenate([read.items, absent]))],
+            notices=(*read.notices, f"{source.name}: {describe_filled(len(absent), how)}"),
+            items=None,
+            filled=len(absent),
+        )
+
+    def check_missing(self, gold: Gold, options: ReadingOptions) -> None:
+        """So that whoever sets the option hears of its fault, and not a participant."""
+        rule = options.missing
+        if rule == "wrong" and self.wrong is None:
+            raise InputError(
+                f"missing is wrong, but under {self.name} no prediction is simply wrong. "
+                "Give a value to fill in, such as 0."
+            )
+        if rule not in ("refuse", "wrong"):
+            self._fill(gold.take(np.arange(1)), Predictions(gold.values), options)
+
+    def _fill(self, absent: Gold, read: Predictions, options: ReadingOptions) -> Items:
+        if options.missing == "wrong" and self.wrong:
+            return self.wrong(absent, read, options)
+        if self.filler is None:
+            raise InputError(f"Under {self.name}, missing takes no value. Choose refuse or wrong.")
+        values = Values("The option missing", self.filler(absent, options.missing))
+        plain = ReadingOptions(by_line=True, threshold=options.threshold)
+        return self.read_predictions(values, absent, plain).values
+
+
+def describe_filled(count: int, how: str = "filled in") -> str:
+    return (
+        f"{counted(count, 'item')} had no prediction, and {'were' if count > 1 else 'was'} {how}."
+    )

@@ -23,7 +23,7 @@ class Split:
         self.gold = self.task.read_gold(files, self.options)
 
     def read(self, predictions):
-        return self.task.read_predictions(source(predictions, "pred"), self.gold, self.options)
+        return self.task.read(source(predictions, "pred"), self.gold, self.options)
 
     def notices(self, predictions):
         return "\n".join(self.read(predictions).notices)

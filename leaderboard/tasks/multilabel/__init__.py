@@ -13,6 +13,7 @@ from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_clas
 from leaderboard.metrics.details import Details, score_classes
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import LABEL_OPTIONS, ReadingOptions
+from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.multilabel import read
 from leaderboard.tasks.multilabel.sets import as_sets, flatten
@@ -123,6 +124,7 @@ TASK = Task(
     gold_reader=read.read_gold,
     read_predictions=read.read_predictions,
     baselines=_baselines,
+    wrong=lambda gold, *_: objects([(len(gold.labels),)] * len(gold)),
     baselines_summary="the most frequent set of labels; all labels",
     item_quality=_item_f1,
     show_gold=lambda gold, item: _show(gold, gold.values[item]),

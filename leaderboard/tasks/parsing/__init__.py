@@ -18,6 +18,7 @@ from leaderboard.tasks.parsing.read import (
     Attachments,
     read_gold,
     read_predictions,
+    unattached,
     word_forms,
 )
 
@@ -113,6 +114,8 @@ TASK = Task(
     gold_reader=read_gold,
     read_predictions=read_predictions,
     baselines=_baselines,
+    wrong=lambda gold, *_: objects(unattached(len(tree.heads)) for tree in gold.values),
+    filler=None,
     baselines_summary=(
         "each word attached to its neighbour, on the side and with the relation that are most "
         "frequent in training"

@@ -18,7 +18,7 @@ from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import lengths_show_order, order_by_content
 from leaderboard.reading.predictions import Predictions, PredictionTable, prediction_expectation
-from leaderboard.reading.values import objects
+from leaderboard.reading.values import objects, with_selection
 from leaderboard.tasks.parsing.alignment import Placed, align_words
 
 NO_HEAD = -1
@@ -40,13 +40,18 @@ class Attachments(NamedTuple):
     words: int
 
 
+def unattached(words: int) -> Attachments:
+    return Attachments((NO_HEAD,) * words, ("",) * words, words)
+
+
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    table = open_table(files.gold, _TREES)
+    expect = with_selection(_TREES, options)
+    table = open_table(files.gold, expect)
     trees = _read_trees(table)
     if len(table.columns) == 1:  # Without comments, the option can only mean a system's column.
         options = replace(options, id_column=None)
     texts = [" ".join(token.text for token in tree.tokens) for tree in trees]
-    return GoldTable(table, options, _TREES).finish(objects(trees), texts=texts)
+    return GoldTable(table, options, expect).finish(objects(trees), texts=texts)
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -58,6 +63,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     table = open_table(source, expect, options.skip_lines)
     trees = _read_trees(table)
     system = PredictionTable(table, gold, options, expect, by_content=True)
+    gold = system.gold
     has_tokens = all(tree.tokens for tree in [*gold.values, *trees])
     if not has_tokens:
         system.check_count()
@@ -69,7 +75,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
         attachments = _align(_in_text_order(table, trees, places, gold), gold, table.name)
     else:
         attachments = _word_for_word(table.name, trees, places, gold)
-    return Predictions(objects(attachments), system.notices())
+    return system.result(objects(attachments), "their text" if has_tokens else None)
 
 
 def word_forms(tree: Tree) -> list[str]:

@@ -14,6 +14,7 @@ from leaderboard.reading.gold import Gold, gold_expectation
 from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import prediction_expectation
+from leaderboard.reading.values import asked_ids
 from leaderboard.tasks.sequences.offsets import SPAN_KEYS
 from leaderboard.tasks.sequences.schemes import OUTSIDE, Tag, look_like_tags, parse_tag
 
@@ -119,7 +120,7 @@ def _open_with_span_tags(rows: Sequence[list[str]]) -> bool:
 
 def id_column(table: Table, wanted: Wanted) -> int | None:
     """The column that says which sentence a token is in."""
-    option = wanted.options.id_column
+    option = asked_ids(wanted.options)
     if option is not None and any(str(option) in settings for settings in table.settings):
         return None
     if option is not None and wanted.is_gold:
@@ -138,7 +139,7 @@ def token_column(table: Table, ids: int | None, tags: int) -> int | None:
     """The first column that is neither a number, nor a document's name, nor more tags."""
     if (key := find_key(table.names, TOKEN_NAMES)) and table.names.index(key) not in (ids, tags):
         return table.names.index(key)
-    for at in (at for at in range(len(table.columns)) if at not in (ids, tags)):
+    for at in (at for at in range(len(table.columns)) if at not in (ids, tags, *table.id_parts)):
         cells = table.values(at)
         distinct = set(cells)
         is_steady = 2 * sum(map(str.__eq__, cells, cells[1:])) > len(cells)
@@ -226,7 +227,9 @@ class TagColumn:
 
     def _usable(self) -> list[int]:
         """The columns that are not ids, tokens, lemmas, confidences, remarks or placeholders."""
-        columns = [at for at in range(len(self.distinct)) if at != self.ids]
+        columns = [
+            at for at in range(len(self.distinct)) if at not in (self.ids, *self.table.id_parts)
+        ]
         usable = [at for at in columns if not self._is_filler(at) and not self._is_tokens(at)]
         return usable if usable and (usable != [0] or self._fits(0)) else columns or [0]
 

@@ -87,7 +87,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
-    tokens, scheme = [passage.tokens for passage in gold.values], gold.values[0].scheme
+    scheme = gold.values[0].scheme
     wanted = Wanted(options, of_spans=True, gold=gold)
     is_lenient = options.unknown_labels == "wrong"
     table = with_named_fields(open_table(source, wanted.expect, options.skip_lines))
@@ -95,20 +95,22 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
         form = "[start, end, label] for each span" if scheme == OFFSETS else "a tag per token"
         raise InputError(f"{table.name}: this is not in the gold's form. Give {form}.")
     if scheme != OFFSETS:
-        roles, types = _parse_tags(predicted_tags(table, gold, wanted), gold.labels)
+        tags, gold, result = predicted_tags(table, gold, wanted)
+        tokens = [passage.tokens for passage in gold.values]
+        roles, types = _parse_tags(tags, gold.labels)
         codes = label_codes(types, gold.labels, is_lenient)
         spans, _ = _spans_of_tags(roles, types, codes, gold.labels, tokens, scheme)
     else:
-        texts = [passage.text for passage in gold.values]
-        by_texts = all(texts) and all(read_texts(table))
+        by_texts = all(passage.text for passage in gold.values) and all(read_texts(table))
         system = PredictionTable(table, gold, options, wanted.expect, by_content=by_texts)
+        texts, result = [passage.text for passage in system.gold.values], system.result
         offsets = read_offsets(table, system.choose_list(partial(span_lists, is_gold=False)))
         rows = system.ordered(range(len(table)))
         system.check_count()
         offsets = [offsets[row] for row in rows]
         types = _checked_types(table, rows, offsets, texts)
         spans = _spans_of_offsets(table, offsets, label_codes(types, gold.labels, is_lenient))
-    return Predictions(objects(spans), tuple(types.table.notices))
+    return result(objects(spans))
 
 
 def token_bounds(tokens: Sequence[str]) -> list[tuple[int, int]]:

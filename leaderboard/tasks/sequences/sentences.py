@@ -1,7 +1,7 @@
 """Reads tagged sentences from a table with a row per token, or with a row per sentence."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise, starmap
@@ -16,12 +16,12 @@ from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import Problems, quoted
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Table, no_items
-from leaderboard.inference.arrays import Integers
+from leaderboard.inference.arrays import Integers, Items
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldTable
 from leaderboard.reading.labels import declared_labels, implied_labels
 from leaderboard.reading.order import lengths_show_order
-from leaderboard.reading.predictions import PredictionTable
+from leaderboard.reading.predictions import Predictions, PredictionTable
 from leaderboard.reading.values import Cells
 from leaderboard.tasks.sequences.alignment import Tagged, line_up
 from leaderboard.tasks.sequences.columns import (
@@ -47,19 +47,24 @@ def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldTable, list[Tagged
     return gold, sentences
 
 
-def predicted_tags(table: Table, gold: Gold, wanted: Wanted) -> Cells:
-    """A tag for each of the gold's tokens, in their order."""
+def predicted_tags(
+    table: Table, gold: Gold, wanted: Wanted
+) -> tuple[Cells, Gold, Callable[[Items], Predictions]]:
+    """A tag for each token, in the gold's order; the gold's sentences that have them; and what
+    makes the result of a value for each of these."""
     table, sentences = _divided(table, wanted)
+    system = PredictionTable(table, gold, wanted.options, wanted.expect, by_content=True)
+    gold = system.gold
     if sentences is None and _is_flat(table):
         whole = Tagged((), table.values(-1), "the list", row_numbers(table))
-        return tag_cells(table, line_up(table, [whole], gold, by_id=False))
-    system = PredictionTable(table, gold, wanted.options, wanted.expect, by_content=True)
+        return tag_cells(table, line_up(table, [whole], gold, by_id=False)), gold, system.result
     sentences = sentences or _of_items(table, system.choose_list(partial(_tag_lists, wanted)))
     has_tokens = gold.texts is not None and any(sentence.tokens for sentence in sentences)
     if not (has_tokens or lengths_show_order([len(item.tokens) for item in gold.values])):
         system.check_order()
     sentences = line_up(table, system.ordered(sentences), gold, by_id=system.ids is not None)
-    return tag_cells(table, sentences)
+    result = partial(system.result, content="their tokens" if has_tokens else None)
+    return tag_cells(table, sentences), gold, result
 
 
 def tag_cells(table: Table, sentences: Sequence[Tagged]) -> Cells:
@@ -111,12 +116,12 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
     if not table.blocks:
         return table, None
     ids = id_column(table, wanted)
-    blocks = np.repeat(np.arange(len(table.blocks)), list(map(len, table.blocks)))
     if table.names[:2] == CONLLU_NAMES[:2]:  # Multiword tokens and empty nodes have no tags.
         words = np.flatnonzero([cell.isdecimal() for cell in table.values(0)])
-        table, blocks = table.take(words.tolist()), blocks[words]
         if not len(words):
             raise no_items(table.name)
+        table = table.take(words)
+    blocks = np.repeat(np.arange(len(table.blocks)), list(map(len, table.blocks)))
     at = TagColumn(table, wanted, ids).find()
     tags = table.values(at)
     if len(table.blocks) == 1 and _are_sentences(tags, wanted):
@@ -141,7 +146,10 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
         for a, b in pairwise([*starts, len(table)])
     ]
     rows = _ranges(starts, len(table))
-    return table.gather(rows, settings, names), sentences
+    table = table.gather(rows, settings, names)
+    if not wanted.is_gold:
+        table = replace(table, declared={**table.declared, "value": at})
+    return table, sentences
 
 
 def _ranges(starts: list[int], end: int) -> list[range]:

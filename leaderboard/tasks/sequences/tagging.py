@@ -63,12 +63,11 @@ def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
 
 
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
-    tokens = [sentence.tokens for sentence in gold.values]
     wanted = Wanted(options, of_spans=False, gold=gold)
     table = open_table(source, wanted.expect, options.skip_lines)
-    cells = predicted_tags(table, gold, wanted)
+    cells, gold, result = predicted_tags(table, gold, wanted)
     codes = label_codes(cells, gold.labels, options.unknown_labels == "wrong")
-    return Predictions(objects(_by_sentence(codes, tokens)), tuple(cells.table.notices))
+    return result(objects(_by_sentence(codes, [sentence.tokens for sentence in gold.values])))
 
 
 def _by_sentence(codes: Integers, tokens: list[tuple[str, ...]]) -> Iterator[Codes]:
@@ -181,6 +180,8 @@ TASK = Task(
     gold_reader=_read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,
+    wrong=lambda gold, *_: objects((len(gold.labels),) * len(s.tags) for s in gold.values),
+    filler=lambda gold, tag: [[tag] * len(sentence.tags) for sentence in gold.values],
     baselines_summary="majority tag; each word's most frequent training tag",
     item_quality=_quality,
     show_gold=lambda gold, item: _show(gold, item, gold.values[item].tags),
