@@ -35,17 +35,24 @@ _PACKED = (".gz", ".zip")
 
 
 def named_files(
-    _context: object, _parameter: object, given: Sequence[str]
-) -> dict[str, list[Path]]:
-    """`[NAME=]FILE` arguments by row name. Only a NAME makes several files the runs of one row."""
-    rows: dict[str, list[Path]] = {}
+    context: click.Context, _parameter: object, given: Sequence[str]
+) -> dict[str | Path, list[Path]]:
+    """`[NAME=]FILE` arguments by row name. Only a NAME makes several files the runs of one row.
+
+    Under --logs, an unnamed row's key is its path, for the log to name it.
+    """
+    rows: dict[str | Path, list[Path]] = {}
     by_stem = set()
     for argument in given:
         name, path = _split_name(argument)
-        row = name or (Path(path.stem) if path.suffix in _PACKED else path).stem
+        is_folder = os.path.isdir(path)  # noqa: PTH112
+        stem = (
+            path.name if is_folder else (Path(path.stem) if path.suffix in _PACKED else path).stem
+        )
+        row = name or (path if context.params.get("logs") else stem)
         if row in rows and (not name or row in by_stem):
             raise click.BadParameter(
-                f"{rows[row][0]} and {path} would both be named {row!r}. Write NAME=FILE: "
+                f"{rows[row][0]} and {path} would both be named {str(row)!r}. Write NAME=FILE: "
                 "different names for different systems, the same name for runs of one."
             )
         if not name:

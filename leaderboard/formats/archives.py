@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -14,7 +14,7 @@ from leaderboard.formats.limits import ARCHIVE_MEMBERS, FILE_SIZE, MEGABYTE
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import File
 
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _MOST_WRAPPERS = 3
 _LITTER = re.compile(r"(^|/)(__MACOSX/|\.[^/.]|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
@@ -39,8 +39,8 @@ def unpack(file: File) -> tuple[File, tuple[str, ...]]:
     FILE_SIZE.check(len(file.data), file.name)
     notices: tuple[str, ...] = ()
     for _ in range(_MOST_WRAPPERS + 1):
-        if file.data.startswith(_GZIP):
-            with _refusing_damage(file.name), gzip.open(io.BytesIO(file.data)) as stream:
+        if file.data.startswith(GZIP):
+            with refusing_damage(file.name), gzip.open(io.BytesIO(file.data)) as stream:
                 file = File(file.name, _read_within_limit(stream, file.name))
         elif file.data.startswith(_ZIP) and not is_workbook(file):
             file, skipped = _only_member(file)
@@ -62,7 +62,7 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
     """An archive whose members, all together, are within the limits."""
     # Opening makes an object per entry of the directory, so count their signatures first.
     ARCHIVE_MEMBERS.check(file.data.count(b"PK\x01\x02"), file.name)
-    with _refusing_damage(file.name), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+    with refusing_damage(file.name), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         members = archive.infolist()
         FILE_SIZE.check(sum(member.file_size for member in members), file.name)
         # zipfile cannot bound the output of its other methods.
@@ -71,10 +71,15 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
+def real_names(names: Iterable[str]) -> list[str]:
+    """Without what systems and editors leave in folders."""
+    return [name for name in names if not _LITTER.search(name.replace("\\", "/"))]
+
+
 def _only_member(file: File) -> tuple[File, tuple[str, ...]]:
     with open_zip(file) as archive:
         names = [name for name in archive.namelist() if not name.endswith(("/", "\\"))]
-        real = [name for name in names if not _LITTER.search(name.replace("\\", "/"))]
+        real = real_names(names)
         real = [name for name in real if not _PAPERWORK.search(name)] or real
         if len(real) != 1:
             found = f"{len(real)} files ({listed(real)})" if real else "no file"
@@ -98,7 +103,7 @@ def _read_within_limit(stream: IO[bytes] | gzip.GzipFile, name: str) -> bytes:
 
 
 @contextmanager
-def _refusing_damage(name: str) -> Iterator[None]:
+def refusing_damage(name: str) -> Iterator[None]:
     try:
         yield
     except InputError:

@@ -1,6 +1,7 @@
 """The one way from a source to a table."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from leaderboard.formats import conll, conllu, delimited, json, lines, trec, xlsx
 from leaderboard.formats.selection import keep_where, with_joined_ids
@@ -30,6 +31,8 @@ def open_table(source: Source, expect: Expectation, skip_lines: int = 0) -> Tabl
 
 
 def _read(source: Source, expect: Expectation, skip_lines: int) -> Table:
+    if isinstance(source, Values) and isinstance(source.values, Table):
+        return replace(source.values, notices=list(source.values.notices))
     if isinstance(source, Values):
         return json.read_values(source, expect)
     content = Content(source, skip_lines)

@@ -21,7 +21,10 @@ class File:
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """A list or array with one entry per item. A DataFrame's entries are dicts."""
+    """A list or array with one entry per item. A DataFrame's entries are dicts.
+
+    It may also be the `Table` of a file that was read already.
+    """
 
     name: str
     values: Any = field(repr=False)

@@ -21,6 +21,8 @@ class _Described:
     higher_is_better: bool = True
     # Take fewer degrees of freedom for the score's interval when a few units dominate its error.
     heavy_tailed: bool = False
+    # Given the predictions as they are read, raises InputError if it could not score them.
+    check: Callable[[Items], object] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

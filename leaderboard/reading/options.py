@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 LAYOUT_OPTIONS = ("id_column", "prediction_column", "skip_lines")
 LABEL_OPTIONS = ("labels", "positive", "threshold", "unknown_labels")
 # What only some tasks have a use for. Every task uses the rest, unless it refuses them.
-TASK_OPTIONS = (*LABEL_OPTIONS, "references")
+GRADE_OPTIONS = ("sample_column", "system_column", "grade_range")
+TASK_OPTIONS = (*LABEL_OPTIONS, *GRADE_OPTIONS, "references")
 CONDITION = re.compile(r"\s*([^=]*?[^=!\s])\s*(!=|==?)\s*(.*?)\s*")
 
 
@@ -96,6 +98,11 @@ class ReadingOptions:
     extra: Literal["refuse", "ignore"] = _option(
         "refuse", "An id that the gold lacks.", None, choices=("refuse", "ignore")
     )
+    sample_column: Column | None = _option(None, "Tells several samples of one item apart.")
+    system_column: Column | None = _option(None, "Names each row's system, in a table of several.")
+    grade_range: str | None = _option(None, "The lowest and highest grade.", "LOW:HIGH")
+    # No option, but the name of the row that is read. It picks from a file of several systems.
+    system: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.skip_lines, int) or self.skip_lines < 0:
@@ -111,6 +118,12 @@ class ReadingOptions:
         threshold = 0.0 if self.threshold is None else self.threshold
         if not isinstance(threshold, Real) or not math.isfinite(threshold):
             raise InputError(f"threshold is {self.threshold!r}. Give a number, such as 0.5.")
+        if self.grade_range is not None:
+            _parse_range(self.grade_range)
+
+    @property
+    def grade_limits(self) -> tuple[float, float] | None:
+        return None if self.grade_range is None else _parse_range(self.grade_range)
 
     def given(self) -> list[str]:
         """The names of those that are not at their defaults."""
@@ -119,9 +132,22 @@ class ReadingOptions:
     @classmethod
     def from_keywords(cls, **given: Any) -> ReadingOptions:
         """None leaves an option unset."""
+        if given.get("system", "") is None:  # As `asdict` gives it.
+            del given["system"]
         for name in given.keys() - OPTIONS.keys():
             raise InputError(f"There is no option {name!r}. {suggest(name, OPTIONS)}")
         return cls(**{n: OPTIONS[n].tidy(value) for n, value in given.items() if value is not None})
 
 
-OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(ReadingOptions)}
+OPTIONS: dict[str, Option] = {
+    each.name: each.metadata["option"] for each in fields(ReadingOptions) if each.metadata
+}
+
+
+def _parse_range(text: str) -> tuple[float, float]:
+    """Python's pair, such as (1, 10), does too."""
+    with suppress(ValueError):
+        low, high = map(float, re.split("[:,]", text.strip("()[]")))
+        if -math.inf < low < high < math.inf:
+            return low, high
+    raise InputError(f"grade_range is {text!r}. Write LOW:HIGH, such as 1:10.")
