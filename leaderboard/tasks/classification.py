@@ -225,6 +225,7 @@ TASK = Task(
     gold_reader=read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,
+    wrong=lambda gold, *_: np.full(len(gold), len(gold.labels)),
     baselines_summary=(
         "majority class; uniform random; random by training shares; "
         "always positive, where a positive class is set"

@@ -25,6 +25,7 @@ TASK = Task(
     gold_reader=read_gold,
     read_predictions=read_predictions,
     baselines=_baselines,
+    wrong=lambda gold, *_: objects([""] * len(gold)),
     baselines_summary="the input copied, where inputs are given",
     item_quality=lambda gold, outputs, _: segment_chrf(gold.values, outputs),
     show_gold=lambda gold, item: " | ".join(gold.values[item]),

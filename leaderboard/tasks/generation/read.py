@@ -17,7 +17,7 @@ from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions, PredictionTable
-from leaderboard.reading.values import Candidates, TableReader, objects
+from leaderboard.reading.values import Candidates, TableReader, asked_ids, objects
 
 _NUMBERED = re.compile(r"[\s_.-]*(\d+|(?<=[\s_.-])[A-Za-z])$")
 # Each in order of preference. The first four of two of them leave no doubt.
@@ -39,7 +39,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     gold = table.finish(objects(references), texts=_own_inputs(table.table))
     notices = list(gold.notices)
     # What is said of prediction files does not apply to the gold's own.
-    own_options = replace(options, prediction_column=None, skip_lines=0)
+    own_options = replace(options, prediction_column=None, skip_lines=0, missing="refuse")
     for source in files.references:
         more = _open(source, gold, own_options, options.gold_column)
         more.option = table.option
@@ -67,7 +67,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     if empty := [at for at, text in enumerate(table.ordered(texts)) if not text.strip()]:
         table.table.note(
             f"scored {counted(len(empty), 'empty output')}, from segment "
-            f"{gold.item_name(empty[0])[:60]}"
+            f"{table.gold.item_name(empty[0])[:60]}"
         )
     _note_decomposed(table.table, texts)
     return table.finish(objects(texts))
@@ -77,7 +77,8 @@ def _open(
     source: Source, gold: Gold, options: ReadingOptions, known: Column | None = None
 ) -> PredictionTable:
     """Any file that goes with the gold. One that has to have ids is a table."""
-    ids = () if options.by_line or options.id_column is None else (options.id_column,)
+    asked = asked_ids(options)
+    ids = () if options.by_line or asked is None else (asked,)
     names = _TEXTS.names + ((known,) if isinstance(known, str) and not position_of(known) else ())
     return PredictionTable.open(source, gold, options, replace(_TEXTS, columns=ids, names=names))
 
@@ -129,7 +130,8 @@ def _references(reader: TableReader) -> list[tuple[str, ...]]:
 
 
 def _texts(reader: TableReader, candidates: Candidates) -> list[str]:
-    values = reader.table.values(reader.choose(candidates))
+    column = reader.choose(candidates)  # Choosing may narrow the table.
+    values = reader.table.values(column)
     texts = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
     for row, text in enumerate(texts):
         if not isinstance(text, str):
