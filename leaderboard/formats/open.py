@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from leaderboard.formats import conll, conllu, delimited, json, lines, trec, xlsx
+from leaderboard.formats import binary, conll, conllu, delimited, json, lines, trec, xlsx
 from leaderboard.formats.selection import keep_where, with_joined_ids
 from leaderboard.formats.sources import Source, Values
 from leaderboard.formats.table import Expectation, Table
@@ -14,6 +14,8 @@ Format = Callable[[Content, Expectation], Table | None]
 
 # Tried in order. Those that are not text come first: asking for `Content.text` refuses binary data.
 FORMATS: tuple[Format, ...] = (
+    binary.read_npy,
+    binary.read_parquet,
     xlsx.read,
     json.read,
     conll.read,
