@@ -6,8 +6,7 @@ from numbers import Integral, Real
 from typing import Literal
 
 from leaderboard.errors import InputError
-from leaderboard.metrics.names import metric_key, parse_metric
-from leaderboard.metrics.plugins import plugin_version
+from leaderboard.metrics.names import metric_key, plugins_in
 from leaderboard.tasks.registry import get_task
 
 # Stored with every result. Raise it when the same files would give other numbers.
@@ -40,8 +39,8 @@ class Design:
 
     def with_installed_plugins(self) -> "Design":
         task = get_task(self.task)
-        versions = {key: plugin_version(task, parse_metric(key).name) for key in self.metrics}
-        named = (f"{key} version {each}" for key, each in versions.items() if each is not None)
+        plugins = ((key, each) for key in self.metrics for each in plugins_in(task, key))
+        named = (f"{key} version {each.version}" for key, each in plugins)
         return replace(self, plugins=tuple(named))
 
     @property

@@ -15,6 +15,12 @@ class Scale:
     minimum: float = -math.inf
     maximum: float = math.inf
 
+    @classmethod
+    def between(cls, minimum: float, maximum: float) -> "Scale":
+        """For a metric of which only the range is known."""
+        bounds = math.isfinite(minimum) + math.isfinite(maximum)
+        return cls(("linear", "log", "wilson")[bounds], minimum, maximum)
+
     def interval(self, value: float, error: float, quantile: float, units: int) -> Limits | None:
         """Limits around `value`, or None where the data show no variation to build them from."""
         if self.shape == "wilson":

@@ -2,18 +2,21 @@
 
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.metrics.base import BoundMetric, MetricDefinition, TaskMetrics
+from leaderboard.metrics.average import average
+from leaderboard.metrics.base import BoundMetric, MetricDefinition, Option, TaskMetrics
 from leaderboard.metrics.means import mean_over_slices
-from leaderboard.metrics.plugins import find_plugin
+from leaderboard.metrics.plugins import Metric, find_plugin, look_up_plugin
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 
 _WRITTEN = re.compile(r"\s*([\w.:-]+)\s*(?:@\s*(\w+)\s*)?(?:\((.*)\))?\s*", re.DOTALL)
 _NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=)")  # Any other comma is part of a label.
+_AVERAGE = "average"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,12 @@ class MetricName:
         cutoff = f"@{self.cutoff}" if self.cutoff else ""
         return self.name + cutoff + (f"({options})" if options else "")
 
+    @property
+    def parts(self) -> list[str]:
+        """The metrics that an average is of."""
+        is_average = self.name == _AVERAGE and "of" in self.options
+        return list(_split_outside_brackets(self.options["of"], "|")) if is_average else []
+
 
 def parse_metric(text: str) -> MetricName:
     written = _WRITTEN.fullmatch(text)
@@ -35,12 +44,28 @@ def parse_metric(text: str) -> MetricName:
             f"Cannot read the metric {text!r}. Write name, name@k or name(option=value, ...)."
         )
     options: dict[str, str] = {}
-    for option in _NEXT_OPTION.split(written[3]) if (written[3] or "").strip() else ():
+    inside, is_average = (written[3] or "").strip(), written[1] == _AVERAGE
+    listed = _split_outside_brackets(inside, ",") if is_average else _NEXT_OPTION.split(inside)
+    for option in listed if inside else ():
         name, _, value = (part.strip() for part in option.partition("="))
         if not value or name in options:
             raise InputError(f"In the metric {text!r}, write each option once, as option=value.")
         options[name] = "|".join(choice.strip() for choice in value.split("|"))
+    if is_average and "of" in options:
+        if re.search(rf"\b{_AVERAGE}\s*\(", options["of"]):
+            raise InputError(f"In the metric {text!r}, list all the metrics in one average.")
+        options["of"] = "|".join(map(metric_key, _split_outside_brackets(options["of"], "|")))
     return MetricName(written[1], written[2], options)
+
+
+def _split_outside_brackets(text: str, mark: str) -> Iterator[str]:
+    depth = start = 0
+    for at, character in enumerate(text):
+        depth += (character == "(") - (character == ")")
+        if character == mark and depth <= 0:
+            yield text[start:at]
+            start = at + 1
+    yield text[start:]
 
 
 def metric_key(text: str) -> str:
@@ -51,7 +76,7 @@ def metric_key(text: str) -> str:
 def bind_metric(task: TaskMetrics, text: str, gold: Gold, options: ReadingOptions) -> BoundMetric:
     """The metric that `text` names, set up for this split."""
     written = parse_metric(text)
-    definition = _find(task, written.name)
+    definition = _find(task, written)
     settings = {**written.options, **({"k": written.cutoff} if written.cutoff else {})}
     by, keywords = settings.pop("by", None), {}
     for name, value in settings.items():
@@ -71,9 +96,27 @@ def bind_metric(task: TaskMetrics, text: str, gold: Gold, options: ReadingOption
     return metric if by is None else mean_over_slices(metric, by, gold)
 
 
-def _find(task: TaskMetrics, name: str) -> MetricDefinition:
-    built_in = {definition.name: definition for definition in task.metrics}
-    definition = built_in.get(name) or find_plugin(task, name)
+def plugins_in(task: TaskMetrics, text: str) -> list[Metric]:
+    """The plug-in that `text` names, or those that it averages."""
+    names = (parse_metric(part).name for part in parse_metric(text).parts or [text])
+    return list(filter(None, (look_up_plugin(task, name) for name in names)))
+
+
+def _find(task: TaskMetrics, written: MetricName) -> MetricDefinition:
+    known = {definition.name: definition for definition in task.metrics}
+    known[_AVERAGE] = MetricDefinition(
+        _AVERAGE, "", partial(_bind_average, task, written.parts), {"of": Option("")}
+    )
+    name = written.name
+    definition = (None if written.parts else find_plugin(task, name)) or known.get(name)
     if definition is None:
-        raise InputError(f"The task {task.name} has no metric {name!r}. {suggest(name, built_in)}")
+        raise InputError(f"The task {task.name} has no metric {name!r}. {suggest(name, known)}")
     return definition
+
+
+def _bind_average(
+    task: TaskMetrics, parts: list[str], gold: Gold, options: ReadingOptions, **_: str
+) -> BoundMetric:
+    if len(parts) < 2 or len(set(parts)) < len(parts):
+        raise InputError("average takes two or more metrics, each once: average(of=A|B|C).")
+    return average({part: bind_metric(task, part, gold, options) for part in parts})

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.problems import Problems, quoted
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import Scale
@@ -33,6 +34,8 @@ from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 
 ENTRY_POINT_GROUP = "leaderboard.metrics"
+# Sites may have plug-ins that are older than these built-in metrics, and keep their scores.
+_GIVE_WAY = {"token_f1", "rouge_1", "rouge_2", "rouge_l", "wer", "cer", "iou", "pass"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,13 +45,16 @@ class Metric:
     `statistics(gold, prediction)` takes one item and returns a number, or equally many numbers
     for every item. `score(*totals)` takes their sums as floats. Without `score`, the metric is
     the mean of the one statistic. For what does not add up, give `function(gold, predictions)`
-    instead, which takes all items. Change `version` whenever the definition changes.
+    instead, which takes all items. `check(prediction)` sees each item's prediction, and no gold,
+    when a file is read; the InputError that it raises refuses the file. Change `version` whenever
+    the definition changes.
     """
 
     name: str
     statistics: Callable[[Any, Any], float | Sequence[float]] | None = None
     score: Callable[..., float] | None = None
     function: Callable[[Any, Any], float] | None = None
+    check: Callable[[Any], object] | None = None
     higher_is_better: bool = True
     minimum: float = -math.inf
     maximum: float = math.inf
@@ -67,6 +73,8 @@ class Metric:
                 )
         elif not callable(self.statistics) or not (self.score is None or callable(self.score)):
             raise InputError(f"Metric {self.name}: statistics and score must be functions.")
+        if not (self.check is None or callable(self.check)):
+            raise InputError(f"Metric {self.name}: check must be a function.")
         if not self.minimum < self.maximum:
             raise InputError(f"Metric {self.name}: minimum must be below maximum.")
         if isinstance(self.tasks, str):
@@ -88,7 +96,7 @@ def offering(task: TaskMetrics, metrics: Iterable[GivenMetric]) -> Iterator[list
         if callable(metric):
             metric = _from_function(metric, taken={*built_in, *objects})
         if isinstance(metric, Metric) and (
-            metric.name in built_in or objects.setdefault(metric.name, metric) != metric
+            _is_reserved(task, metric.name) or objects.setdefault(metric.name, metric) != metric
         ):
             raise InputError(f"Another metric is already named {metric.name}. Rename yours.")
         names.append(metric.name if isinstance(metric, Metric) else metric)
@@ -132,7 +140,7 @@ def _from_function(function: Callable[..., Any], taken: Collection[str] = ()) ->
 
 def find_plugin(task: TaskMetrics, name: str) -> MetricDefinition | None:
     """The metric offered or installed under `name`, or the one at `module:object`."""
-    metric = _look_up(name)
+    metric = look_up_plugin(task, name)
     if metric is None:
         return None
     if metric.tasks and task.name not in metric.tasks:
@@ -144,16 +152,33 @@ def find_plugin(task: TaskMetrics, name: str) -> MetricDefinition | None:
     return MetricDefinition(name, f"The plug-in {metric.name}.", build, {"direction": DIRECTION})
 
 
-def plugin_version(task: TaskMetrics, name: str) -> str | None:
+def look_up_plugin(task: TaskMetrics, name: str) -> Metric | None:
     """None for a built-in metric, or a name that nothing has."""
-    if any(definition.name == name for definition in task.metrics):
-        return None
-    metric = _look_up(name)
-    return metric.version if metric else None
+    return None if _is_reserved(task, name) else _offered.get().get(name) or _load(name)
 
 
-def _look_up(name: str) -> Metric | None:
-    return _offered.get().get(name) or _load(name)
+def _is_reserved(task: TaskMetrics, name: str) -> bool:
+    return name not in _GIVE_WAY and any(definition.name == name for definition in task.metrics)
+
+
+def check_predictions(
+    metrics: Iterable[Metric], task: TaskMetrics, name: str, gold: Gold, predictions: Items
+) -> None:
+    """Refuse the file `name` with what the plug-ins' checks say of its items."""
+    faults = []
+    for check in dict.fromkeys(metric.check for metric in metrics if metric.check):
+        for item, (_, prediction) in enumerate(_pairs(task, gold.labels, gold.values, predictions)):
+            try:
+                check(prediction)
+            except InputError as error:
+                faults.append((gold.item_name(item), str(error)))
+            except Exception as error:  # It saw no gold, so its text gives none away.
+                faults.append((gold.item_name(item), f"its check raised {_describe(error)}."))
+    problems = Problems(name)
+    # The gold's own order is secret: it may be sorted by label.
+    for item_name, fault in sorted(faults, key=lambda each: (len(each[0]), each[0])):
+        problems.add(f"item {item_name}" if gold.ids is None else f"id {quoted(item_name)}", fault)
+    problems.refuse_if_any()
 
 
 def _load(name: str) -> Metric | None:
@@ -169,12 +194,14 @@ def _load(name: str) -> Metric | None:
         raise InputError(
             f"Several packages install a metric {name}. Name one: {', '.join(sorted(targets))}."
         )
+    point = EntryPoint(name, targets.pop(), ENTRY_POINT_GROUP)
     try:
-        found = EntryPoint(name, targets.pop(), ENTRY_POINT_GROUP).load()
+        found = point.load()
     except Exception as error:  # Importing runs the plug-in's own code, which may raise anything.
         raise InputError(
-            f"Metric {name} could not be loaded: {_describe(error)}. Check the name, and that "
-            "its module is installed or on PYTHONPATH."
+            f"Metric {name} could not be loaded from the module {point.module}: "
+            f"{_describe(error)}. Check the name, and that this module and all that it imports "
+            "are installed or on PYTHONPATH."
         ) from error
     if callable(found):
         return _from_function(found)
@@ -191,15 +218,15 @@ def _bind(
     described: dict[str, Any] = {
         "title": metric.name,
         "signature": f"plug-in:{metric.name}|version:{metric.version}",
-        "scale": _scale(metric),
+        "scale": Scale.between(metric.minimum, metric.maximum),
         "higher_is_better": metric.higher_is_better if direction is None else direction,
     }
     pairs = partial(_pairs, task, gold.labels)
     if metric.function:
         call = FunctionCall(metric.name, metric.function, pairs, gold.labels)
         bound = FunctionMetric(function=call, score=partial(_in_range, metric), **described)
-        if task.perfect:
-            check_direction(bound, gold.values, task.perfect(gold))
+        # Where no prediction is known to be perfect, the gold itself may pass for one.
+        check_direction(bound, gold.values, task.perfect(gold) if task.perfect else gold.values)
         return bound
     return AdditiveMetric(
         **described,
@@ -208,11 +235,6 @@ def _bind(
         statistics=partial(_statistics, metric, pairs),
         score=partial(_scores, metric),
     )
-
-
-def _scale(metric: Metric) -> Scale:
-    bounds = math.isfinite(metric.minimum) + math.isfinite(metric.maximum)
-    return Scale(("linear", "log", "wilson")[bounds], metric.minimum, metric.maximum)
 
 
 def _pairs(
