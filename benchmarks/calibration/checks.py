@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.calibration import designs, means, functions, real, simulated
+from benchmarks.calibration import designs, functions, means, real, simulated
 from benchmarks.calibration.designs import Outcome, claimed, covers
 from benchmarks.calibration.population import Population, row, score, versus
 from benchmarks.calibration.preread import Preread
@@ -193,7 +193,9 @@ def function_checks() -> Iterator[Check]:
 
 
 def mean_checks() -> Iterator[Check]:
-    def check(name: str, experiment: Callable[[Generator], Outcome], control: str, least: float) -> Check:
+    def check(
+        name: str, experiment: Callable[[Generator], Outcome], control: str, least: float
+    ) -> Check:
         limits = {"false verdicts": FEW_FALSE}
         limits |= dict.fromkeys(("score coverage", "difference coverage"), (least, 1.0))
         limits |= {f"control: {control}": (0.0, 0.93)} if control else {}
@@ -204,7 +206,9 @@ def mean_checks() -> Iterator[Check]:
     yield check("judge's 8s and 9s with 3% 1s, n = 30", means.judge_scores, "t", 0.90)
     yield check("the same in 30 groups of 4", partial(means.judge_scores, group=4), "t", 0.90)
     yield check("12 subtasks of 1–230 items, by subtask", means.suite, added, 0.93)
-    yield check("12 subtasks of 1–230 items, by items", partial(means.suite, by_items=True), "", 0.93)
+    yield check(
+        "12 subtasks of 1–230 items, by items", partial(means.suite, by_items=True), "", 0.93
+    )
     for metric in means.SYSTEMS:
         name = f"{metric} by 5 slices of 10–150 items"
         yield check(name, partial(means.sliced, metric=metric), added, 0.93)

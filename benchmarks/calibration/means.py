@@ -92,7 +92,9 @@ def judge_scores(rng: Generator, group: int = 1) -> Outcome:
 def suite(rng: Generator, by_items: bool = False) -> Outcome:
     """Each repetition has other pass rates. Systems share an item's luck half of the time."""
     rates = rng.beta(3, 1, len(SUITE))
-    luck = np.where(rng.random((3, sum(SUITE))) < 0.5, rng.random(sum(SUITE)), rng.random((3, sum(SUITE))))
+    luck = np.where(
+        rng.random((3, sum(SUITE))) < 0.5, rng.random(sum(SUITE)), rng.random((3, sum(SUITE)))
+    )
     grades = (luck < np.repeat(rates, SUITE) * [[1], [1], [0.9]]) * 1.0
     truth = float(np.average(rates, weights=SUITE if by_items else None))
     split = _split("graded", "mean" if by_items else "mean(by=slice)", SUITE)
@@ -140,7 +142,10 @@ def odd_datasets(rng: Generator, task: str, metric: str) -> Outcome:
     boards, scored, errors = {}, {}, []
     chances = np.array([[0.3, 0.02, 0.3], [0.3, 0.02, 0.3], [0.4, 0.04, 0.4]])
     for size, chance in zip((1, 30, 200), chances.T, strict=True):
-        split, wrong = _split(task, metric, (size,)), (rng.random((3, size)) < chance[:, None]) * 1.0
+        split, wrong = (
+            _split(task, metric, (size,)),
+            (rng.random((3, size)) < chance[:, None]) * 1.0,
+        )
         rows = _scored(split, wrong + (np.arange(size) % 2 if task == "regression" else 0))
         boards[str(size)] = split.board(rows)
         scored[str(size)] = {each.row["id"]: each for each in rows}

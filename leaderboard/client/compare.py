@@ -16,6 +16,7 @@ from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import read_golds
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.evaluation.slices import SlicedRun
 from leaderboard.formats.sources import Source, Values, as_source
 from leaderboard.formats.strings import Ids
 from leaderboard.metrics.plugins import GivenMetric, offering
@@ -92,28 +93,37 @@ def compare(
         "targets": targets or {},
     }
     notices = [notice for each in golds.values() for notice in each.notices]
-    candidates = [
-        _candidate(evaluation, number, row, notices)
+    measured = [
+        _measure(evaluation, number, row, notices)
         for number, row in enumerate(given_rows(rows, design.primary), start=1)
     ]
+    candidates = [candidate for candidate, _ in measured]
     others = [candidate for candidate in candidates if candidate.kind != "entry"]
     board = disclose(evaluation.board(evaluation.score_rows(candidates, others)), gold=True)
+    slices = evaluation.slice_scorer.score(measured)
+    for each in board["rows"]:
+        if each["id"] in slices:
+            each["slices"] = slices[each["id"]]
+    notices += evaluation.slice_scorer.notices
     _number_automatic_rows(board)
     board["notices"] = [*dict.fromkeys(notices), *all_notices(board)]
     return Board(board)
 
 
-def _candidate(evaluation: Evaluation, number: int, row: GivenRow, notices: list[str]) -> Candidate:
+def _measure(
+    evaluation: Evaluation, number: int, row: GivenRow, notices: list[str]
+) -> tuple[Candidate, list[SlicedRun]]:
     """Each file is reduced to its statistics before the next is read. Adds to `notices`."""
     if row.reported is not None:
-        return Candidate(number, row.name, row.kind, reported=row.reported)
+        return Candidate(number, row.name, row.kind, reported=row.reported), []
     given = row.predictions.runs if isinstance(row.predictions, Runs) else [row.predictions]
-    runs = []
+    runs, sliced = [], []
     for run, repeat in zip(given, cycle(evaluation.test_set.repeats)):
         predictions = evaluation.read(as_source(run, row.name), repeat=repeat + 1)
         notices += predictions.notices
         runs.append(evaluation.measure(predictions))
-    return Candidate(number, row.name, row.kind, runs=runs)
+        sliced.append(evaluation.measure_slices(predictions))
+    return Candidate(number, row.name, row.kind, runs=runs), sliced
 
 
 def _number_automatic_rows(board: BoardData) -> None:

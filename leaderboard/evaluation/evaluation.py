@@ -37,6 +37,7 @@ from leaderboard.evaluation.schema import (
     SliceScore,
 )
 from leaderboard.evaluation.significance import PairTester, judge
+from leaderboard.evaluation.slices import SlicedRun, SliceScorer
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
 from leaderboard.metrics.details import Details
@@ -88,7 +89,7 @@ class Evaluation:
         if self.gold.parts is None or name not in self.parts:
             raise InputError(f"{self.gold.name} has no part {name!r}. {suggest(name, self.parts)}")
         part = copy.copy(self)
-        for of_the_whole in ("_perfect", "_baselines"):
+        for of_the_whole in ("_perfect", "_baselines", "slice_scorer"):
             vars(part).pop(of_the_whole, None)
         part._restrict(np.flatnonzero(self.gold.parts.codes == self.gold.parts.names.index(name)))
         return part
@@ -182,7 +183,16 @@ class Evaluation:
             return self.task.details(gold, run.values, self.options)
 
     def slices(self, runs: Sequence[Sequence[Predictions]]) -> list[SliceScore]:
-        return analyses.score_slices(self.test_set, [self._run(files) for files in runs])
+        """Of one row, by itself."""
+        measured = [self.measure_slices(*files) for files in runs]
+        return self.slice_scorer.score([(Candidate(0, ""), measured)]).get(0, [])
+
+    def measure_slices(self, *files: Predictions) -> SlicedRun:
+        return self.slice_scorer.measure(self._run(files)) if self.gold.slices else []
+
+    @cached_property
+    def slice_scorer(self) -> SliceScorer:
+        return SliceScorer(self.test_set)
 
     def changes(
         self, system: Sequence[Predictions], baseline: Sequence[Predictions], limit: int = 50

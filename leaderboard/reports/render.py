@@ -15,6 +15,7 @@ from leaderboard.reports.escaping import for_csv, for_markdown, on_one_line
 from leaderboard.reports.excerpt import Excerpt, choose, row_label
 from leaderboard.reports.numbers import MISSING
 from leaderboard.reports.paper import paper_table
+from leaderboard.reports.slices import slice_fields, slice_tables
 from leaderboard.reports.summary import all_notices, summarise
 from leaderboard.reports.table import Cell, Column, TextTable
 from leaderboard.reports.terminal import Screen, board_as_text, table_as_text
@@ -49,7 +50,8 @@ def render(
 
             return render_html(excerpt)
         case _:
-            return render_table(paper_table(excerpt), format)
+            tables = [paper_table(excerpt), *slice_tables(excerpt)]
+            return "\n".join(render_table(table, format) for table in tables)
 
 
 def render_table(table: TextTable, format: str, *, width: int = 80, encoding: str = "utf-8") -> str:
@@ -92,8 +94,15 @@ def board_as_csv(excerpt: Excerpt) -> str:
         header += [metric, *(f"{metric} {figure}" for figure in figures)]
     for baseline in baselines:
         header += [f"vs {row_label(baseline)}: {title}" for title in _COMPARISON_HEADER]
-    records = (_record(row, excerpt.metrics, figures, baselines) for row in excerpt.rows)
-    return write_csv([header, *records])
+    slices = slice_fields(excerpt)
+    records = (
+        [
+            *_record(row, excerpt.metrics, figures, baselines),
+            *(by_id.get(row["id"]) for by_id in slices.values()),
+        ]
+        for row in excerpt.rows
+    )
+    return write_csv([[*header, *slices], *records])
 
 
 def cell_value(cell: Cell) -> Field:
@@ -231,7 +240,8 @@ def _latex_line(cells: Iterable[Cell], marked: list[bool]) -> str:
 
 def board_as_fragment(excerpt: Excerpt) -> str:
     board = excerpt.board
-    return table_as_fragment(paper_table(excerpt), summarise(board), all_notices(board))
+    slices = "".join(table_as_fragment(table, "", ()) for table in slice_tables(excerpt))
+    return table_as_fragment(paper_table(excerpt), summarise(board), all_notices(board)) + slices
 
 
 def table_as_fragment(table: TextTable, summary: str, notices: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ from leaderboard.reports.charts.plane import Plane
 from leaderboard.reports.charts.scores import forest_chart, metric_meaning, metric_title
 from leaderboard.reports.charts.strips import Strips
 from leaderboard.reports.excerpt import Excerpt, row_label
+from leaderboard.reports.slices import slice_tables
 from leaderboard.reports.summary import against_baselines, summary_parts
 
 Chart = Heatmap | Plane | Strips
@@ -87,5 +88,11 @@ def render_html(excerpt: Excerpt) -> str:
     styles = "\n".join(map(read_stylesheet, STYLESHEETS))
     template = offline_environment().get_template("report.html")
     return (
-        template.render(board=excerpt.as_board(), whole=excerpt.board, styles=styles).strip() + "\n"
+        template.render(
+            board=excerpt.as_board(),
+            whole=excerpt.board,
+            slices=slice_tables(excerpt),
+            styles=styles,
+        ).strip()
+        + "\n"
     )

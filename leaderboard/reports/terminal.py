@@ -14,6 +14,7 @@ from leaderboard.reports.escaping import for_encoding, on_one_line
 from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.methods import describe_scores, describe_tests
 from leaderboard.reports.numbers import decimals_for, write_score
+from leaderboard.reports.slices import slice_tables
 from leaderboard.reports.summary import first_few, summarise
 from leaderboard.reports.table import Cell, Column, Filled, TextTable
 
@@ -156,6 +157,7 @@ def board_as_text(excerpt: Excerpt, screen: Screen) -> str:
         screen.table(table, key=names) if excerpt.rows else [],
         screen.paragraph(_legend(excerpt)),
         [line for reason in _unranked(excerpt) for line in screen.paragraph(reason)],
+        *(table_as_text(each, screen).splitlines() for each in slice_tables(excerpt)),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 

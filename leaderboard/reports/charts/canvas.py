@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from unicodedata import east_asian_width
@@ -114,6 +114,15 @@ def parameter_axis(values: Iterable[float]) -> Axis:
         if bare.at(kept[-1]) - bare.at(value) >= 0.14:
             kept.append(value)
     return Axis(low, high, tuple((value, f"{value:,g}") for value in kept[::-1]), logarithmic)
+
+
+def cost_axis(values: Sequence[float], limits: Iterable[float | None]) -> Axis:
+    """In powers of ten where the values span two of them. Limits beyond an end stay on it."""
+    if not values or not _SMALLEST < 100 * min(values) <= max(values) < _LARGEST:
+        return linear_axis([*values, *limits])
+    first, last = math.floor(math.log10(min(values))), math.ceil(math.log10(max(values)))
+    ticks = [10.0**power for power in range(first, last + 1, math.ceil((last - first) / 5))]
+    return Axis(10.0**first, 10.0**last, tuple((t, _label(t, t)) for t in ticks), logarithmic=True)
 
 
 def time_axis(moments: Iterable[datetime]) -> Axis:

@@ -62,6 +62,8 @@ class DataPoint:
     low: float | None = None
     high: float | None = None
     label: str = ""
+    left: float | None = None  # With `right`, the limits of x.
+    right: float | None = None
 
 
 @dataclass(frozen=True)
