@@ -42,12 +42,12 @@ def _split(task: str, metric: str, sizes: tuple[int, ...], group: int = 1) -> Ev
     return Evaluation(replace(plain.design, metrics=[metric]), gold, plain.options, None, False)
 
 
-def _scored(split: Evaluation, systems: Column) -> list[ScoredRow]:
+def _scored(split: Evaluation, systems: Column, tested: bool = True) -> list[ScoredRow]:
     rows = [
         replace(row, runs=[split.measure(split.read(as_source(system, row.name)))])
         for row, system in zip(_ROWS, systems, strict=True)
     ]
-    return split.score_rows(rows, rows[1:])
+    return split.score_rows(rows, rows[1:] if tested else [])
 
 
 def _outcome(found: Found, truth: float, lead: float) -> Outcome:
@@ -77,7 +77,13 @@ def _added_covers(parts: list[Column], truth: float) -> bool:
 def rare_passes(rng: Generator) -> Outcome:
     grades = (rng.random((3, 30)) < [[0.05], [0.05], [0.02]]) * 1.0
     outcome = _judged(_split("graded", "mean", (30,)), grades, 0.05, 0.03)
-    return outcome | {"control: t": _t_covers(grades[0], 0.05)}
+    covered = outcome.pop("difference coverage")
+    return outcome | {
+        # Two runs with the same grades are called identical, which is no interval.
+        "difference coverage": covered if (grades[0] != grades[2]).any() else None,
+        "difference, all": covered,
+        "control: t": _t_covers(grades[0], 0.05),
+    }
 
 
 def judge_scores(rng: Generator, group: int = 1) -> Outcome:
@@ -146,7 +152,9 @@ def odd_datasets(rng: Generator, task: str, metric: str) -> Outcome:
             _split(task, metric, (size,)),
             (rng.random((3, size)) < chance[:, None]) * 1.0,
         )
-        rows = _scored(split, wrong + (np.arange(size) % 2 if task == "regression" else 0))
+        rows = _scored(
+            split, wrong + (np.arange(size) % 2 if task == "regression" else 0), tested=False
+        )
         boards[str(size)] = split.board(rows)
         scored[str(size)] = {each.row["id"]: each for each in rows}
         errors.append(wrong[0])

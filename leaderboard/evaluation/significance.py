@@ -114,9 +114,14 @@ class PairTester:
 
     @np.errstate(all="ignore")
     def difference(self, other: PooledRuns) -> Interval:
-        """The paired difference alone, which costs far less than its test."""
-        result = self._against(other)
-        low, high = result.limits or (None, None)
+        """The paired difference on a slice, which costs far less than its test."""
+        result, test_set = self._against(other), self.system.test_set
+        limits = result.limits
+        if result.identical:  # To agree on a slice's few items is not to be one system.
+            quantile = normal_quantile(test_set.design.tail)
+            is_share = self._hits(self.system) is not None
+            limits = tango(0, 0, len(test_set.gold), quantile) if is_share else None
+        low, high = limits or (None, None)
         return Interval(value=finite(result.difference), low=finite(low), high=finite(high))
 
     def _against(self, other: PooledRuns) -> TestResult:

@@ -121,18 +121,19 @@ def pad_constant_pairs(datasets: Sequence[Pairs], units: Sequence[int], span: fl
     """Where a difference shows no variation on a dataset, as on one item, give it one unit's.
 
     That is the metric's `span` or, where it has none, a usual unit's on the other datasets.
+    The error is at least what it would be if each unit's difference had a random sign.
     """
     squares = np.array([pairs.error**2 * n for pairs, n in zip(datasets, units, strict=True)])
     varied = np.isfinite(squares) & (squares > 0)
     usual = np.sqrt(np.where(varied, squares, 0).sum(axis=0) / np.maximum(varied.sum(axis=0), 1))
-    return [
-        Pairs(
-            pairs.difference,
-            np.where(pairs.error == 0, (span if math.isfinite(span) else usual) / n, pairs.error),
-            np.where(pairs.error == 0, _NORMAL_FREEDOM, pairs.freedom),
-        )
-        for pairs, n in zip(datasets, units, strict=True)
-    ]
+    padded = []
+    for pairs, n in zip(datasets, units, strict=True):
+        one_more = (span if math.isfinite(span) else usual) / n
+        least = np.maximum(one_more, np.abs(pairs.difference) / math.sqrt(n))
+        constant = pairs.error == 0
+        freedom = np.where(constant, _NORMAL_FREEDOM, pairs.freedom)
+        padded.append(Pairs(pairs.difference, np.where(constant, least, pairs.error), freedom))
+    return padded
 
 
 def mean_of_pairs(datasets: Sequence[Pairs], shared_items: bool) -> Pairs:

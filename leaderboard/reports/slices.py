@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from leaderboard.evaluation.schema import BoardData, Interval, Row, SliceScore
 from leaderboard.metrics.names import parse_metric
 from leaderboard.reports.excerpt import Excerpt, row_label
-from leaderboard.reports.numbers import decimals_for, write_difference, write_score
+from leaderboard.reports.numbers import decimals_for, write_difference, write_interval, write_score
 from leaderboard.reports.table import (
     Cell,
     Column,
@@ -96,7 +97,7 @@ def slices_table(board: BoardData, groups: Sequence[Scored], raw: bool = False) 
         f"{title} by slice, the best of each in bold{paired}. The intervals are not "
         "corrected for the number of slices, so read them as leads, not as findings."
     )
-    return TextTable.of_columns(columns, caption)
+    return replace(TextTable.of_columns(columns, caption), naming=3)
 
 
 def _scores(board: BoardData, group: Scored, decimals: int) -> list[Cell]:
@@ -112,9 +113,17 @@ def _scores(board: BoardData, group: Scored, decimals: int) -> list[Cell]:
 def _difference_columns(board: BoardData, lines: Scored, baseline: Row, raw: bool) -> list[Filled]:
     title, decimals = f"vs {row_label(baseline, board['rows'])}", decimals_for(board)
     differences = [_difference_from(sliced, baseline) for _, sliced in lines]
-    values = (each["value"] if each else None for each in differences)
-    limits = interval_columns(differences, board["alpha"], decimals, raw=raw, signed=True)
+    if not raw:
+        texts = (
+            f"{write_difference(each['value'], decimals)} "
+            + write_interval(each, decimals, signed=True)
+            if each
+            else ""
+            for each in differences
+        )
+        return [(Column(title, numeric=True), [Cell(text.strip()) for text in texts])]
+    limits = interval_columns(differences, board["alpha"], decimals, raw=True)
     return [
-        number_column(title, values, lambda value: write_difference(value, decimals)),
-        *((Column(f"{title}: {c.title}" if raw else c.title, True), cells) for c, cells in limits),
+        number_column(title, (each["value"] if each else None for each in differences)),
+        *((replace(column, title=f"{title}: {column.title}"), cells) for column, cells in limits),
     ]

@@ -29,6 +29,8 @@ class TextTable:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
+    # How many of the first columns name a row. A terminal repeats them beside further columns.
+    naming: int = 1
 
     @classmethod
     def of_columns(cls, filled: Sequence[Filled], caption: str = "") -> "TextTable":

@@ -62,24 +62,24 @@ class Screen:
             )
             for index, column in enumerate(table.columns)
         ]
-        first, *later = self._blocks(strips, key)
+        first, *later = self._blocks(strips, key, table.naming)
         lines = self._lay_out(first)
         for block in later:
-            lines += ["", *self._lay_out(_without_blank_rows(block))]
+            lines += ["", *self._lay_out(_without_blank_rows(block, table.naming))]
         return lines
 
     def _printable(self, text: str) -> str:
         return for_encoding(on_one_line(text), self.encoding)
 
-    def _blocks(self, strips: list[_Strip], key: int) -> Iterator[list[_Strip]]:
+    def _blocks(self, strips: list[_Strip], key: int, naming: int) -> Iterator[list[_Strip]]:
         # Names are what a reader looks for, so they keep a third of the screen if they need it.
         reserve = max(0, min(strips[key].widest, self.width // 3) - strips[key].narrowest)
-        block = strips[: key + 1]
-        for strip in strips[key + 1 :]:
+        block = strips[: key + naming]
+        for strip in strips[key + naming :]:
             needed = _total([each.narrowest for each in (*block, strip)]) + reserve
-            if needed > self.width and len(block) > 1:
+            if needed > self.width and len(block) > naming:
                 yield block
-                block = [strips[key]]
+                block = strips[key : key + naming]
             block.append(strip)
         yield block
 
@@ -103,9 +103,9 @@ class Screen:
         return lines
 
 
-def _without_blank_rows(block: list[_Strip]) -> list[_Strip]:
+def _without_blank_rows(block: list[_Strip], naming: int) -> list[_Strip]:
     """Rows that have nothing beside their name need not be named again."""
-    filled = [any(texts) for texts in zip(*(strip.cells for strip in block[1:]), strict=True)]
+    filled = [any(texts) for texts in zip(*(strip.cells for strip in block[naming:]), strict=True)]
     return [replace(strip, cells=list(compress(strip.cells, filled))) for strip in block]
 
 
