@@ -1,23 +1,44 @@
-"""How far a long computation is, for whoever waits for it."""
+"""What a long computation has to say meanwhile, for whoever waits for it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-Listener = Callable[[int, int], None]  # Steps done, and steps in all.
 
-_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+class Watcher:
+    """Keeps a scoring program's output, which may hold gold: its first, and its last failure."""
+
+    def __init__(self) -> None:
+        self.first = self.failure = ""
+
+    def progress(self, done: int, total: int) -> None:
+        """So many of the calls for one file are made."""
+
+    @property
+    def output(self) -> str:
+        return "\n\nA later run, which failed:\n".join(filter(None, [self.first, self.failure]))
+
+
+_watchers: ContextVar[tuple[Watcher, ...]] = ContextVar("watchers", default=())
 
 
 @contextmanager
-def watching(listener: Listener) -> Iterator[None]:
-    token = _listener.set(listener)
+def watching(watcher: Watcher) -> Iterator[None]:
+    token = _watchers.set((*_watchers.get(), watcher))
     try:
         yield
     finally:
-        _listener.reset(token)
+        _watchers.reset(token)
 
 
 def report_progress(done: int, total: int) -> None:
-    if listener := _listener.get():
-        listener(done, total)
+    for watcher in _watchers.get():
+        watcher.progress(done, total)
+
+
+def report_output(text: str, failed: bool) -> None:
+    for watcher in _watchers.get():
+        if failed:
+            watcher.failure = text
+        else:
+            watcher.first = watcher.first or text

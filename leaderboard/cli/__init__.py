@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+from leaderboard.cli.watcher import TerminalWatcher
 from leaderboard.errors import LeaderboardError
+from leaderboard.progress import watching
 
 # Command name to "module:function". A command's module loads only when it is used.
 COMMANDS = {
@@ -44,12 +46,16 @@ class _LazyGroup(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        watcher = TerminalWatcher()
         try:
-            return super().invoke(ctx)
+            with watching(watcher):
+                return super().invoke(ctx)
         except LeaderboardError as error:
             from leaderboard.reports.escaping import for_terminal
 
             raise click.ClickException(for_terminal(str(error))) from error
+        finally:
+            watcher.close()
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

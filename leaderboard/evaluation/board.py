@@ -330,7 +330,9 @@ def _row_notices(pooled: PooledRuns, score: Score) -> list[str]:
     if estimate is None:
         return notices
     if not estimate.has_error:
-        return [*notices, "It could not be scored on subsets, so it has no interval and no tests."]
+        alone = "It could not be scored on subsets, so it has no interval and no tests."
+        why = next((run.alone for run in pooled.runs if run.alone), "")
+        return [*notices, f"{alone} {why}".strip()]
     if score["low"] is None:
         notices.append("No variation was observed, so its score has no interval.")
     if estimate.subset_freedom:

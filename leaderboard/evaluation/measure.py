@@ -4,7 +4,6 @@ import io
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, SupportsFloat
@@ -63,6 +62,7 @@ class RunStats:
     missing_folds: tuple[str, ...] = ()
     guessed: bool = False  # The expectation of a random guess, which has no blocks to swap.
     cautions: tuple[str, ...] = ()
+    alone: str = ""  # Why the first metric could not be scored on subsets, where that is known.
 
     @property
     def values(self) -> dict[str, float | None]:
@@ -78,6 +78,7 @@ class RunStats:
             "missing_folds": self.missing_folds,
             "guessed": self.guessed,
             "cautions": self.cautions,
+            **({"alone": self.alone} if self.alone else {}),
         }
         arrays: dict[str, Any] = {
             "header": json.dumps(header).encode(),
@@ -111,6 +112,7 @@ class RunStats:
                 tuple(header["missing_folds"]),
                 header["guessed"],
                 tuple(header["cautions"]),
+                alone=header.get("alone", ""),
             )
 
 
@@ -176,6 +178,9 @@ def measure(test_set: TestSet, run: Predictions) -> RunStats:
         digest(run.values),
         run.repeat,
         cautions=_cautions(test_set, metrics),
+        alone=_why_alone(primary, calls(primary.function))
+        if isinstance(primary, FunctionMetric)
+        else "",
     )
 
 
@@ -268,8 +273,14 @@ def _with_draws(test_set: TestSet, metric: BoundMetric, stats: MetricStats) -> M
     return stats
 
 
-# What a function returned for all items, for each subset until it refused one, and for each fold.
-_Returned = tuple[Any, list[Any], list[Any]]
+@dataclass(frozen=True)
+class _Returned:
+    """By a function: for all items, for each subset until it refused one, and for each fold."""
+
+    whole: Any
+    subsets: list[Any]
+    folds: list[Any]
+    refusal: str
 
 
 def _call(
@@ -277,24 +288,48 @@ def _call(
 ) -> _Returned:
     gold, blocks, subsets = test_set.gold.values, test_set.blocks, list[Any]()
     whole, calls = function(gold, run.values), subset_count(blocks) + 1
-    with suppress(InputError):
+    refusal = ""
+    try:
         for at in draw_subsets(blocks, test_set.seed):
             report_progress(len(subsets) + 1, calls)
             subsets.append(function(gold[at], run.values[at]))
+    except InputError as error:
+        refusal = str(error)
     report_progress(calls, calls)
     folds = test_set.folds[run.repeat] if test_set.folds else None
     members = [folds.of_item == fold for fold in range(folds.count)] if folds else []
-    return whole, subsets, [function(gold[at], run.values[at]) for at in members]
+    return _Returned(
+        whole, subsets, [function(gold[at], run.values[at]) for at in members], refusal
+    )
 
 
 def _by_subsets(test_set: TestSet, metric: FunctionMetric, returned: _Returned) -> MetricStats:
-    whole, subsets, folds = returned
+    subsets = [] if _why_alone(metric, returned) else returned.subsets
     scores = np.full(subset_count(test_set.blocks), math.nan)
     scores[: len(subsets)] = list(map(metric.score, subsets))
     return MetricStats(
-        pool_subsets(metric.score(whole), scores),
-        fold_scores=np.array(list(map(metric.score, folds))) if folds else None,
+        pool_subsets(metric.score(returned.whole), scores),
+        fold_scores=np.array(list(map(metric.score, returned.folds))) if returned.folds else None,
     )
+
+
+def _why_alone(metric: FunctionMetric, returned: _Returned) -> str:
+    whole = metric.score(returned.whole)
+    try:
+        scores = [metric.score(each) for each in returned.subsets]
+    except InputError as error:
+        return str(error)
+    if returned.refusal or not scores:
+        return returned.refusal
+    if not all(map(math.isfinite, scores)):
+        return "Its score is undefined on some of them."
+    rounding = 1e-9 * abs(whole)
+    if metric.may_mismatch and not min(scores) - rounding <= whole <= max(scores) + rounding:
+        return (
+            "They all score higher than the whole, or all lower, so the program counts rows, or "
+            "matches them in a way of its own."
+        )
+    return ""
 
 
 def _undefined(test_set: TestSet) -> MetricStats:

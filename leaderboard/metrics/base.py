@@ -65,6 +65,8 @@ class FunctionMetric(_Described):
     # for what it cannot score. Metrics whose `function` compare equal share its calls.
     function: Callable[[Items, Items], Any]
     score: Callable[[Any], float] = float  # From what `function` returns; NaN where undefined.
+    # It matches the items anew, perhaps not as we do. Subsets then score far from the whole.
+    may_mismatch: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
