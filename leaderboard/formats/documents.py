@@ -12,7 +12,7 @@ from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.header import shape_of
 from leaderboard.formats.limits import FILE_SIZE, check_columns
 from leaderboard.formats.names import name_key, role_of
-from leaderboard.formats.table import Expectation, Table
+from leaderboard.formats.table import Expectation, Table, spell
 
 _SEQUENCES = (list, tuple, np.ndarray)
 
@@ -27,6 +27,9 @@ _Columns = dict[str, Sequence[Any]]
 def table_of_document(document: Any, name: str, expect: Expectation) -> Table:
     if not isinstance(document, dict):
         return table_of_items(document if isinstance(document, list) else [document], name, expect)
+    if _is_series(document):
+        ids = list(map(spell, document["index"]))
+        return table_of_map(ids, document["data"], name, expect, numbered=True)
     if (columns := _split_orient(document) or _column_orient(document, expect)) is not None:
         return Table.of(name, columns)
     if (key := _wrapped_key(document, expect)) is not None:
@@ -79,6 +82,15 @@ def _is_record(document: dict[str, Any], expect: Expectation) -> bool:
     if expect.is_cell:
         return "id" in document and len(document) > 1 and all(map(expect.is_name, document))
     return any(name_key(key) == "id" or expect.knows(key) for key in islice(document, 100))
+
+
+def _is_series(document: dict[str, Any]) -> bool:
+    """Values under a numbered index, as `submit` sends them."""
+    parts = [document.get(key) for key in ("index", "data")]
+    are_even = (
+        len({len(part) if isinstance(part, list) else -at for at, part in enumerate(parts, 1)}) == 1
+    )
+    return len(document) == 2 and are_even
 
 
 def _split_orient(document: dict[str, Any]) -> _Columns | None:

@@ -79,8 +79,7 @@ def read_values(source: Values, expect: Expectation) -> Table:
     try:
         if ids is None:
             return table_of_items(values, name, expect)
-        if len(ids) < 50 and not source.numbered and len(set(ids)) == len(values):
-            # A small dict may be one of columns.
+        if not source.numbered and len(set(ids)) == len(values):  # It may be a dict of columns.
             return table_of_document(dict(zip(ids, values, strict=True)), name, expect)
         return table_of_map(ids, values, name, expect, source.numbered)
     except (RecursionError, TypeError, ValueError) as error:

@@ -23,6 +23,9 @@ _ENOUGH_IDS = 5
 def read(content: Content, expect: Expectation) -> Table | None:
     if expect.kind != "text":
         return None
+    if b"\r" in content.data:
+        given, content = content, Content(content.file, content.skip_lines, of_segments=True)
+        content.notices = given.notices
     texts = _json_strings(content)
     if texts is None:
         if expect.columns or _is_table(content, expect):
@@ -62,6 +65,11 @@ def _without_blank_end(content: Content, items: int | None) -> list[str]:
 def _check_is_plain(content: Content) -> None:
     """Markup and ids that were scored as words would raise every score."""
     name, lines = content.name, content.lines
+    if lines and all(re.match(r"\d+ \|\|\| ", line) for line in lines if line):
+        raise InputError(
+            f"{name}: with '|||' between its fields, this is a list of best translations. Write "
+            "only the text of each segment's best, on a line of its own."
+        )
     if lines and _MARKUP.match(lines[0]) and any("<seg" in line for line in lines):
         raise InputError(
             f"{name}: this is SGML or XML. Write the text of each <seg> on a line of its own."

@@ -19,7 +19,7 @@ _WORDS: dict[Role, str] = {
     "probability": "probability probabilities prob probs proba p logit logits confidence conf",
     "text": "text texts sentence input inputs tweet content document question prompt premise "
     "hypothesis review title essay utterance comment comments note notes description "
-    "explanation rationale reasoning",
+    "explanation rationale reasoning instruction context passage",
     "other": "usage fold split seed run group weight epoch rank time date timestamp "
     "team source length tokens",
 }

@@ -51,7 +51,7 @@ def is_number(cell: str) -> bool:
     return _readings(unwrap(cell)) != (None, None)
 
 
-def read_numbers(cells: Strings, may_group: bool = True) -> Numbers:
+def read_numbers(cells: Strings, may_group: bool = False) -> Numbers:
     """The whole column decides whether a comma is a decimal mark or separates thousands.
 
     `may_group` says that what wrote the cells may have put a point after the thousands.

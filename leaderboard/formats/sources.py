@@ -70,7 +70,9 @@ def to_file(source: Source) -> File:
         return source
     values = source.values.tolist() if isinstance(source.values, np.ndarray) else source.values
     document = values if source.ids is None else dict(zip(source.ids, values, strict=True))
-    if len(document) < len(values):
+    if source.numbered:
+        document = {"index": source.ids, "data": values}
+    elif len(document) < len(values):
         # An object would lose the repeated ids, which reading must be able to refuse.
         document = [{"id": i, "value": v} for i, v in zip(source.ids or (), values, strict=True)]
     try:

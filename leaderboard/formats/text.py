@@ -11,9 +11,11 @@ from leaderboard.formats.limits import ITEMS
 from leaderboard.formats.problems import counted, quoted
 from leaderboard.formats.sources import File
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+_ENCODINGS = ("utf-8", "utf-16", "utf-32", "cp1252")
 # Offered to the detector only so that it does not take them for Windows-1252.
-_REFUSED_ENCODINGS = ("cp1251", "gb18030")
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5hkscs", "cp932", "cp949")
+_LEAST_CONFIDENCE = 0.05  # Below this, the answer on a short file is as good as random.
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NOT_TEXT = {
     rb"PK\x03\x04": "a workbook",
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook",
@@ -35,7 +37,8 @@ _FENCE = re.compile(rb"^```\w*[ \t]*$\n?", re.MULTILINE)
 class Content:
     """What a format reads: `data` if it is binary, else `text` or `lines`."""
 
-    def __init__(self, file: File, skip_lines: int = 0) -> None:
+    def __init__(self, file: File, skip_lines: int = 0, of_segments: bool = False) -> None:
+        self.of_segments = of_segments
         self.file, notices = unpack(file)
         self.name, self.data, self.skip_lines = file.name, self.file.data, skip_lines
         self.notices = list(notices)
@@ -71,7 +74,11 @@ class Content:
             # Python's csv module on Windows ends lines with \r\r\n unless told not to.
             if data.count(b"\r\r\n") == data.count(b"\n"):
                 data = data.replace(b"\r\r\n", b"\n")
-            data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            is_uniform = data.count(b"\r\n") in (0, data.count(b"\n"))
+            data = data.replace(b"\r\n", b"\n")
+            # Running text picks up stray ones, which end no line where the others end alike.
+            if not (self.of_segments and is_uniform and data.count(b"\r") <= data.count(b"\n")):
+                data = data.replace(b"\r", b"\n")
         if not data.isascii():
             # Joining files leaves their marks at the start of lines.
             data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
@@ -86,18 +93,7 @@ class Content:
             self.note(f"skipped {counted(len(numbers), kind)}, from line {numbers[0]} ({first})")
 
     def _decoded(self) -> str:
-        import chardet  # With its models, a fifth of a small command's time; ASCII needs neither.
-
-        found = chardet.detect(
-            self.data,
-            max_bytes=len(self.data),
-            include_encodings=_ENCODINGS + _REFUSED_ENCODINGS,
-            compat_names=False,
-        )
-        # It names none for what opens like a picture or a program, as "BMW" and "MZ" do.
-        encoding = found["encoding"] or "utf-8"
-        if encoding == "cp1252" and _is_damaged_utf8(self.data):
-            encoding = "utf-8"  # To be refused, with the line of its first bad byte.
+        encoding = "utf-8" if _is_mostly_utf8(self.data) else _detected(self.data)
         if encoding not in _ENCODINGS:
             raise InputError(f"{self.name}: neither Unicode nor Windows-1252. {_REMEDY}")
         if encoding == "cp1252":
@@ -132,11 +128,23 @@ def read_text(file: File) -> str:
     return Content(file).whole_text.decode()
 
 
-def _is_damaged_utf8(data: bytes) -> bool:
-    """For one bad byte the detector answers Windows-1252, which would garble every accent."""
+def _detected(data: bytes) -> str:
+    import chardet  # With its models, a fifth of a small command's time; UTF-8 needs neither.
+
+    # Those fill whole words with bytes above 127. The detector would also see them in "café".
+    runs = list(map(len, re.findall(rb"[\x80-\xff]+", data[:100_000])))
+    offered = _ENCODINGS + (_OTHER_SCRIPTS if sum(runs) > 1.5 * len(runs) else ("cp1250",))
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=offered, compat_names=False)
+    encoding = found["encoding"] or "cp1252"
+    is_alike = data.decode(encoding, "replace") == data.decode("cp1252", "replace")
+    return "cp1252" if is_alike or found["confidence"] < _LEAST_CONFIDENCE else encoding
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Also with a bad byte, for which the detector would answer Windows-1252 and garble all."""
     lenient = data.decode(errors="ignore")
     accents = len(lenient) - len(lenient.encode("ascii", "ignore"))
-    return 4 * accents >= len(data) - len(lenient.encode())
+    return accents >= len(data) - len(lenient.encode()) and not data.startswith(_WIDE_MARKS)
 
 
 def _line_at(data: bytes, position: int) -> int:

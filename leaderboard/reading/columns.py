@@ -2,32 +2,57 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from leaderboard.errors import InputError
-from leaderboard.formats.header import is_prose, share_distinct
-from leaderboard.formats.names import Role, is_row_index, name_key, role_of, without_role
+from leaderboard.errors import AmbiguousColumnError, InputError
+from leaderboard.formats.header import is_prose, shape_of, share_distinct
+from leaderboard.formats.names import (
+    Role,
+    find_key,
+    hints_at_output,
+    is_row_index,
+    name_key,
+    role_of,
+    whole_role,
+    without_role,
+    words_of,
+)
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import quoted
-from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.formats.table import Column, Expectation, Table, position_of
 from leaderboard.reading.labels import label_finder
 
 # Names that are as often given to row numbers as to ids.
 _COUNTERS = ("index", "idx", "row")
-# Names that say whether an answer was right as often as what the right answer is.
-_VERDICTS = ("correct", "iscorrect", "istrue")
-_PLAINEST = ("label", "labels", "y", "score")
+_PLAINEST = ("label", "labels", "score")
+_SURELY_GOLD = re.compile(r"gold|tru(e|th)|actual", re.IGNORECASE)
+_PERCENT = re.compile(r"-?[\d.,]+ ?%")
+
+
+@dataclass(frozen=True)
+class GoldLayout:
+    """What predictions may be read by: how the gold's file is laid out, and none of its values."""
+
+    names: tuple[str, ...] = ()
+    id_name: str = ""
+    value_name: str = ""
+    passed_over: tuple[str, ...] = ()  # Columns that could as well have held the values.
+    gaps: tuple[int, ...] = ()  # The rows that follow a blank line, in a file of one column.
+    id_forms: frozenset[str] = frozenset()  # Of ranking's documents, whatever their grades.
 
 
 class Columns:
     """A table's columns that have no job yet."""
 
-    def __init__(self, table: Table, expect: Expectation) -> None:
-        self.table, self.expect = table, expect
+    def __init__(self, table: Table, expect: Expectation, gold: GoldLayout | None = None) -> None:
+        self.table, self.expect, self.gold = table, expect, gold or GoldLayout()
         self.names = table.names
-        self.roles = [role_of(name) for name in self.names]
+        nouns = [name for name in expect.names if role_of(name) != "other"] + [self.gold.value_name]
+        self.whole_roles = [whole_role(name, filter(None, nouns)) for name in self.names]
+        self.roles = list(map(_role, self.names, self.whole_roles))
         self.free = [at for at, name in enumerate(self.names) if name or not table.is_empty(at)]
         self.free = self.free or [0]
         self.sample = cache(table.sample)
@@ -43,6 +68,12 @@ class Columns:
     def having(self, *roles: Role | None, among: Sequence[int] | None = None) -> list[int]:
         return [at for at in (self.free if among is None else among) if self.roles[at] in roles]
 
+    def wholly(self, *roles: Role, among: Sequence[int] | None = None) -> list[int]:
+        """Those whose whole name has one of the roles. One word may only rule a column out."""
+        return [
+            at for at in (self.free if among is None else among) if self.whole_roles[at] in roles
+        ]
+
     def called(self, names: Iterable[str]) -> list[int]:
         """The columns with one of these whole names, in the order of the names."""
         keys = dict.fromkeys(map(name_key, names))
@@ -51,6 +82,12 @@ class Columns:
     def is_index(self, column: int) -> bool:
         is_headed = self.table.header is not None and not self.table.is_gathered
         return is_headed and is_row_index(self.names[column])
+
+    def may_only_count(self, column: int) -> bool:
+        """Whether its name would suit row numbers, and is not that of the gold's ids."""
+        key = name_key(self.names[column])
+        is_vague = key in _COUNTERS or bool(self.names[column] and self.roles[column] != "id")
+        return self.is_index(column) or (is_vague and key != name_key(self.gold.id_name))
 
     def is_text(self, column: int) -> bool:
         if self.roles[column] is not None:
@@ -74,7 +111,9 @@ class Columns:
             for code, at in named:
                 if code in found:
                     what = f"label {quoted(labels[code])}"
-                    raise self._ambiguity([found[code], at], what, "a name of its own")
+                    raise InputError(
+                        _doubt(self.table, [found[code], at], what, "a name of its own")
+                    )
                 if code is not None:
                     found[code] = at
         return found
@@ -136,7 +175,14 @@ class Columns:
         is_first = 0 in self.free and not self.table.header
         if not found and is_first and (self._opens_with_ids() or self.numbers_the_rows(0)):
             found = [0]
+        if not found and 0 in self.having(None) and self.expect.is_cell and self._are_codes(0):
+            found = [0]
         return self.claim(found[0]) if found else None
+
+    def _are_codes(self, column: int) -> bool:
+        cells = self.sample(column)
+        are_distinct = share_distinct(cells) == 1 and not self.holds_values(column)
+        return are_distinct and all(shape_of(cell) == "code" for cell in cells)
 
     def _declared_ids(self) -> int | None:
         column = self.table.declared["id"]
@@ -177,82 +223,88 @@ class Columns:
     def gold_values(self) -> list[int]:
         """Those that could best be meant, where each value is a cell."""
         columns = [at for at in self.free if not self.is_index(at)] or self.free
+        tiers: list[tuple[Role, ...]] = [("label",), ("score",)]
         if self.expect.kind == "number":
             columns = [at for at in columns if self.holds_values(at)] or columns
-            usual = self.having("score", "label", among=columns)
-        else:
-            usual = self.having("label", among=columns) or self.having("score", among=columns)
-        unnamed = [at for at in self.having(None, among=columns) if not self.is_text(at)]
-        gold = [at for at in self.having("gold", among=columns) if not is_prose(self.sample(at))]
-        if usual and all(name_key(self.names[at]) in _VERDICTS for at in gold):
+            tiers = [("label", "score")]
+        named = [self.wholly(*t, among=columns) or self.having(*t, among=columns) for t in tiers]
+        usual = next(filter(None, named), [])
+        gold = [at for at in self.wholly("gold", among=columns) if not is_prose(self.sample(at))]
+        # `correct` says whether an answer was right as often as what the right answer is.
+        if usual and gold == self.called(["correct"]):
             gold = [] if self.having("prediction") else gold + usual
-        return gold or usual or self.having("gold", among=columns) or unnamed or columns
+        rest = [
+            at
+            for at in self.having(None, "gold", among=columns)
+            if not self.is_text(at) and role_of(self.names[at]) != "prediction"
+        ]
+        return gold or usual or rest or columns
 
     def passed_over(self, chosen: int) -> list[int]:
-        """Other columns that could hold the gold, where the chosen one's name leaves a doubt."""
-        if self.roles[chosen] == "gold" or name_key(self.names[chosen]) in _PLAINEST:
+        """Other columns that could hold the gold, unless the chosen one's name leaves no doubt."""
+        if self.whole_roles[chosen] == "gold" and _SURELY_GOLD.search(self.names[chosen]):
             return []
         others = [at for at in self.having(None, "label", "score") if not self.is_index(at)]
         if self.expect.kind == "number":
             return list(filter(self.holds_values, others))
         return [at for at in others if share_distinct(self.sample(at)) <= 0.5]
 
-    def predicted_values(self, scores: bool = False) -> list[int]:
-        """`scores` prefers probabilities to the labels that were cut from them."""
-        columns = [at for at in self.free if not self.is_index(at)] or self.free
+    def is_plainly_named(self, column: int) -> bool:
+        return self.whole_roles[column] == "gold" or name_key(self.names[column]) in _PLAINEST
+
+    def predicted_values(self, among: Sequence[int] | None = None) -> list[int]:
+        """The columns named as predictions; else every one that could be the answer."""
+        columns = [at for at in among or self.free if not self.is_index(at)] or self.free
         if len(columns) <= 1:
             return columns
-        rivals = [at for at in columns if self._may_be_output(at)]
-        columns = [at for at in columns if self.roles[at] not in ("id", "gold", "other")] or columns
-        fitting = [at for at in columns if self.holds_values(at)]
-        if scores:
-            graded = [at for at in fitting if self._has_fractions(at)]
-            if graded := graded or self.having("score", among=fitting):
-                columns = fitting = graded
-        if predicted := self.having("prediction", among=columns):
-            chosen = [at for at in predicted if at in fitting] or predicted
-        elif self.expect.kind == "number":
-            chosen = self._numbers_among(fitting, scores)
-        else:
-            chosen = self.having("label", None, among=fitting) + rivals
-            chosen = chosen or self.having("label", among=columns)
-        return chosen or fitting or self.having("label", "score", among=columns) or columns
+        if named := self.having("prediction", among=columns):
+            return list(filter(self.holds_values, named)) or named
+        open_ = [at for at in columns if not self._has_another_job(at)] or columns
+        fitting = list(filter(self.holds_values, open_))
+        # A confidence stands beside an answer, and is the answer only for want of another.
+        fitting = [at for at in fitting if self.roles[at] != "probability"] or fitting
+        if any(map(self.could_be_gold, fitting)):
+            return [at for at in open_ if at in fitting or self.is_raw_output(at)]
+        return fitting or self.having("label", "score", among=open_) or open_
 
-    def _may_be_output(self, column: int) -> bool:
-        """Labels under a name such as `result` or `run1`. Those under `label` may be the gold."""
-        if self.expect.kind != "label" or self.roles[column] not in ("score", "text", "other"):
+    def could_be_gold(self, column: int) -> bool:
+        """Whether, by its name, a column of a prediction file could be the gold left in it."""
+        is_golds = self.called(filter(None, [self.gold.value_name]))
+        return self.roles[column] in ("label", "score") or column in is_golds
+
+    def is_raw_output(self, column: int) -> bool:
+        """Whether a column that the gold lacks could be the answer, in a form that is not read."""
+        name, cells = self.names[column], self.sample(column)
+        if find_key([name], self.gold.names) or self.roles[column] not in (None, "label", "score"):
             return False
-        is_count = any(map(is_number, self.sample(column)))
-        is_outcome = name_key(self.names[column]) in ("result", "value")
-        return self.holds_values(column) and (is_outcome or not is_count)
+        if hints_at_output(name):
+            return True
+        if self.expect.kind == "number":
+            return all(map(_PERCENT.fullmatch, cells))
+        worded = (re.findall(r"\w+", cell[:1000]) for cell in cells)
+        mentions = sum(self.expect.share_of_values(words) > 0 for words in worded)
+        return any(" " in cell for cell in cells) and mentions > 0.9 * len(cells)
 
-    def _numbers_among(self, fitting: list[int], scores: bool) -> list[int]:
-        named, unnamed = (
-            self.having("score", "label", among=fitting),
-            self.having(None, among=fitting),
-        )
-        if scores or not self.having("score", among=named):
-            named += self.having("probability", among=fitting)
-        if scores:
-            named = self.having("score", "probability", among=named) or named
-        # Whole numbers beside a named column of fractions, or beside no name at all, are counts.
-        fractions = [at for at in unnamed if self._has_fractions(at)]
-        if (scores and self.having("score", among=named)) or any(map(self._has_fractions, named)):
-            return named + fractions
-        return named + [at for at in unnamed if not self.numbers_the_rows(at)]
+    def _has_another_job(self, column: int) -> bool:
+        role, name = self.roles[column], self.names[column]
+        if role != "gold" and name and name_key(name) == name_key(self.gold.value_name):
+            return False
+        if role in ("id", "gold") or not self.holds_values(column):
+            return role in ("id", "gold", "other")
+        if not any(map(is_number, self.sample(column))):
+            return False  # Labels are an answer under any name.
+        if self.has_fractions(column):
+            return role == "other" and words_of(name)[-1] in ("time", "weight", "timestamp")
+        features = self.gold.names[: (*self.gold.names, "").index(self.gold.value_name)]
+        is_count = role is None and (find_key([name], features) or self.numbers_the_rows(column))
+        return role in ("other", "text") or bool(is_count and self.expect.kind == "number")
 
     def only(self, columns: list[int], what: str, option: str) -> int:
         if not columns:
             raise InputError(f"{self.table.name}: no column is left for the {what}. Add one.")
         if any(not self._are_equal(at, columns[0]) for at in columns[1:]):
-            raise self._ambiguity(columns, what, option)
+            raise ambiguity(self.table, columns, what, option)
         return self.claim(columns[0])
-
-    def _ambiguity(self, columns: list[int], what: str, option: str) -> InputError:
-        return InputError(
-            f"{self.table.name}: cannot tell which column holds the {what}: "
-            f"{self.table.titles(columns)}. Name it with {option}, or remove the others."
-        )
 
     def _are_equal(self, one: int, other: int) -> bool:
         return bool(self.table.columns[one].equals(self.table.columns[other]).all())
@@ -270,7 +322,7 @@ class Columns:
     def holds_values(self, column: int) -> bool:
         return self.expect.share_of_values(self.sample(column)) >= 0.5
 
-    def _has_fractions(self, column: int) -> bool:
+    def has_fractions(self, column: int) -> bool:
         numbers = read_numbers(self.table.columns[column].sample(1000)).values
         return bool((numbers[np.isfinite(numbers)] % 1).any())
 
@@ -280,6 +332,34 @@ class Columns:
             return False
         numbers = np.sort(read_numbers(self.table.columns[column]).values)
         return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def ambiguity(table: Table, columns: Sequence[int], what: str, option: str) -> InputError:
+    return AmbiguousColumnError(
+        _doubt(table, columns, what, option), option, choices(table, columns)
+    )
+
+
+def choices(table: Table, columns: Sequence[int]) -> list[str]:
+    """The columns as an option would name them."""
+    names = table.names
+    is_clear = [names.count(name) == 1 and name and position_of(name) is None for name in names]
+    return [names[at] if is_clear[at] else str(at + 1) for at in columns]
+
+
+def _doubt(table: Table, columns: Sequence[int], what: str, option: str) -> str:
+    return (
+        f"{table.name}: cannot tell which column holds the {what}: {table.titles(columns)}. "
+        f"Name it with {option}, or remove the others."
+    )
+
+
+def _role(name: str, whole: Role | None) -> Role | None:
+    """One word makes no prediction of `pred_std`, and a number makes `run1` a system."""
+    role = whole or role_of(name)
+    if role == "prediction" and not whole:
+        return "text" if role_of(words_of(name)[-1]) == "text" else None
+    return None if role == "other" and re.search(r"(run|team|seed)\W?_?\d", name.lower()) else role
 
 
 def _is_prediction(name: str) -> bool:

@@ -111,6 +111,16 @@ def implied_labels(
     return labels
 
 
+def check_labelled(labels: tuple[str, ...], name: str) -> None:
+    """Corpora mark an item that has no label so. Beside a +, the - is a label like it."""
+    marks = [mark for mark in ("-", "?") if mark in labels and (mark, "+" in labels) != ("-", True)]
+    if marks and len(labels) - len(marks) > 1:
+        raise InputError(
+            f"{name}: {quoted(marks[0])} could be a label, or mark an item that has none. Remove "
+            "those items, or list it among the --labels."
+        )
+
+
 def _distinct_labels(group: Counter[str]) -> list[str]:
     (usual, most), *others = group.most_common()
     if label_key(usual) in ("true", "false"):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -128,9 +128,10 @@ class RowKeys:
 
     names: tuple[str, ...]
     hashes: Hashes
+    contents: tuple[int, ...]  # Of each column in any order, to know it under another name.
 
     def take(self, items: Integers) -> "RowKeys":
-        return RowKeys(self.names, self.hashes[items])
+        return replace(self, hashes=self.hashes[items])
 
 
 def gold_keys(columns: Columns, value_column: int | None) -> RowKeys | None:
@@ -143,7 +144,8 @@ def gold_keys(columns: Columns, value_column: int | None) -> RowKeys | None:
     for count in range(1, min(len(public), _MOST_COLUMNS) + 1):
         hashes = _joined(columns, public[:count])
         if len(np.unique(hashes)) > 0.9 * len(hashes):
-            return RowKeys(tuple(columns.names[at] for at in public[:count]), hashes)
+            names = tuple(columns.names[at] for at in public[:count])
+            return RowKeys(names, hashes, tuple(_content(columns, at) for at in public[:count]))
     return None
 
 
@@ -153,6 +155,18 @@ def predicted_keys(columns: Columns, names: Sequence[str]) -> Hashes | None:
     if not all(name_key(name) in found for name in names):
         return None
     return _joined(columns, [found[name_key(name)] for name in names])
+
+
+def renamed_keys(columns: Columns, keys: RowKeys) -> Hashes | None:
+    """Of the columns that hold the same cells as the gold's do, if the file has them all."""
+    contents, chosen = {at: _content(columns, at) for at in range(len(columns.names))}, list[int]()
+    for content in keys.contents:
+        chosen += [at for at in contents if contents[at] == content and at not in chosen][:1]
+    return _joined(columns, chosen) if len(chosen) == len(keys.contents) else None
+
+
+def _content(columns: Columns, at: int) -> int:
+    return int(columns.table.columns[at].hashes.sum())
 
 
 def order_by_content(given: Sequence[Any], wanted: Sequence[Any]) -> list[int] | None:

@@ -16,7 +16,7 @@ from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.strings import Ids, Strings
 from leaderboard.formats.table import Column, Condition, Expectation, Table, joined_name, spell
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
-from leaderboard.reading.columns import Columns
+from leaderboard.reading.columns import Columns, GoldLayout
 from leaderboard.reading.labels import LabelFinder, label_finder
 from leaderboard.reading.options import CONDITION, ReadingOptions
 
@@ -44,7 +44,9 @@ class Cells:
         typed = self.table.numbers(self.column)
         if typed is not None and (np.abs(typed) <= LARGEST_NUMBER).all():
             return typed
-        values, ambiguous, repairs = read_numbers(self.strings)
+        # What groups thousands with points parts no cells of text with commas or spaces.
+        may_group = self.table.delimiter not in (",", " ") or self.table.line_word != "line"
+        values, ambiguous, repairs = read_numbers(self.strings, may_group)
         self._refuse_empty()
         self.refuse(
             ~(np.abs(values) <= LARGEST_NUMBER) & (self.strings.sizes > 0),
@@ -156,9 +158,15 @@ class TableReader:
     what: str
     option: str
 
-    def __init__(self, table: Table, expect: Expectation, asked: Column | None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        expect: Expectation,
+        asked: Column | None,
+        gold: GoldLayout | None = None,
+    ) -> None:
         self.table, self.expect = table, expect
-        self.columns = Columns(table, expect)
+        self.columns = Columns(table, expect, gold)
         self.problems = Problems(table.name)
         self.ids: Ids | None = None
         # What all rows were chosen to share says nothing about any of them.
@@ -214,6 +222,13 @@ class TableReader:
             "Name a column that has one value for each item.",
         )
         return Strings.of(min(cells, default="") for cells in found)
+
+    def gaps(self) -> tuple[int, ...]:
+        """The rows that follow a skipped line, where that line may stand for an item."""
+        table = self.table
+        if table.lines is None or table.delimiter is None or len(table.columns) > 1:
+            return ()
+        return tuple((np.flatnonzero(np.diff(table.lines) > 1) + 1).tolist())
 
     def notices(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.table.notices))

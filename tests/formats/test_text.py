@@ -19,6 +19,13 @@ def test_documented_encodings_give_the_same_text(encoding):
     assert ("Windows-1252" in str(content.notices)) == (encoding == "cp1252")
 
 
+@pytest.mark.parametrize("word", ["año", "niño", "café", "naïve", "“yes”", "it’s", "Ä", "–"])
+@pytest.mark.parametrize("rows", [1, 40])
+def test_a_lone_accent_in_windows_1252_is_read(word, rows):
+    text = "id,label\n" + "".join(f"a{row},{word}\n" for row in range(rows))
+    assert read_text(File("f", text.encode("cp1252"))) == text
+
+
 @pytest.mark.parametrize("opening", ["BMW", "MZ", "ID3", "GIF89a", "\x1b[0m"])
 def test_text_may_open_like_a_binary_file(opening):
     assert read_text(File("f", f"{opening} {GERMAN}".encode())) == f"{opening} {GERMAN}"
@@ -29,6 +36,8 @@ def test_text_may_open_like_a_binary_file(opening):
     [
         ("渡轮中午离开港口。\n她种了三棵梨树。\n".encode("gbk"), "neither Unicode nor"),
         ("Паром уходит в полдень.\nОна посадила три груши.\n".encode("cp1251"), "neither"),
+        ("フェリーは正午に港を出ます。\n".encode("shift_jis"), "neither"),
+        ("Prom odpływa w południe, a pociąg się spóźnił.\n".encode("cp1250"), "neither"),
         (GERMAN.encode() + b"caf\xe9 au lait\n" + GERMAN.encode(), "line 6: not valid UTF-8"),
     ],
 )

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from leaderboard.errors import InputError
+from leaderboard.formats.lists import quoted_list
 from leaderboard.formats.names import find_key, role_of
 from leaderboard.formats.numbers import is_number
 from leaderboard.formats.problems import counted
@@ -115,7 +116,7 @@ def _references(reader: TableReader) -> list[tuple[str, ...]]:
         column = reader.choose(partial(_text_columns, names=_REFERENCES))
         if is_open and columns.free and not table.bare:
             table.note(f"took the texts from {table.title(column)}; --gold-column names another")
-        values = table.values(column)
+        values = _values(table, column)
     references = []
     for row, value in enumerate(values):
         # An empty list says that a question has no answer, and SQuAD's answers are objects.
@@ -127,6 +128,15 @@ def _references(reader: TableReader) -> list[tuple[str, ...]]:
         references.append(tuple(map(str, texts)))
     reader.problems.refuse_if_any()
     return references
+
+
+def _values(table: Table, column: int) -> Sequence[Any]:
+    """pandas writes a column of lists as Python prints them."""
+    cells = table.values(column)
+    if table.delimiter is None or not all(cell[:1] in "[(" or cell[:2] == "c(" for cell in cells):
+        return cells
+    lists = [quoted_list(cell) if cell[1:2] in "'\"](" else None for cell in cells]
+    return cells if None in lists else lists
 
 
 def _texts(reader: TableReader, candidates: Candidates) -> list[str]:
@@ -159,10 +169,27 @@ def _text_columns(columns: Columns, names: tuple[str, ...]) -> list[int]:
 
 
 def _output_columns(columns: Columns) -> list[int]:
-    """Those named as a system's texts. An `output` beside a `response` may be the gold."""
+    """Those named as a system's texts. One named as the gold's may be the gold, left there."""
+    if plainly := columns.called(_OUTPUTS[:4]):
+        return plainly[:1]
     worded = [at for at in columns.having("prediction") if _is_wording(columns, at)]
-    named = columns.called(_OUTPUTS[:4])[:1] or sorted({*columns.called(_OUTPUTS), *worded})
-    return named or _text_columns(columns, _OUTPUTS)
+    found = sorted({*columns.called(_OUTPUTS), *worded}) or _text_columns(columns, _OUTPUTS)
+    gold = columns.gold
+    if len(found) != 1 or found != columns.called(
+        [gold.value_name] if gold.value_name else _EITHER
+    ):
+        return found
+    explained = columns.called((*gold.names, *_INPUTS, *_REFERENCES))
+    others = [at for at in columns.having(None, "label") if at not in (*found, *explained)]
+    return found + [at for at in others if _are_alike(columns.sample(found[0]), columns.sample(at))]
+
+
+def _are_alike(texts: list[str], others: list[str]) -> bool:
+    """Whether the others could be texts of that kind, as counts or one model's name could not."""
+    if all(map(is_number, others)) or set(others) <= {"true", "false", ""}:
+        return all(map(is_number, texts))
+    is_wordy = 2 * sum(" " in text for text in texts) > len(texts)
+    return any(" " in text for text in others) or (len(set(others)) > 1 and not is_wordy)
 
 
 def _is_wording(columns: Columns, at: int) -> bool:

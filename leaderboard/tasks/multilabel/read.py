@@ -1,5 +1,6 @@
 """Reads a set of labels per item: as a list, as delimited text, or as one number per label."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -7,8 +8,9 @@ from itertools import chain
 
 import numpy as np
 
-from leaderboard.errors import InputError
+from leaderboard.errors import AmbiguousColumnError, InputError
 from leaderboard.formats.limits import LABELS
+from leaderboard.formats.lists import split_list
 from leaderboard.formats.names import name_key, role_of
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import listed, quoted
@@ -17,9 +19,9 @@ from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.arrays import indicator_matrix, is_plain
-from leaderboard.reading.columns import Columns
+from leaderboard.reading.columns import Columns, ambiguity, choices
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
-from leaderboard.reading.labels import declared_labels, implied_labels, label_finder
+from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import (
     Predictions,
@@ -28,6 +30,7 @@ from leaderboard.reading.predictions import (
 )
 from leaderboard.reading.values import Cells
 from leaderboard.tasks.multilabel.sets import (
+    JOINERS,
     SEPARATORS,
     as_sets,
     separator_of,
@@ -49,7 +52,14 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         return Gold(files.gold.name, sets_of_matrix(matrix), labels=labels)
     table = GoldTable.open(files, options, _expectation(labels))
     if table.value_column is None and (wide := _columns_of_numbers(table.columns)):
-        return _read_wide_gold(table, wide, labels, options)
+        joined = [at for at in table.columns.having(None) if _holds_sets(table.columns, at)]
+        if not joined or table.columns.of_labels(labels):
+            return _read_wide_gold(table, wide, labels, options)
+        column = table.choose(lambda _: joined)
+        table.table.note(
+            f"took the labels from column {table.table.title(column)}, not from "
+            f"{table.table.titles(wide)}; --labels names columns of 0 and 1 instead"
+        )
     cells = table.cells()
     codes, spellings = _spellings(cells)
     separator, is_known = separator_of(spellings), _known(labels)
@@ -63,6 +73,9 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         labels = implied_labels(
             _count(sets, codes, table.table.name), table.table.name, cells.table.note
         )
+        check_labelled(labels, table.table.name)
+        if max(map(len, sets)) == 1:
+            _check_not_joined(labels, table.table.name)
     if not labels:
         raise InputError(f"{table.table.name}: no item has a label. Check the --gold-column.")
     return table.finish(_encode(sets, codes, cells, labels, unknown_is_wrong=False), labels)
@@ -76,7 +89,10 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     table = PredictionTable.open(source, gold, options, _expectation(labels))
     if table.value_column is None and (sets := _read_wide_predictions(table)) is not None:
         return table.finish(sets)
+    is_open = table.value_column is None
     cells = table.cells()
+    if is_open and (sets := _read_scored_lists(table, cells)) is not None:
+        return table.finish(sets)
     codes, spellings = _spellings(cells)
     is_known = _known(labels)
     lists = [split_known(cell, is_known) for cell in spellings]
@@ -88,6 +104,55 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     if vectors is not None and vectors.shape[1] > 2 and np.isin(vectors, (0, 1)).all():
         _labels_by_position(vectors.shape[1], labels, source.name)
     return table.finish(_encode(lists, codes, cells, labels, options.unknown_labels == "wrong"))
+
+
+def _holds_sets(columns: Columns, at: int) -> bool:
+    """Whether some cells are several entries, out of a few that recur."""
+    cells = columns.sample(at)
+    sets = [split_labels(cell[:1000], SEPARATORS[1]) for cell in cells]
+    entries = list(chain.from_iterable(sets))
+    is_varied = len(set(map(len, sets)) - {0}) > 1
+    return is_varied and 2 * len(set(entries)) <= len(entries) and not columns.is_text(at)
+
+
+def _check_not_joined(labels: tuple[str, ...], name: str) -> None:
+    for label in labels:
+        if len(parts := re.split(JOINERS, label)) > 1 and all(parts) and set(parts) & set(labels):
+            raise InputError(
+                f"{name}: {quoted(label)} could be one label or several. List the labels with "
+                "--labels."
+            )
+
+
+def _score_lists(columns: Columns, count: int) -> list[int]:
+    """The columns whose every cell is a list with a number for each label."""
+
+    def is_vector(cell: str) -> bool:
+        entries = split_list(cell) or ()
+        return len(entries) == count > 1 and all(map(is_number, entries))
+
+    unexplained = columns.having(None, "score", "probability")
+    return [at for at in unexplained if all(map(is_vector, columns.sample(at)))]
+
+
+def _read_scored_lists(table: PredictionTable, cells: Cells) -> Items | None:
+    """Zero-shot classifiers list every label for each item, and their scores in the same order."""
+    labels = table.gold.labels
+    if not (scored := _score_lists(table.columns, len(labels))):
+        return None
+    finder = label_finder(labels)
+    orders = [[finder.find(text) for text in split_list(cell) or ()] for cell in cells.strings]
+    if any(len(order) != len(labels) or set(order) != set(range(len(labels))) for order in orders):
+        if table.columns.roles[cells.column] == "prediction":
+            return None
+        raise ambiguity(table.table, [cells.column, *scored], table.what, table.option)
+    scores = table.cells_of(table.columns.only(scored, "scores", table.option))
+    vectors = _as_vectors([split_list(cell) or [] for cell in scores.strings])
+    if vectors is None:
+        raise InputError(f"{table.table.name}: give each item one score for each of its labels.")
+    vectors = np.take_along_axis(vectors, np.argsort(np.array(orders)), axis=1)
+    is_outside = ((vectors < 0) | (vectors > 1)).any(axis=1)
+    return sets_of_matrix(_cut(vectors, is_outside, scores, table.options))
 
 
 def _spellings(cells: Cells) -> tuple[Integers, list[str]]:
@@ -213,7 +278,11 @@ def _columns_of_numbers(columns: Columns) -> list[int]:
 
 
 def _holds_indicators(columns: Columns, at: int) -> bool:
-    if name_key(columns.names[at]) in _NO_LABELS or columns.is_index(at):
+    if name_key(columns.names[at]) in _NO_LABELS:
+        return False
+    if columns.is_index(at) and (
+        columns.table.is_empty(at) or not len(columns.table.columns[at].repeats())
+    ):
         return False
     cells = columns.table.columns[at].sample(100)
     numbers = read_numbers(cells).values[cells.sizes > 0]
@@ -232,12 +301,15 @@ def _read_wide_gold(
         column_of = dict(enumerate(wide))
     else:
         names = [table.columns.names[at] for at in wide]
+        for at in filter(table.columns.is_index, wide):
+            raise InputError(
+                f"{table.table.name}: column {at + 1} marks a label, but has no name. Name it, "
+                "or remove it."
+            )
         outer = names[0].partition(".")[0] + "."  # From JSON such as {"labels": {"joy": 1}}.
         if role_of(outer) and all(name.startswith(outer) for name in names):
             names = [name.removeprefix(outer) for name in names]
-        labels = labels or declared_labels(
-            tuple(dict.fromkeys(filter(None, names))), table.table.name
-        )
+        labels = labels or declared_labels(tuple(dict.fromkeys(names)), table.table.name)
         column_of = table.columns.of_labels(labels)
         if others := [at for at in wide if at not in column_of.values()]:
             table.table.note(f"ignored {table.table.titles(others)}")
@@ -269,6 +341,8 @@ def _read_wide_predictions(table: PredictionTable) -> Items | None:
         )
     cells = [table.cells_of(columns.claim(column_of[code])) for code in range(len(labels))]
     copies = columns.of_labels(labels).values()
+    if not any(role_of(columns.names[at]) == "prediction" for at in column_of.values()):
+        _check_no_other_answer(table, list(column_of.values()))
     for at in set(numeric) & set(columns.having(None)) - set(copies):
         if (
             np.isin(marks := read_numbers(table.table.columns[at]).values, (0, 1)).all()
@@ -280,3 +354,29 @@ def _read_wide_predictions(table: PredictionTable) -> Items | None:
                 f"The labels are {listed(labels, 20)}. Remove other columns of 0 and 1.",
             )
     return _read_columns(cells, len(table.table), table.options)
+
+
+def _check_no_other_answer(table: PredictionTable, taken: list[int]) -> None:
+    """Beside sets of labels, or a second column for each label, the first may be the gold."""
+    columns, labels = table.columns, table.gold.labels
+    free = [at for at in columns.free if role_of(columns.names[at]) != "gold"]
+    keys = {
+        at: name_key(columns.names[at])
+        for at in free
+        if columns.has_fractions(at) or _holds_indicators(columns, at)
+    }
+    twins = [next((at for at in keys if name_key(label) in keys[at]), -1) for label in labels]
+    rivals = _score_lists(columns, len(labels)) + [
+        at
+        for at in free
+        if columns.is_raw_output(at)
+        or (at not in keys and columns.holds_values(at) and not table.table.is_empty(at))
+    ]
+    if rivals or -1 not in twins:
+        raise AmbiguousColumnError(
+            f"{table.table.name}: the predictions could be in {table.table.titles(taken)} or in "
+            f"{table.table.titles(rivals or twins)}. Remove what is not the predictions"
+            + (", or name their one column with --prediction-column." if rivals else "."),
+            table.option,
+            choices(table.table, rivals),
+        )

@@ -1,34 +1,25 @@
 """A set of labels in one cell, and the arrays that hold a set per item."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from itertools import chain
 
 import numpy as np
 
+from leaderboard.formats.lists import is_list, split_list
 from leaderboard.formats.numbers import is_number
 from leaderboard.inference.arrays import Booleans, Integers, Items
 
 # In order of preference, since labels hold commas more often than semicolons, and spaces oftenest.
 SEPARATORS = (r"[;|\t]", r"[,;|\t]", r"[,;|\s]")
-_BRACKETS = re.compile(r"(?:\w+\()?[\[({](.*?)[\])}]\)?|set\(\)", re.DOTALL)
-_QUOTED = re.compile(r"""(?<!\\)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+# Marks that join labels in some files, and are part of a label in others.
+JOINERS = r"\s*[#+/&]\s*"
 
 
 def split_labels(cell: str, separator: str) -> list[str]:
     """The labels in delimited text, a JSON list, or a printed list, tuple, set or array."""
-    if cell.startswith("["):
-        with suppress(ValueError, RecursionError):
-            return [_spell(label) for label in json.loads(cell, parse_float=str)]
-    if bracketed := _BRACKETS.fullmatch(cell):
-        cell = bracketed[1] or ""
-        if (texts := _quoted_texts(cell)) is not None:
-            return texts
-        separator = SEPARATORS[1] if "," in cell else SEPARATORS[2]
+    if (labels := split_list(cell)) is not None:
+        return labels
     return [label for part in re.split(separator, cell) if (label := part.strip().strip('"'))]
 
 
@@ -39,7 +30,7 @@ def split_known(cell: str, is_known: Callable[[str], bool]) -> list[str]:
         return cell.split(",")
     if is_known(cell):
         return [cell]
-    for separator in SEPARATORS:
+    for separator in (JOINERS, *SEPARATORS):
         labels = split_labels(cell, separator)
         if all(map(is_known, labels)):
             return labels
@@ -54,7 +45,7 @@ def split_known(cell: str, is_known: Callable[[str], bool]) -> list[str]:
 
 def separator_of(cells: Sequence[str]) -> str:
     """The first that occurs. If none but spaces do, no item would have two labels without them."""
-    plain = [cell for cell in cells if not _BRACKETS.fullmatch(cell)]
+    plain = [cell for cell in cells if not is_list(cell)]
     found = (mark for mark in SEPARATORS if any(re.search(mark, cell) for cell in plain))
     return next(found, SEPARATORS[0]) if len(plain) * 2 > len(cells) else SEPARATORS[1]
 
@@ -77,16 +68,3 @@ def flatten(sets: Items) -> tuple[Integers, Integers]:
     sizes = np.fromiter(map(len, tuples), np.intp, len(tuples))
     codes = np.fromiter(chain.from_iterable(tuples), np.intp, int(sizes.sum()))
     return np.repeat(np.arange(len(tuples)), sizes), codes
-
-
-def _spell(label: object) -> str:
-    return label if isinstance(label, str) else json.dumps(label)
-
-
-def _quoted_texts(inside: str) -> list[str] | None:
-    """Python prints ['a', 'b'], and NumPy ['a' 'b']."""
-    if not inside.strip() or _QUOTED.sub("", inside).replace("np.str_()", "").strip(", \n"):
-        return None
-    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
-        return [ast.literal_eval(text) for text in _QUOTED.findall(inside)]
-    return None

@@ -7,17 +7,21 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from leaderboard.errors import InputError
-from leaderboard.formats.names import find_key
+from leaderboard.formats.lists import is_list, split_list
+from leaderboard.formats.names import find_key, role_of, whole_role
+from leaderboard.formats.numbers import is_number
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import Problems, listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.formats.trec import DOCUMENT_NAMES, table_of_words
+from leaderboard.reading.columns import ambiguity
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import asked_ids, with_selection
 
 _QUERY = ("query_id", "qid", "q_id", "topic_id", "topic", "question_id", "query", "user_id", "id")
 _GRADE = ("relevance", "rel", "grade", "label", "judgement", "judgment", "score", "rating")
-_SCORE = ("prediction", "score", "sim", "similarity")
+_SCORE = ("prediction", "pred", "score", "sim", "similarity")
 _RANK = ("rank", "position")
 _LISTS = ("documents", "docs", "doc_ids", "ranking", "results", "hits", "relevant", "value")
 _SAMPLE = 200
@@ -44,9 +48,10 @@ class Listing(NamedTuple):
 
 def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Listing:
     column = options.prediction_column if is_run else options.gold_column
-    asked = tuple(filter(None, (options.id_column, column)))
+    id_column = asked_ids(options)
+    asked = tuple(filter(None, (id_column, column)))
     names = (*_QUERY, *DOCUMENT_NAMES, *_GRADE, *_SCORE, *_RANK)
-    expect = Expectation("ranking", columns=asked, names=names)
+    expect = with_selection(Expectation("ranking", columns=asked, names=names), options)
     table = open_table(source, expect, options.skip_lines if is_run else 0)
     if table.bare:
         ids = table.values(0) if len(table.columns) > 1 else [None] * len(table)
@@ -57,13 +62,13 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
             table_of_words(table.name, words, table.lines.tolist()), notices=table.notices
         )
     query, number = _named(table, _QUERY), None
-    if options.id_column is not None:
-        query = table.require(options.id_column, "--id-column")
+    if id_column is not None:
+        query = table.require(id_column, "--id-column")
     if column is not None:
-        number = table.require(column, "--prediction-column" if is_run else "--gold-column")
+        number = table.require(column, _option(is_run))
     if table.delimiter is not None and _holds_lists(table):
         table.note("read each row as a query with a list of documents")
-        lists = [cell.split() if isinstance(cell, str) else cell for cell in table.values(1)]
+        lists = [_documents(cell) if isinstance(cell, str) else cell for cell in table.values(1)]
         return _of_queries(table, table.values(0), lists, is_run)
     if not any(table.names):
         return _of_documents(table, *_by_position(table, query or 0, number, is_run))
@@ -72,18 +77,107 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
         query is not None
         and document is None
         and (table.delimiter is None or table.nested_columns())
+        and (lists_of_queries := _lists(table, number, is_run)) is not None
     ):
-        held = _named(table, _LISTS) if number is None else number
-        if held is None and len(table.nested_columns()) == 1:
-            (held,) = table.nested_columns()
-        if held is not None:
-            return _of_queries(table, table.values(query), table.values(held), is_run)
+        return _of_queries(table, table.values(query), lists_of_queries, is_run)
     if number is None:
-        number = _named(table, (*_SCORE, *_RANK) if is_run else _GRADE)
+        number = _score_column(table, query, document) if is_run else _named(table, _GRADE)
     if query is None or document is None or (number is None and sum(map(bool, table.names)) > 2):
         raise _unclear(table, is_run)
     is_rank = number is not None and find_key([table.names[number]], _RANK)
     return _of_documents(table, query, document, number, "rank" if is_rank else "score")
+
+
+def _lists(table: Table, asked: int | None, is_run: bool) -> Sequence[Any] | None:
+    """Each query's documents, with their numbers if a list of those stands beside them."""
+    nested, held = table.nested_columns(), asked
+    numbers = [at for at in nested if _are_numbers(table, at)]
+    others = [at for at in nested if at not in numbers] or nested
+    if is_run:  # What is named as the judgements is no part of a run, beside anything else.
+        others = [at for at in others if not _is_judged(table.names[at])] or others
+        predicted = [at for at in others if whole_role(table.names[at], _LISTS) == "prediction"]
+        others = predicted or [at for at in others if not _are_texts(table, at)] or others
+    elif (named := _named(table, ("relevant", *_LISTS))) is not None:
+        others = [named]
+    if held is None or (held in numbers and len(others) == 1):
+        if len(others) > 1:
+            raise ambiguity(table, others, "documents", _option(is_run))
+        held = others[0] if others else _named(table, _LISTS)
+    if held is None:
+        return None
+    numbers = [at for at in numbers if at != held and not (is_run and _is_judged(table.names[at]))]
+    numbers = [asked] if asked in numbers else numbers
+    if len(numbers) > 1:
+        raise ambiguity(table, numbers, "numbers of the documents", _option(is_run))
+    if not numbers:
+        return table.values(held)
+    key = "rank" if find_key([table.names[numbers[0]].rstrip("s")], _RANK) else "score"
+    if key == "score" and "distance" in table.names[numbers[0]].lower():
+        key = "rank"  # The lowest comes first.
+    table.note(f"took the documents' numbers from {table.title(numbers[0])}")
+    return [
+        [{"id": document, key: number} for document, number in zip(ids, own, strict=True)]
+        if isinstance(ids, list) and isinstance(own, list) and len(ids) == len(own)
+        else None
+        for ids, own in zip(table.values(held), table.values(numbers[0]), strict=True)
+    ]
+
+
+def _is_judged(name: str) -> bool:
+    return role_of(name) in ("gold", "label") or bool(
+        re.match(r"relevan|qrel|positive|grade", name.lower())
+    )
+
+
+def _entries(table: Table, column: int) -> list[Any]:
+    return [
+        entry for cell in table.values(column)[:_SAMPLE] if isinstance(cell, list) for entry in cell
+    ]
+
+
+def _are_numbers(table: Table, column: int) -> bool:
+    """Ids may be whole numbers too, so those need a name that says what they are."""
+    entries, name = _entries(table, column), table.names[column].lower()
+    if not entries or not all(isinstance(entry, str) and is_number(entry) for entry in entries):
+        return False
+    return not all(map(str.isdecimal, entries)) or bool(
+        find_key([name, name[:-1]], (*_GRADE, *_SCORE, *_RANK))
+    )
+
+
+def _are_texts(table: Table, column: int) -> bool:
+    return any(isinstance(entry, str) and entry.count(" ") > 2 for entry in _entries(table, column))
+
+
+def _score_column(table: Table, query: int | None, document: int | None) -> int | None:
+    """Whole numbers under `score` may be the grades, left beside a system's numbers."""
+    names = table.names
+    predicted = [at for at, name in enumerate(names) if whole_role(name) == "prediction"]
+    score = _named(table, (*_SCORE, *_RANK))
+    rivals = predicted or ([] if score is None else [score])
+    if rivals and not predicted and all(map(str.isdecimal, table.sample(rivals[0]))):
+        rivals += [
+            at
+            for at, name in enumerate(names)
+            if at not in (query, document, score)
+            and role_of(name) in (None, "prediction", "score", "probability")
+            and name
+            and not _is_judged(name)
+            and not find_key([name], (*_RANK, *DOCUMENT_NAMES))
+            and all(map(is_number, table.sample(at)))
+            and len(set(table.sample(at))) > 1
+        ]
+    if len(rivals) > 1:
+        raise ambiguity(table, rivals, "scores", _option(is_run=True))
+    return rivals[0] if rivals else None
+
+
+def _option(is_run: bool) -> str:
+    return "--prediction-column" if is_run else "--gold-column"
+
+
+def _documents(cell: str) -> list[str]:
+    return split_list(cell) or re.findall(r"[^\s,;|\[\]]+", cell)
 
 
 def _holds_lists(table: Table) -> bool:
@@ -93,9 +187,9 @@ def _holds_lists(table: Table) -> bool:
     if table.nested_columns() == [1]:
         return True
     cells = table.columns[1]
-    words = (word for cell in cells[:_SAMPLE] for word in cell.split())
+    words = (word for cell in cells[:_SAMPLE] for word in _documents(cell))
     are_ids = find_key(table.names[1:], _LISTS) or all(re.search(r"\d", word) for word in words)
-    return bool(are_ids) and any(" " in cell for cell in cells)
+    return bool(are_ids) and any(is_list(cell) or len(_documents(cell)) > 1 for cell in cells)
 
 
 def _by_position(

@@ -1,12 +1,14 @@
 """Reads binary gold, and a score for the positive class."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from leaderboard.errors import InputError
+from leaderboard.errors import AmbiguousColumnError, InputError
+from leaderboard.formats.lists import split_list
+from leaderboard.formats.names import words_of
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import Source
@@ -15,6 +17,7 @@ from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Floats
 from leaderboard.metrics.classes import label_code
 from leaderboard.reading.arrays import array_numbers
+from leaderboard.reading.columns import Columns, choices
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, label_key, natural_order
 from leaderboard.reading.options import ReadingOptions
@@ -23,6 +26,7 @@ from leaderboard.reading.predictions import (
     PredictionTable,
     by_position,
 )
+from leaderboard.reading.values import Cells
 from leaderboard.tasks import classification
 
 # Negative, then positive.
@@ -35,7 +39,6 @@ _PLAIN_PAIRS = (
     ("neg", "pos"),
     ("negative", "positive"),
 )
-_PAIR = re.compile(r"\[\s*([\d.eE+-]+)[,\s]+([\d.eE+-]+)\s*\]")
 _ROUNDING = 0.011  # Of two probabilities with two decimals each.
 
 
@@ -75,10 +78,10 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     table = PredictionTable.open(source, gold, options, expect)
     if table.value_column is None:
         table.value_column = _column_of_positive(table)
-    if (paired := _positive_of_pairs(table)) is not None:
-        return table.finish(paired)
     is_chosen = table.value_column is not None
-    cells = table.cells_of(table.choose(lambda columns: columns.predicted_values(scores=True)))
+    cells = table.cells_of(table.choose(partial(_score_columns, labels=gold.labels)))
+    if _holds_pairs(table.columns, cells.column):
+        return table.finish(_positive_of_pairs(cells, gold.labels))
     sample = cells.strings.sample()
     if not any(map(is_number, sample)) and any(map(is_label, sample)):
         cells.table.note(
@@ -87,8 +90,37 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
         return table.finish(cells.labels(gold.labels).astype(float))
     scores = cells.numbers()
     if not is_chosen:
-        _check_not_confidence(table, scores)
+        _check_not_confidence(table, cells.column, scores)
     return table.finish(scores)
+
+
+def _score_columns(columns: Columns, labels: tuple[str, ...]) -> list[int]:
+    """Scores come before the decisions that were cut from them, or the gold left beside them."""
+    free = [at for at in columns.free if columns.roles[at] not in ("id", "gold", "other")]
+    if pairs := [at for at in free if _holds_pairs(columns, at)]:
+        are_shares = [
+            at for at in pairs if np.allclose(sum(_pairs(columns.sample(at))), 1, atol=_ROUNDING)
+        ]
+        if are_shares:
+            return are_shares
+    fitting = [at for at in free if columns.holds_values(at) and not columns.is_index(at)]
+    named = columns.having("score", "probability", among=fitting)
+    scores = list(filter(columns.has_fractions, fitting)) or [
+        at for at in named if any(find_label(c, labels) is None for c in columns.sample(at))
+    ]
+    if not scores:
+        found = columns.having("score", among=fitting) or columns.predicted_values()
+        return sorted({*found, *pairs, *filter(partial(_holds_unread_scores, columns), free)})
+    predicted = columns.having("prediction", among=fitting)
+    if set(predicted) & set(scores):
+        return [at for at in predicted if at in scores]
+    # Nothing says that `latency` is more of a score than the `prediction` beside it.
+    return scores if set(named) & set(scores) else sorted(predicted + scores)
+
+
+def _holds_unread_scores(columns: Columns, at: int) -> bool:
+    cells = columns.sample(at)
+    return all(cell.endswith("%") or (cell[-1:] in "])}" and "." in cell) for cell in cells)
 
 
 def _column_of_positive(table: PredictionTable) -> int | None:
@@ -100,7 +132,8 @@ def _column_of_positive(table: PredictionTable) -> int | None:
             f"{table.table.name}: the columns of the two classes do not add up to 1, so neither "
             "ranks the items alone. Give probabilities, or the difference of the two logits."
         )
-    if 1 in named:
+    others = set(columns.wholly("prediction", "score", "probability")) - set(named.values())
+    if len(named) == 2 or (1 in named and not any(map(columns.has_fractions, others))):
         return columns.claim(named[1])
     if 0 in named and len(columns.free) == 1 and columns.roles[named[0]] == "probability":
         raise InputError(
@@ -117,26 +150,25 @@ def _column_of_positive(table: PredictionTable) -> int | None:
     return None
 
 
-def _positive_of_pairs(table: PredictionTable) -> Floats | None:
+def _holds_pairs(columns: Columns, at: int) -> bool:
+    entries = (split_list(cell[:200]) or () for cell in columns.sample(at))
+    return all(len(pair) == 2 and all(map(is_number, pair)) for pair in entries)
+
+
+def _pairs(cells: Iterable[str]) -> list[Floats]:
+    pairs = [pair if len(pair := split_list(cell) or []) == 2 else ["", ""] for cell in cells]
+    return [read_numbers(Strings.of(side)).values for side in zip(*pairs, strict=True)]
+
+
+def _positive_of_pairs(cells: Cells, labels: tuple[str, ...]) -> Floats:
     """The positive class's part of cells such as [0.2, 0.8], in the sorted order of classes."""
-    columns, labels = table.columns, table.gold.labels
-    among = columns.free if table.value_column is None else [table.value_column]
-    paired = [at for at in among if all(map(_PAIR.fullmatch, columns.sample(at)))]
-    if len(paired) != 1:
-        return None
-    cells = table.cells_of(paired[0])
-    pairs = [_PAIR.fullmatch(cell) for cell in cells.strings]
-    both = [
-        read_numbers(Strings.of(pair[side] if pair else "" for pair in pairs)).values
-        for side in (1, 2)
-    ]
+    both = _pairs(cells.strings)
     cells.refuse(
         ~np.isclose(both[0] + both[1], 1, atol=_ROUNDING),
         lambda cell: f"{quoted(cell)} is not two probabilities that add up to 1",
         f"Give probabilities, or one score for {quoted(labels[1])}.",
     )
     cells.table.note(f"read each pair as the probabilities of {listed(natural_order(labels))}")
-    table.value_column = columns.claim(paired[0])
     return both[natural_order(labels).index(labels[1])]
 
 
@@ -145,21 +177,23 @@ def _add_up_to_one(table: PredictionTable, columns: Iterable[int]) -> bool:
     return bool(np.allclose(first + second, 1, atol=_ROUNDING))
 
 
-def _check_not_confidence(table: PredictionTable, scores: Floats) -> None:
+def _check_not_confidence(table: PredictionTable, chosen: int, scores: Floats) -> None:
     """Many libraries give the probability of whichever label they predict, beside that label."""
-    if not 0.5 <= scores.min() <= scores.max() <= 1:
-        return
-    for column in table.columns.having("label", "prediction", None):
+    columns, (negative, positive) = table.columns, table.gold.labels
+    is_high = any(top / 2 <= scores.min() <= scores.max() <= top for top in (1, 100))
+    is_called = not {"confidence", "conf"}.isdisjoint(words_of(columns.names[chosen]))
+    for column in columns.having("label", "prediction", None) if is_high or is_called else ():
         codes, decisions = table.table.columns[column].factorise()
-        is_decision = all(
-            find_label(label, table.gold.labels) is not None for label in decisions[:3]
-        )
-        if len(decisions) == 2 and is_decision:
+        if len(decisions) == 2:  # No threshold on these scores gives these decisions.
             one, other = scores[codes == 0], scores[codes == 1]
-            if one.min() < other.max() and other.min() < one.max():
-                raise InputError(
-                    f"{table.table.name}: no score is below 0.5, so they look like the confidence "
-                    f"in the label of column {table.table.title(column)}. Give the probability of "
-                    f"{quoted(table.gold.labels[1])}; if they are that already, name their column "
-                    "with --prediction-column."
-                )
+            is_confidence = one.min() < other.max() and other.min() < one.max()
+        else:
+            is_confidence = is_high and list(decisions) == [negative]
+        if is_confidence:
+            raise AmbiguousColumnError(
+                f"{table.table.name}: the scores look like the confidence in the label of column "
+                f"{table.table.title(column)}. Give the probability of {quoted(positive)}; if "
+                "they are that already, name their column with --prediction-column.",
+                table.option,
+                choices(table.table, [chosen]),
+            )

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from leaderboard.errors import InputError
+from leaderboard.errors import AmbiguousColumnError, InputError
 from leaderboard.formats.conll import CONLLU_ID
-from leaderboard.formats.names import Role, find_key, role_of
+from leaderboard.formats.names import Role, find_key, hints_at_output, role_of, whole_role
 from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.reading.columns import choices
 from leaderboard.reading.gold import Gold, gold_expectation
 from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
@@ -174,7 +175,7 @@ class TagColumn:
     def _of_gold(self) -> int:
         usable = self._usable_except("prediction")
         fitting = [at for at in usable if self._fits(at)]
-        if len(named := [at for at in fitting if role_of(self.table.names[at]) == "gold"]) == 1:
+        if len(named := [at for at in fitting if self._role(at) == "gold"]) == 1:
             return named[0]
         if (usual := self._named(self.wanted.names, fitting)) is not None:
             return usual
@@ -196,7 +197,7 @@ class TagColumn:
 
     def _of_predictions(self) -> int:
         header = self.table.names
-        named = [at for at in self._usable() if role_of(header[at]) == "prediction"]
+        named = [at for at in self._usable() if self._role(at) == "prediction"]
         if len(named) > 1:
             raise self._ambiguous(*named[:2])
         if named:
@@ -204,6 +205,16 @@ class TagColumn:
         usable = self._usable_except("gold")
         last, gold_column = usable[-1], self.wanted.options.gold_column
         twin = None if gold_column is None else self.table.find(gold_column)
+        # Under a header, the last place says less than two names that could both be meant.
+        hinted = [
+            at
+            for at in usable
+            if at != last
+            and self._fits(at)
+            and (hints_at_output(header[at]) or find_key([header[at]], _GENERAL_NAMES))
+        ]
+        if hinted and self._fits(last):
+            raise self._ambiguous(hinted[0], last)
         if self._fits(last):
             if twin != last and twin in usable and self._fits(twin):
                 raise self._ambiguous(twin, last)
@@ -219,6 +230,9 @@ class TagColumn:
         if len(fitting) == 1 or twin in fitting:
             return twin if twin is not None and twin in fitting else fitting[0]
         return self._named(self.wanted.names, fitting) or last
+
+    def _role(self, at: int) -> Role | None:
+        return whole_role(self.table.names[at], self.wanted.names)
 
     def _usable_except(self, role: Role) -> list[int]:
         usable = self._usable()
@@ -278,7 +292,9 @@ class TagColumn:
 
     def _ambiguous(self, first: int, second: int) -> InputError:
         both = " and ".join(map(self.table.title, (first, second)))
-        return InputError(
+        return AmbiguousColumnError(
             f"{self.table.name}: columns {both} could both hold the tags. "
-            f"Name one with {self.wanted.option}."
+            f"Name one with {self.wanted.option}.",
+            self.wanted.option,
+            choices(self.table, (first, second)),
         )

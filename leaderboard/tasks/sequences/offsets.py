@@ -16,6 +16,7 @@ _TEXT = ("text", "sentence", "document", "content", "data")
 _START = ("start", "start_offset", "start_char", "char_start", "begin")
 _END = ("end", "end_offset", "end_char", "char_end", "stop")
 _TYPE = ("label", "type", "entity_group", "entity_type", "entity", "tag", "category", "labels")
+_FURTHEST = 200
 _REMEDY = "Count characters from 0, with the end one past the span's last character."
 
 
@@ -24,6 +25,7 @@ class Offsets(NamedTuple):
     end: int
     type: str
     quote: str | None = None  # The span's own text, where the file repeats it.
+    others: tuple[str, ...] = ()  # Its other texts, such as a tokeniser's spelling of it.
 
 
 def with_named_fields(table: Table) -> Table:
@@ -84,7 +86,12 @@ def read_offsets(table: Table, column: int) -> list[list[Offsets]]:
 
 
 def check_offsets(spans: list[Offsets], text: str, place: str, problems: Problems) -> None:
-    for start, end, _, quote in spans:
+    for start, end, _, given, others in spans:
+        quote = (
+            given
+            if given is not None
+            else next((word for word in others if _stands_nearby(word, text, start, end)), None)
+        )
         if not 0 <= start < end:
             problems.add(place, f"the span from {start} to {end} holds no character.", _REMEDY)
         elif text and end > len(text):
@@ -93,6 +100,14 @@ def check_offsets(spans: list[Offsets], text: str, place: str, problems: Problem
         elif text and quote is not None and _letters(quote) != _letters(text[start:end]):
             fault = f"{start} to {end} is {quoted(text[start:end])}, not {quoted(quote)}."
             problems.add(place, fault, _REMEDY)
+
+
+def _stands_nearby(word: str, text: str, start: int, end: int) -> bool:
+    """Whether a text of the span's length is not at its offsets, but a little off them."""
+    is_as_long = len(word) - 1 <= end - start <= len(word.encode()) + 1
+    nearby = _letters(text[max(start - _FURTHEST, 0) : end + _FURTHEST])
+    found, word = _letters(text[start:end]), _letters(word)
+    return bool(is_as_long and word) and word in nearby and word not in found
 
 
 def _letters(text: str) -> str:
@@ -106,8 +121,12 @@ def _is_span(value: Any) -> bool:
 
 def _offsets(span: Any) -> Offsets | None:
     quote = None
+    others: tuple[str, ...] = ()
     if isinstance(span, dict):
         quote = span.get("text")
+        others = tuple(
+            v for k, v in span.items() if type(v) is str and not find_key([k], (*_TYPE, "id"))
+        )
         start, end, type_ = (span.get(find_key(span, n) or "") for n in (_START, _END, _TYPE))
         span = [start, end, type_[0] if isinstance(type_, list) and len(type_) == 1 else type_]
     match span:
@@ -120,7 +139,7 @@ def _offsets(span: Any) -> Offsets | None:
         case _:
             return None
     return Offsets(
-        int(float(start)), int(float(end)), type_, quote if isinstance(quote, str) else None
+        int(float(start)), int(float(end)), type_, quote if isinstance(quote, str) else None, others
     )
 
 

@@ -202,7 +202,7 @@ def _tag_lists(wanted: Wanted, columns: Columns) -> list[int]:
     choices = lists or others
     if wanted.is_gold:
         named = [at for at in columns.called(wanted.names) if at in choices]
-        return columns.having("gold", among=choices) or named[:1] or choices
+        return columns.wholly("gold", among=choices) or named[:1] or choices
     if (predicted := columns.having("prediction", among=choices)) or len(choices) == 1:
         return predicted or choices
     # Any other field could be a copy of the gold's tags, so a choice is left to the user.
