@@ -18,7 +18,9 @@ def subset_count(blocks: Blocks) -> int:
 
 
 def subset_freedom(blocks: Blocks) -> int:
-    return max(min(PARTITIONS * (GROUPS - 1), blocks.count - 1), 1)
+    """Fewer for under 100 units, where the subsets' medians take only a few values."""
+    fewest = min(GROUPS - 1, max(blocks.count - 1, 1))
+    return max(min(PARTITIONS * (GROUPS - 1), blocks.count // 3 - 1), fewest)
 
 
 def draw_subsets(blocks: Blocks, seed: int) -> Iterator[Integers]:
