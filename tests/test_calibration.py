@@ -20,6 +20,7 @@ CHECKS = {check.setting: check for check in all_checks()}
         ("rank ranges of 20 near-tied systems", 60),
     ],
 )
+@pytest.mark.slow
 def test_rates_keep_their_limits(setting, repetitions):
     rates = measure_rates(CHECKS[setting], repetitions)
     assert not {name: rate for name, rate in rates.items() if rate.missed}

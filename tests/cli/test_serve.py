@@ -64,6 +64,7 @@ def check_competition(site):
     assert site.get("/b/reviews/sentiment?part=private").status_code == 403
 
 
+@pytest.mark.slow
 def test_the_demo_runs_twice_and_leaves_the_project_alone(database, start):
     first, old_password = start_demo(start)
     with httpx.Client(base_url=first.url, timeout=120) as site:

@@ -31,6 +31,7 @@ def scoring(contest, **settings):
         yield score_all
 
 
+@pytest.mark.slow
 def test_one_child_of_low_priority_outlives_a_failing_metric(contest, hazard):
     with scoring(contest) as score_all:
         hazard.begin("raise")
@@ -49,6 +50,7 @@ def test_one_child_of_low_priority_outlives_a_failing_metric(contest, hazard):
     assert contest.submission(sound.id)["status"] == "scored"
 
 
+@pytest.mark.slow
 def test_a_job_that_takes_too_long_is_ended(contest, hazard):
     hazard.begin("hang")
     receipt = contest.admit(1)
@@ -58,6 +60,7 @@ def test_a_job_that_takes_too_long_is_ended(contest, hazard):
     assert "longer than the limit of 1 s" in contest.submission(receipt.id)["error"]
 
 
+@pytest.mark.slow
 def test_a_job_that_takes_too_much_memory_is_ended_and_the_next_is_scored(contest, hazard):
     with scoring(contest, job_memory_mb=500) as score_all:
         hazard.begin("hoard")
@@ -70,6 +73,7 @@ def test_a_job_that_takes_too_much_memory_is_ended_and_the_next_is_scored(contes
     assert contest.submission(modest.id)["status"] == "scored"
 
 
+@pytest.mark.slow
 def test_a_job_that_keeps_killing_its_worker_fails(contest, hazard):
     hazard.begin("die")
     receipt = contest.admit(1)
@@ -79,6 +83,7 @@ def test_a_job_that_keeps_killing_its_worker_fails(contest, hazard):
     assert "died on each of 2 attempts" in contest.submission(receipt.id)["error"]
 
 
+@pytest.mark.slow
 def test_jobs_wait_while_no_child_can_be_started(contest, monkeypatch, tmp_path):
     receipt = contest.admit(1)
     with monkeypatch.context() as broken:

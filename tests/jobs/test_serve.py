@@ -35,6 +35,7 @@ def has_ended(process):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_stuck_job_blocks_no_page_and_a_restart_takes_it_up(contest, hazard, start):
     hazard.begin("hang")
     server = start(*SERVE)

@@ -227,5 +227,6 @@ def test_the_docs_list_every_route_and_field(app):
     docs = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     short = {"{benchmark}": "B", "{dataset}": "D", "{submission_id}": "ID", "{name}": "NAME"}
     for method, path in api_routes(app):
-        assert f"`{method} {re.sub('{.*?}', lambda m: short[m[0]], path[7:])}`" in docs
+        route = re.sub("{.*?}", lambda m: short[m[0]], path[7:])
+        assert f"`{method} {re.sub('(?<=/analyses/).*', 'NAME', route)}`" in docs
     assert [name for name in schemas.UploadForm.model_fields if f"`{name}`" not in docs] == []

@@ -81,6 +81,7 @@ def test_deadlines_sealed_boards_and_errors(new_page, database, live_url):
         ("wnut17", "f1", "uh_ritual scores best of 7 entries, but", "Boundary and type errors"),
     ],
 )
+@pytest.mark.slow
 def test_a_real_board(page, live_url, name, metric, finding, chart):
     folder, expected = real_set(name)
     gold = ["--gold", str(folder / expected["gold"]), "--gold-access", "everyone"]
