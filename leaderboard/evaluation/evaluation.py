@@ -41,10 +41,12 @@ from leaderboard.evaluation.slices import SlicedRun, SliceScorer
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
 from leaderboard.metrics.details import Details
-from leaderboard.metrics.names import bind_metric
+from leaderboard.metrics.names import bind_metric, plugins_in
+from leaderboard.metrics.plugins import check_predictions
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions
+from leaderboard.tasks.base import Task
 from leaderboard.tasks.registry import get_task
 
 Automatic = list[tuple[Candidate, ScoredRow]]
@@ -66,7 +68,7 @@ class Evaluation:
         automatic: bool = True,
     ) -> None:
         self.design, self.gold, self.options, self.train = design, gold, options, train
-        self.task = get_task(design.task)
+        self.task = _with_checks(get_task(design.task), design.metrics)
         self.task.check_missing(gold, options)
         metrics = {key: bind_metric(self.task, key, gold, options) for key in design.metrics}
         self._whole = TestSet(design, metrics, gold)
@@ -234,3 +236,16 @@ class Evaluation:
         if run.items is not None:
             raise InputError("A run that lacks folds cannot be compared item by item.")
         return self.task.item_quality(self.test_set.gold, run.values, self.options).astype(float)
+
+
+def _with_checks(task: Task, metrics: Sequence[str]) -> Task:
+    """The task, whose reader also asks the metrics' plug-ins about the items that a file has."""
+    plugins = [plugin for key in metrics for plugin in plugins_in(task, key)]
+
+    def read(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+        found = task.read_predictions(source, gold, options)
+        predicted = gold if found.items is None else gold.take(found.items)
+        check_predictions(plugins, task, source.name, predicted, found.values)
+        return found
+
+    return replace(task, read_predictions=read) if any(each.check for each in plugins) else task

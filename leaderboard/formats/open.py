@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from leaderboard.formats import binary, conll, conllu, delimited, json, lines, trec, xlsx
+from leaderboard.formats import (
+    binary,
+    conll,
+    conllu,
+    delimited,
+    json,
+    lines,
+    transcripts,
+    trec,
+    xlsx,
+)
 from leaderboard.formats.selection import keep_where, with_joined_ids
 from leaderboard.formats.sources import Source, Values
 from leaderboard.formats.table import Expectation, Table
@@ -21,6 +31,7 @@ FORMATS: tuple[Format, ...] = (
     conll.read,
     conllu.read,
     trec.read,
+    transcripts.read,
     lines.read,
 )
 

@@ -11,6 +11,7 @@ from typing import cast
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.schema import BoardData, Comparison, Row
+from leaderboard.metrics.plugins import names_code
 from leaderboard.reports.escaping import for_csv, for_markdown, on_one_line
 from leaderboard.reports.excerpt import Excerpt, choose, row_label
 from leaderboard.reports.numbers import MISSING
@@ -91,7 +92,8 @@ def board_as_csv(excerpt: Excerpt) -> str:
     header = list(_ROW_HEADER)
     figures = ["low", "high", "sd", *(["pooled"] if excerpt.board["method"]["folds"] else [])]
     for metric in excerpt.metrics:
-        header += [metric, *(f"{metric} {figure}" for figure in figures)]
+        name = metric_header(excerpt.board, metric)
+        header += [name, *(f"{name} {figure}" for figure in figures)]
     for baseline in baselines:
         header += [f"vs {row_label(baseline)}: {title}" for title in _COMPARISON_HEADER]
     slices = slice_fields(excerpt)
@@ -103,6 +105,13 @@ def board_as_csv(excerpt: Excerpt) -> str:
         for row in excerpt.rows
     )
     return write_csv([[*header, *slices], *records])
+
+
+def metric_header(board: BoardData, key: str) -> str:
+    """The key; but for `module:object`, the plug-in's own name, if no other column has that."""
+    title = board["definitions"][key]["title"]
+    rivals = [k for k, each in board["definitions"].items() if title in (k, each["title"])]
+    return title if names_code(key) and rivals == [key] else key
 
 
 def cell_value(cell: Cell) -> Field:

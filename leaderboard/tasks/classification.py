@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from leaderboard.metrics.classes import (
     one_class_metrics,
 )
 from leaderboard.metrics.details import Details, confusion_matrix, score_classes
+from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_labels, is_plain
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import declared_labels, implied_labels, label_finder
@@ -37,6 +38,10 @@ from leaderboard.tasks.base import AutomaticBaseline, Task
 
 _FEW_LABELS = 8
 _ENOUGH_TO_JUDGE = 20
+_LIKELIEST = (
+    "it has a number for each class, so the likeliest class was taken; "
+    "--task probabilities scores the numbers themselves"
+)
 _LIST = re.compile(r"""\[(['"].*['"]|\d+)\]""")
 
 
@@ -44,7 +49,10 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     labels = declared_labels(options.labels, files.gold.name)
     if is_plain(files, options) and (coded := array_labels(files.gold, labels)):
         return Gold(files.gold.name, coded[0], labels=coded[1])
-    table = GoldTable.open(files, options, _expect_labels(labels))
+    return read_labels(GoldTable.open(files, options, expect_labels(labels)), labels)
+
+
+def read_labels(table: GoldTable, labels: tuple[str, ...]) -> Gold:
     cells = table.cells()
     if labels:
         return table.finish(cells.labels(labels), labels)
@@ -58,11 +66,48 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     if coded := array_labels(source, gold.labels):
         return by_position(coded[0], source, gold, options)
-    table = PredictionTable.open(source, gold, options, _expect_labels(gold.labels))
+    matrix = matrices.array_matrix(source)
+    if matrix is not None and _are_class_scores(matrix):
+        notices = matrices.note_order(source.name, matrix, gold.labels, options)
+        read = by_position(matrix.argmax(axis=1), source, gold, options)
+        return replace(read, notices=(*read.notices, *notices, f"{source.name}: {_LIKELIEST}."))
+    table = PredictionTable.open(source, gold, options, expect_labels(gold.labels))
+    if (matrix := _read_class_scores(table)) is not None:
+        table.table.note(_LIKELIEST)
+        return table.finish(matrix.argmax(axis=1))
     return table.finish(table.cells().labels(gold.labels, options.unknown_labels == "wrong"))
 
 
-def _expect_labels(labels: tuple[str, ...]) -> Expectation:
+def _read_class_scores(table: PredictionTable) -> Floats | None:
+    """A number for each class, as `predict_proba` gives, where no column holds the labels."""
+    columns, labels = table.columns, table.gold.labels
+    if len(labels) < 2:
+        return None
+    named = matrices.named_columns(table, labels) if len(columns.free) > 1 else []
+    chosen = named or matrices.unnamed_columns(table)
+    others = [at for at in columns.free if at not in chosen and not columns.is_index(at)]
+    has_labels = any(columns.holds_values(at) or columns.roles[at] == "prediction" for at in others)
+    if not chosen or (has_labels and table.value_column is None):
+        return None
+    if not _are_class_scores(matrices.sample_matrix(table.table, chosen)):
+        return None
+    matrix = matrices.read_matrix(table, chosen)
+    if named:
+        matrices.check_no_class_is_left(table, matrix)
+    else:
+        table.table.notices.extend(
+            matrices.note_order(table.table.name, matrix, labels, table.options)
+        )
+    return matrix
+
+
+def _are_class_scores(matrix: Floats) -> bool:
+    """Probabilities or logits; not, say, a label beside its confidence."""
+    rows = matrix[np.isfinite(matrix).all(axis=1)]
+    return bool(len(rows)) and (matrices.add_up_to_one(rows) or bool((rows % 1).any(axis=0).all()))
+
+
+def expect_labels(labels: tuple[str, ...]) -> Expectation:
     if not labels:
         return Expectation("label")
     finder = label_finder(labels)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from leaderboard.inference.arrays import Booleans, Floats, Items
+from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.metrics.base import (
     AdditiveMetric,
@@ -18,6 +18,7 @@ from leaderboard.metrics.base import (
     mean_score,
 )
 from leaderboard.metrics.details import Details
+from leaderboard.metrics.views import viewed
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks import classification
@@ -35,14 +36,13 @@ def _decide(scores: Items, threshold: float | None) -> Items:
 
 
 @dataclass(frozen=True)
-class _CountsAt:
+class _Cut:
     """A class, so that metrics with the same counts and threshold compare equal and share them."""
 
-    statistics: Callable[[Items, Items, Blocks], Floats]
     threshold: float
 
-    def __call__(self, gold: Items, scores: Items, blocks: Blocks) -> Floats:
-        return self.statistics(gold, _decide(scores, self.threshold), blocks)
+    def __call__(self, gold: Items, scores: Items) -> tuple[Items, Items]:
+        return gold, _decide(scores, self.threshold)
 
 
 def _finite(text: str) -> float:
@@ -68,18 +68,8 @@ def _build_at_threshold(
     )
     metric = definition.build(gold, replace(options, positive=gold.labels[1]), **given)
     assert isinstance(metric, AdditiveMetric)
-
-    def hits(values: Items, scores: Items) -> Booleans:
-        assert metric.hits
-        return metric.hits(values, _decide(scores, threshold))
-
     signature = (metric.signature, _signature(gold), f"threshold:{threshold:g}")
-    return replace(
-        metric,
-        signature="|".join(filter(None, signature)),
-        statistics=_CountsAt(metric.statistics, threshold),
-        hits=hits if metric.hits else None,
-    )
+    return replace(viewed(metric, _Cut(threshold)), signature="|".join(filter(None, signature)))
 
 
 def _signature(gold: Gold) -> str:

@@ -1,0 +1,150 @@
+"""A row of numbers per item: in a column for each class or target, or as a list in one cell."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from leaderboard.errors import InputError
+from leaderboard.formats.names import without_role
+from leaderboard.formats.numbers import is_number, read_numbers
+from leaderboard.formats.problems import listed, quoted
+from leaderboard.formats.sources import Source, Values
+from leaderboard.formats.strings import Strings
+from leaderboard.formats.table import Table, spell
+from leaderboard.inference.arrays import Floats
+from leaderboard.reading.columns import Columns
+from leaderboard.reading.labels import label_finder, natural_order
+from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import LARGEST_NUMBER, TableReader
+
+_ROUNDING = 0.005  # Of a probability with two decimals.
+
+
+def array_matrix(source: Source) -> Floats | None:
+    """The quick way in for a plain array. None for anything unusual."""
+    array = source.values if isinstance(source, Values) and source.ids is None else None
+    if not isinstance(array, np.ndarray) or array.ndim != 2 or array.dtype.kind not in "biuf":
+        return None
+    matrix = array.astype(float)
+    is_usable = len(matrix) and matrix.shape[1] > 1 and (np.abs(matrix) <= LARGEST_NUMBER).all()
+    return matrix if is_usable else None
+
+
+def add_up_to_one(matrix: Floats) -> bool:
+    slack = min(_ROUNDING * matrix.shape[1], 0.1) + 1e-9
+    return bool((matrix >= 0).all() and (np.abs(matrix.sum(axis=1) - 1) <= slack).all())
+
+
+def holds_numbers(columns: Columns, at: int) -> bool:
+    cells = columns.sample(at)
+    return 2 * sum(map(is_number, cells)) > len(cells)
+
+
+def holds_lists(columns: Columns, at: int) -> bool:
+    lists = list(map(_entries, columns.sample(at, 20)))
+    return 2 * sum(len(each) > 1 and is_number(each[0]) for each in lists) > len(lists)
+
+
+def class_name(column: str) -> str:
+    """`cat` for `prob_cat`, and for JSON's {"soft_label": {"cat": 0.2}}."""
+    return without_role(re.sub(r"^[^\W\d]\w*\.", "", column))
+
+
+def named_columns(reader: TableReader, names: tuple[str, ...]) -> list[int]:
+    """A column of numbers for each of the names, in their order; else none."""
+    columns, finder = reader.columns, label_finder(names)
+    found = columns.of_labels(names) if reader.value_column is None else {}
+    if reader.value_column is None and not found:
+        codes = [(finder.find(class_name(columns.names[at])), at) for at in columns.free]
+        known = [(code, at) for code, at in codes if code is not None]
+        found = dict(known) if len(known) == len(names) else {}
+    chosen = [found[code] for code in sorted(found) if holds_numbers(columns, found[code])]
+    return chosen if len(chosen) == len(names) else []
+
+
+def unnamed_columns(reader: TableReader) -> list[int]:
+    """The columns of lists; or several of numbers, which have no names or are only numbered."""
+    columns = reader.columns
+    among = columns.free if reader.value_column is None else [reader.value_column]
+    if lists := [at for at in among if holds_lists(columns, at)]:
+        return columns.having("prediction", "probability", among=lists) or lists
+    free = [at for at in among if not columns.is_index(at)]
+    names = [class_name(columns.names[at]) for at in free]
+    is_unnamed = not any(columns.names) or names == list(map(str, range(len(free))))
+    is_matrix = len(free) > 1 and is_unnamed and all(holds_numbers(columns, at) for at in free)
+    return free if is_matrix else []
+
+
+def sample_matrix(table: Table, chosen: Sequence[int]) -> Floats:
+    """Some rows, to judge the columns by before they are read. NaN for what is no number."""
+    cells = zip(*map(table.sample, chosen), strict=True)
+    rows = [list(chain(*(_entries(cell) or [cell] for cell in row))) for row in cells]
+    rows = [row for row in rows if len(row) == len(rows[0])]
+    return read_numbers(Strings.of(chain(*rows))).values.reshape(len(rows), -1)
+
+
+def read_matrix(reader: TableReader, chosen: list[int]) -> Floats:
+    """From columns that one of the functions above has found."""
+    columns = reader.columns
+    if not holds_lists(columns, chosen[0]):
+        matrix = np.column_stack([reader.cells_of(columns.claim(at)).numbers() for at in chosen])
+        reader.problems.refuse_if_any()
+        return matrix
+    reader.value_column = columns.only(chosen, reader.what, reader.option)
+    cells = reader.cells_of(reader.value_column)
+    rows = list(map(_entries, reader.table.values(cells.column)))
+    sizes = np.array(list(map(len, rows)))
+    width = int(np.bincount(sizes[sizes > 1]).argmax())
+    remedy = f"Give each item a list of {width} finite numbers."
+    cells.refuse(sizes != width, lambda cell: f"{quoted(cell)} is no list of {width}", remedy)
+    reader.problems.refuse_if_any()
+    matrix = read_numbers(Strings.of(chain(*rows))).values.reshape(-1, width)
+    is_faulty = ~(np.abs(matrix) <= LARGEST_NUMBER).all(axis=1)
+    cells.refuse(is_faulty, lambda cell: f"{quoted(cell)} is not all finite numbers", remedy)
+    reader.problems.refuse_if_any()
+    return matrix
+
+
+def note_order(
+    name: str, matrix: Floats, names: tuple[str, ...], options: ReadingOptions | None = None
+) -> tuple[str, ...]:
+    """For numbers without names. `options` where the names are classes, which it may order."""
+    if matrix.shape[1] != len(names):
+        more = " Whoever provides the gold lists classes that it lacks with --labels."
+        raise InputError(
+            f"{name}: each item has {matrix.shape[1]} numbers, not {len(names)}. Give one for each "
+            f"of {listed(names)}.{more if options and matrix.shape[1] > len(names) else ''}"
+        )
+    is_ours = options and not options.labels and names == natural_order(names)
+    is_sorted = all(map(is_number, names)) or list(names) == sorted(names)
+    if is_ours and not is_sorted and np.ptp(matrix, axis=1).any():
+        raise InputError(
+            f"{name}: its numbers could be in the order {listed(names)} or, as libraries sort, "
+            f"{listed(sorted(names))}. Name each column after its class, or give --labels."
+        )
+    if names == tuple(map(str, range(len(names)))):
+        return ()
+    return (f"{name}: its numbers have no names, so they were read in the order {listed(names)}.",)
+
+
+def check_no_class_is_left(reader: TableReader, matrix: Floats) -> None:
+    """Without the column of a class that the gold lacks, the others would look better."""
+    columns = reader.columns
+    left = [at for at in columns.having(None, "probability", "label") if holds_numbers(columns, at)]
+    left = [at for at in left if not columns.is_index(at)]
+    if left and not add_up_to_one(matrix):
+        raise InputError(
+            f"{reader.table.name}: {reader.table.titles(left)} could be a further class, as the "
+            "others do not add up to 1. Remove it, or have the gold list it with --labels."
+        )
+
+
+def _entries(value: Any) -> list[str]:
+    """Of a list, or of one as JSON, Python or NumPy print it."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return list(map(spell, value))
+    is_list = isinstance(value, str) and value.startswith(("[", "(")) and value[-1] in "])"
+    return re.findall(r'[^\s,"]+', value[1:-1]) if is_list else []
