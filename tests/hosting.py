@@ -95,7 +95,7 @@ def zipped(files):
 
 def apply_files(database, files):
     source = Archive(files)
-    apply_plan(database, LOCAL_ADMIN, load_plan(source.read("benchmark.toml"), source))
+    apply_plan(database, LOCAL_ADMIN, load_plan(source.read("benchmark.toml"), source), unseal=True)
 
 
 @dataclass

@@ -77,7 +77,8 @@ class Person:
         self.visit("Organise", "Change the benchmark")
         self.send("Preview", zipped(cup_files(**days)), reason=reason)
         self.sees("phase evaluation")
-        self.send("Apply these changes")
+        unseals = self.page.locator("[name=unseal]").count()
+        self.send("Apply these changes", **({"unseal": True} if unseals else {}))
         self.sees("Changed cup")
 
 
@@ -194,10 +195,12 @@ def miss_the_deadline(olga, ann, bees):
 
 def correct_the_gold(olga):
     olga.visit("Organise", "Correct the gold")
-    olga.send("Correct and rescore", labels(wrong=SLIPS), split="reviews/test", reason="Six slips")
+    olga.send("Preview", labels(wrong=SLIPS), split="reviews/test", reason="Six slips")
     olga.inspects("Rank changes")
     expect(olga.page.get_by_role("row", name="hive")).to_contain_text("2 → 1")
     expect(olga.page.get_by_role("row", name="colony")).to_contain_text("0.950 → 0.890")
+    olga.send("Apply these changes")
+    olga.sees("Changed cup")
 
 
 def release(olga, reader):

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
     from leaderboard.services.benchmarks.plans import Plan
 
 _STARTER = TEMPLATES / "starter"
+check_option = click.option("--check", is_flag=True, help="Only say what would change.")
+unseal_option = click.option(
+    "--unseal", is_flag=True, help="Go ahead though the change shows what was sealed."
+)
 
 
 @click.command()
@@ -83,8 +87,11 @@ def _benchmark_name(folder: Path) -> str:
     "--correction", metavar="REASON", help="Declare changed gold a correction, and rescore."
 )
 @click.option("--reason", default="", help="For the audit log.")
-@click.option("--check", is_flag=True, help="Only say what would change.")
-def add(benchmark: str, correction: str | None, reason: str, check: bool, **options: Any) -> None:
+@check_option
+@unseal_option
+def add(
+    benchmark: str, correction: str | None, reason: str, check: bool, unseal: bool, **options: Any
+) -> None:
     """Create a benchmark, or apply changes to it.
 
     FILE.toml describes all of it. NAME or NAME/DATASET, with the options of `compare`, adds to what
@@ -110,6 +117,8 @@ def add(benchmark: str, correction: str | None, reason: str, check: bool, **opti
             f"Give a benchmark file, or gold: leaderboard add {benchmark} --gold FILE"
         )
     plan = load_plan_file(benchmark) if is_file else None
+    # Whoever opens the gold by its own flag has said so already.
+    unseal |= given.get("gold_access", "organisers") != "organisers" and correction is None
 
     with open_database(create=True) as database:
 
@@ -120,7 +129,7 @@ def add(benchmark: str, correction: str | None, reason: str, check: bool, **opti
         if check:
             outcome = preview_plan(database, LOCAL_ADMIN, make_plan(), correction)
         else:
-            outcome = apply_afresh(database, LOCAL_ADMIN, make_plan, correction, reason)
+            outcome = apply_afresh(database, LOCAL_ADMIN, make_plan, correction, reason, unseal)
     print_outcome(outcome, check)
 
 
@@ -132,8 +141,13 @@ def print_outcome(outcome: "Outcome", check: bool = False) -> None:
     click.echo(f"{verbs[not outcome.created]} {outcome.benchmark}:")
     for line in outcome.changes:
         click.echo(f"  {on_one_line(line)}")
-    if outcome.rank_changes:
-        click.echo("Ranks that changed:")
-    for change in outcome.rank_changes:
-        click.echo(f"  {on_one_line(change.describe())}")
-    print_notices(outcome.notices)
+    sections = {
+        "Would unseal, with --unseal:" if check else "Unsealed:": outcome.unsealed,
+        "Ranks that would change:" if check else "Ranks that changed:": [
+            change.describe() for change in outcome.rank_changes
+        ],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            click.echo("\n  ".join([heading, *map(on_one_line, lines)]))
+    print_notices([*outcome.warnings, *outcome.notices])

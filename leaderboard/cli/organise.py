@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from leaderboard.cli.benchmarks import print_outcome
+from leaderboard.cli.benchmarks import check_option, print_outcome, unseal_option
 from leaderboard.cli.options import as_admin
 from leaderboard.cli.output import screen
 from leaderboard.errors import ConflictError, InputError
@@ -20,11 +20,12 @@ _reason_option = click.option("--reason", required=True, help="Why. It is kept i
 @click.argument("benchmark")
 @click.option("--phase", required=True, help="The phase whose results everyone may now see.")
 @click.option("--reason", default="", help="Why. It is kept in the audit log.")
-def release(benchmark: str, phase: str, reason: str) -> None:
+@click.option("--anyway", is_flag=True, help="Though an earlier phase keeps its board sealed.")
+def release(benchmark: str, phase: str, reason: str, anyway: bool) -> None:
     """Unseal a phase's results. This cannot be undone."""
     from leaderboard.services.organisers.actions import release_phase
 
-    _say(as_admin(release_phase, benchmark, phase, reason))
+    _say(as_admin(release_phase, benchmark, phase, reason, anyway))
 
 
 @click.group()
@@ -37,12 +38,12 @@ def organise() -> None:
 @click.option("--phase", required=True)
 @click.option("--team", required=True)
 @click.option("--closes", metavar="TIME", help="The team's deadline: '2027-02-01 23:59 AoE'.")
-@click.option("--extra-files", type=int, help="Added to its total and daily quotas.")
+@click.option("--extra-files", type=int, help="Added to its quotas; below 0, taken back.")
 @_reason_option
 def extend(
     benchmark: str, phase: str, team: str, closes: str | None, extra_files: int | None, reason: str
 ) -> None:
-    """Extend one team's deadline or quota."""
+    """Extend one team's deadline or quota, or reduce an extension."""
     from leaderboard.services.organisers.actions import extend_phase
 
     _say(
@@ -77,14 +78,16 @@ def unofficial(dataset: str, system: str, team: str | None, undo: bool, reason: 
 @click.argument("gold")
 @click.option("--split", required=True)
 @_reason_option
-def correct(dataset: str, gold: str, split: str, reason: str) -> None:
+@check_option
+@unseal_option
+def correct(dataset: str, gold: str, split: str, reason: str, check: bool, unseal: bool) -> None:
     """Replace a split's gold, rescore, and report the rank changes."""
     from leaderboard.formats.sources import read_file
     from leaderboard.services.benchmarks.edit import correct_gold
 
     address = Address.parse(dataset, split=split)
-    outcome = as_admin(correct_gold, address, read_file(gold), reason)
-    print_outcome(outcome)
+    outcome = as_admin(correct_gold, address, read_file(gold), reason, check=check, unseal=unseal)
+    print_outcome(outcome, check)
 
 
 @organise.command("add-metric")
@@ -109,12 +112,13 @@ def add_metric(dataset: str, metric: str, reason: str) -> None:
 @click.option("--phase")
 @click.option("--part")
 @_reason_option
-def freeze(dataset: str, name: str, reason: str, **place: str | None) -> None:
+@click.option("--anyway", is_flag=True, help="Though the scoring of some of its files failed.")
+def freeze(dataset: str, name: str, reason: str, anyway: bool, **place: str | None) -> None:
     """Keep a copy of a board under a permanent address that ends in NAME."""
     from leaderboard.services.boards.frozen import freeze_board
 
     address = Address.parse(dataset, **place)
-    done = as_admin(freeze_board, address, name, reason)
+    done = as_admin(freeze_board, address, name, reason, anyway)
     site = (Settings.from_environment().public_url or "").rstrip("/")
     _say(f"{done} Its address is {site}/b/{address.benchmark}/-/frozen/{name}")
 

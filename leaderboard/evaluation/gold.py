@@ -20,6 +20,8 @@ from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.base import Task
 from leaderboard.tasks.registry import get_task
 
+LACKS_ITEMS = "of the items, which a correction brought back"
+
 
 @dataclass(frozen=True, eq=False)
 class TestSet:
@@ -133,11 +135,8 @@ def fingerprint(gold: Gold) -> str:
     )
 
 
-def check_correction(task_name: str, old: Gold, new: Gold) -> tuple[int, int]:
-    """How many items a correction relabels and drops. It may not add any."""
-    show, origins = get_task(task_name).show_gold, _origins(old, new)
-    relabelled = sum(show(new, item) != show(old, int(origins[item])) for item in range(len(new)))
-    return relabelled, len(old) - len(new)
+def describe_lack(count: int) -> str:
+    return f"The file lacks {count:,} {LACKS_ITEMS}. Send one that covers every item."
 
 
 def as_admitted(admitted: Gold, current: Gold) -> tuple[Gold, Integers]:
@@ -145,7 +144,9 @@ def as_admitted(admitted: Gold, current: Gold) -> tuple[Gold, Integers]:
 
     Also returns where each current item stands in it.
     """
-    origins = _origins(admitted, current)
+    origins = item_origins(admitted, current)
+    if lacking := int((origins < 0).sum()):
+        raise InputError(describe_lack(lacking))
     if current.values.dtype == object:
         values = admitted.values.copy()
     else:
@@ -154,23 +155,11 @@ def as_admitted(admitted: Gold, current: Gold) -> tuple[Gold, Integers]:
     return replace(admitted, values=values, labels=current.labels), origins
 
 
-def _origins(old: Gold, new: Gold) -> Integers:
-    if old.ids is None or new.ids is None:
-        if len(old) != len(new):
-            raise InputError(
-                f"{new.name} has {len(new):,} items and the split has {len(old):,}. Without ids in "
-                "both, a correction can only relabel. Keep every line, or add a new split."
-            )
-        return np.arange(len(new))
-    origins = new.ids.positions_in(old.ids)
-    if len(added := np.flatnonzero(origins < 0)):
-        raise InputError(
-            f"{new.name} adds {len(added):,} to the split's items, "
-            f"first {new.ids[int(added[0])]!r}, "
-            "which earlier submissions do not cover. A correction may relabel or drop items; "
-            "for more items, add a new split."
-        )
-    return origins
+def item_origins(old: Gold, new: Gold) -> Integers:
+    """Where each of the new gold's items stands in the old one, or -1. Without ids, all or none."""
+    if old.ids is not None and new.ids is not None:
+        return new.ids.positions_in(old.ids)
+    return np.arange(len(new)) if len(new) == len(old) else np.full(len(new), -1)
 
 
 def repeat_index(gold: Gold, repeat: int | str | None) -> int:

@@ -79,6 +79,7 @@ class Row(TypedDict):
     tags: NotRequired[list[str]]
     attempts: NotRequired[int]
     submitted: NotRequired[str]
+    marks: NotRequired[list[str]]  # "by an organiser", "after the deadline".
 
 
 class Definition(TypedDict):

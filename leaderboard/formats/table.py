@@ -27,6 +27,14 @@ Job = Literal["id", "sample", "value"]
 _JSON = json.JSONEncoder(ensure_ascii=False, default=plain)
 
 
+class NoColumnError(InputError):
+    """The table lacks a column that an option names."""
+
+    def __init__(self, message: str, column: Column = "") -> None:
+        super().__init__(message)
+        self.column = column
+
+
 @dataclass(frozen=True)
 class Condition:
     """A row's field is one of these values, or none of them."""
@@ -280,7 +288,8 @@ class Table:
             remedy = "The file has no header: add one, or give a position from 1."
         else:
             remedy = suggest(str(column), (quoted(name)[1:-1] for name in self.names if name))
-        raise InputError(f"{self.name}: no column {quoted(str(column))} for {option}. {remedy}")
+        fault = f"{self.name}: no column {quoted(str(column))} for {option}. {remedy}"
+        raise NoColumnError(fault, column)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,7 @@ class GoldFiles:
     gold: Source
     inputs: Source | None = None
     references: tuple[Source, ...] = ()
+    carried: File | None = None  # What a correction takes over from the earlier gold.
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from leaderboard.formats.sources import Source, Values
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import MetricDefinition, PlainItems
 from leaderboard.metrics.details import Details
+from leaderboard.reading.carried import read_with_carried
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.options import TASK_OPTIONS, ReadingOptions
 from leaderboard.reading.predictions import Predictions
@@ -73,7 +74,7 @@ class Task:
             raise InputError(
                 f"The option {name} does not apply to the task {self.name}. Leave it out."
             )
-        gold = self.gold_reader(files, options)
+        gold = read_with_carried(self.gold_reader, files, options)
         in_vain = [
             f"The option {name} does not apply to the task {self.name}, and was ignored."
             for name in given

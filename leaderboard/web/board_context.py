@@ -14,6 +14,7 @@ from leaderboard.services.benchmarks.summary import (
     BoardInfo,
     DatasetInfo,
     describe_benchmark,
+    official_phase,
 )
 from leaderboard.services.boards.queries import Outline, outline_board
 from leaderboard.services.core.address import OVERALL, Address
@@ -43,10 +44,8 @@ class BoardContext:
     def boards(self) -> list[BoardInfo]:
         if self.dataset is not None:
             return [board for split in self.dataset.splits for board in split.boards]
-        first = next(
-            each for each in self.benchmark.datasets if each.name in self.benchmark.overall
-        )
-        return replace(self, dataset=first).boards
+        averaged = (each for each in self.benchmark.datasets if each.name in self.benchmark.overall)
+        return [board for each in averaged for board in replace(self, dataset=each).boards]
 
     @cached_property
     def outline(self) -> Outline:
@@ -96,6 +95,11 @@ def find_board_context(benchmark: str, dataset: str) -> BoardContext:
     """From the path and the query of this request. Without a split, the likeliest one."""
     info = describe_benchmark(current_database(), current_viewer(), benchmark)
     address = Address(benchmark, dataset, *(request.args.get(key) or None for key in _COORDINATES))
+    # A download keeps the default of `show` and the API, which scripts rely on.
+    if request.blueprint == "boards" and not (address.phase or request.args.get("format")):
+        official = official_phase(info, info.overall if dataset == OVERALL else [dataset])
+        if official and address.split in (None, official.split):
+            address = replace(address, split=official.split, phase=official.name)
     if dataset == OVERALL and info.overall:
         return BoardContext(info, None, address)
     datasets = {each.name: each for each in info.datasets}

@@ -8,6 +8,8 @@ down_revision = "0001"
 
 
 def upgrade():
+    mark_organisers_entries()
+    let_corrections_be_drafts()
     let_files_be_resent()
     let_ablations_name_their_system()
     remember_sent_forms()
@@ -32,3 +34,14 @@ def remember_sent_forms():
     )
     op.create_index(op.f("ix_sent_forms_expires_at"), "sent_forms", ["expires_at"])
     op.create_index(op.f("ix_sent_forms_last_of"), "sent_forms", ["last_of"])
+
+
+def mark_organisers_entries():
+    op.add_column(
+        "submissions",
+        sa.Column("by_organiser", sa.Boolean(), nullable=False, server_default=sa.false()),
+    )
+
+
+def let_corrections_be_drafts():
+    op.add_column("drafts", sa.Column("split", sa.Text(), nullable=True))

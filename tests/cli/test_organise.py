@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from leaderboard.cli import main
 from leaderboard.services.core.access import ANONYMOUS
-from tests.hosting import labels
+from tests.hosting import cup_files, labels
 
 
 @pytest.fixture(autouse=True)
@@ -69,3 +69,24 @@ def test_a_refused_export_leaves_no_file_and_replaces_none(cup):
     Path("x.zip").write_text("Mine")
     run("organise export cup x.zip --reason A", status=1)
     assert Path("x.zip").read_text() == "Mine"
+
+
+def test_a_correction_is_checked_first_and_unsealing_needs_its_flag(cup):
+    cup.submit(cup.ann, "ant", wrong=[0])
+    cup.submit(cup.bob, "bee", wrong=[1, 2])
+    Path("gold.csv").write_bytes(labels(wrong=[1, 2]))
+    checked = run("organise correct cup gold.csv --split test --reason Slips --check").stdout
+    assert (
+        "Ranks that would change:\n  reviews/test, evaluation: bee of Bees, rank 2 to 1" in checked
+    )
+    assert cup.ranks() == {"ant": 1, "bee": 2}
+
+    for name, data in cup_files().items():
+        Path(name).write_bytes(data.replace(b'feedback = "none"', b'feedback = "board"'))
+    shown = "all scores on reviews/test in the phase evaluation, to everyone"
+    assert shown in run("add benchmark.toml --check").stdout
+    assert shown in run("add benchmark.toml", status=1).stderr
+    assert shown in run("add benchmark.toml --unseal").stdout
+    assert cup.ranks(ANONYMOUS) == {"ant": 1, "bee": 2}
+    opened = run("add cup --split test --gold-access members").stdout
+    assert "Unsealed:\n  the gold of reviews/test" in opened

@@ -9,7 +9,7 @@ from leaderboard import InputError
 from leaderboard.evaluation.board import disclose, significance_map
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.evaluation import Evaluation
-from leaderboard.evaluation.gold import check_correction, fingerprint
+from leaderboard.evaluation.gold import fingerprint
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.overall import overall_board
 from leaderboard.evaluation.rows import Candidate
@@ -94,9 +94,8 @@ def test_a_file_outlives_a_correction_that_drops_an_item_and_a_label():
     new = evaluation({"d": "cat", "c": "dog", "a": "cat"})
     predictions = read(new, {"a": "ant", "b": "dog", "c": "dog", "d": "cat"}, admitted=old.gold)
     assert new.measure(predictions).values["accuracy"] == pytest.approx(2 / 3)
-    assert check_correction("classification", old.gold, new.gold) == (1, 1)
-    with pytest.raises(InputError, match="first 'b'"):
-        check_correction("classification", new.gold, old.gold)
+    with pytest.raises(InputError, match="lacks 1 of the items"):
+        read(old, {"d": "cat", "c": "dog", "a": "cat"}, admitted=new.gold)
 
 
 def test_the_fingerprint_follows_content_and_not_order():

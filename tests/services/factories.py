@@ -82,8 +82,8 @@ def plan(rest="", top="", dataset="", split="", **files):
     return plan_of(head + rest, **files)
 
 
-def add(database, rest="", correction=None, **keys):
-    return apply_plan(database, LOCAL_ADMIN, plan(rest, **keys), correction)
+def add(database, rest="", correction=None, unseal=True, **keys):
+    return apply_plan(database, LOCAL_ADMIN, plan(rest, **keys), correction, unseal=unseal)
 
 
 def join(database, name, team=None, organiser=False):

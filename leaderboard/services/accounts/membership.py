@@ -145,6 +145,8 @@ def _new_membership(
 
 
 def _rejoin(session: Session, membership: Membership, way: _Way, team_name: str) -> None:
+    if membership.status == "declined":
+        raise ForbiddenError("An organiser declined your request to join, and can undo that.")
     if membership.status == "removed":
         raise ForbiddenError("An organiser removed you from this benchmark, and can undo that.")
     if way.team:
@@ -206,7 +208,7 @@ def read_team(database: Database, viewer: Viewer, benchmark_name: str) -> OwnTea
         members = session.execute(
             select(User.name, Membership.status)
             .join(Membership.user)
-            .where(Membership.team_id == team.id, Membership.status != "removed")
+            .where(Membership.team_id == team.id, Membership.status.in_(("active", "pending")))
             .order_by(Membership.id)
         )
         return OwnTeam(

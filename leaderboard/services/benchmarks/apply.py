@@ -1,8 +1,9 @@
 """Creates a benchmark from a plan, or changes one: all of it or nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
@@ -11,6 +12,7 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.evaluation.board import board_frame
 from leaderboard.evaluation.overall import check_scales
+from leaderboard.formats.problems import counted
 from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.benchmarks.prepare import (
@@ -19,12 +21,16 @@ from leaderboard.services.benchmarks.prepare import (
     prepare_dataset,
     read_stored,
 )
+from leaderboard.services.benchmarks.seals import UnsealError, read_views, unsealed
 from leaderboard.services.benchmarks.store import store_plan
 from leaderboard.services.boards.frozen import protect_frozen
 from leaderboard.services.boards.store import (
     RankChange,
+    Ranks,
+    draft_boards,
     mark_changed,
     rank_changes,
+    ranks_on,
     read_ranks,
     refresh_boards,
 )
@@ -38,15 +44,18 @@ from leaderboard.services.core.access import (
 from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.location import find_split
-from leaderboard.services.core.phases import phases_of
+from leaderboard.services.core.phases import is_late, is_open, phases_of
 from leaderboard.services.core.systems import lock_dataset
-from leaderboard.services.scoring.scorer import store_rows
+from leaderboard.services.scoring.scorer import SplitScorer, store_rows
+from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.blobs import pack_blob
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.benchmarks import Benchmark
+from leaderboard.storage.models.base import now
+from leaderboard.storage.models.benchmarks import Benchmark, Phase, Split
 from leaderboard.storage.models.submissions import Baseline, StoredResult, Submission, Variant
 
 _ATTEMPTS = 5
+_ALL_OPEN = datetime.max.replace(tzinfo=UTC)  # A time by which every phase has opened.
 
 
 class StaleError(ConflictError):
@@ -62,6 +71,8 @@ class Outcome:
     changes: list[str]
     notices: list[str]
     rank_changes: list[RankChange] = field(default_factory=list)
+    unsealed: list[str] = field(default_factory=list)  # What it shows, and to whom.
+    warnings: list[str] = field(default_factory=list)  # What may well be a slip.
 
 
 class _PreviewOnlyError(Exception):
@@ -73,10 +84,19 @@ def preview_plan(
 ) -> Outcome:
     """The very steps of applying it, undone at the end, so that the two cannot disagree."""
     prepared = _prepare(database, viewer, plan, correction)
+    before = read_ranks(database, prepared.rescored)
     with suppress(_PreviewOnlyError), database.write() as session:
-        outcome, _ = _store(session, viewer, prepared, reason="")
+        outcome, _ = _store(session, viewer, prepared, reason="", unseal=True)
+        splits = [session.get_one(Split, split_id) for split_id in prepared.rescored]
+        snapshots = {(s.dataset.name, s.name): read_snapshot(session, s) for s in splits}
+        phases = {phase.id: phase.name for split in splits for phase in phases_of(split)}
         raise _PreviewOnlyError
-    return outcome
+    after: Ranks = {}
+    for place, snapshot in snapshots.items():
+        scorer = prepared.rescored[snapshot.split_id]
+        for new in draft_boards(scorer, snapshot, results=set(), boards=set()).new:
+            after |= ranks_on(new, *place, phases[new.phase_id] if new.phase_id else None)
+    return replace(outcome, rank_changes=rank_changes(before, after))
 
 
 def apply_plan(
@@ -86,17 +106,19 @@ def apply_plan(
     correction: str | None = None,
     reason: str = "",
     revision: int | None = None,
+    unseal: bool = False,
 ) -> Outcome:
     """`correction` is the reason why changed gold may replace the old.
 
     `revision` is that of a preview: the plan is refused if the benchmark has changed since.
+    Without `unseal`, so is one that would show anyone what is sealed for them.
     """
     if revision is None:
-        return apply_afresh(database, viewer, lambda: plan, correction, reason)
+        return apply_afresh(database, viewer, lambda: plan, correction, reason, unseal)
     prepared = _prepare(database, viewer, plan, correction)
     if prepared.revision != revision:
         raise StaleError(plan.name)
-    return _commit(database, viewer, prepared, reason)
+    return _commit(database, viewer, prepared, reason, unseal)
 
 
 def apply_afresh(
@@ -105,6 +127,7 @@ def apply_afresh(
     make_plan: Callable[[], Plan],
     correction: str | None,
     reason: str,
+    unseal: bool = False,
 ) -> Outcome:
     """Starts over where another got in first, as when every job of a sweep begins with `add`."""
 
@@ -113,7 +136,7 @@ def apply_afresh(
         prepared = _prepare(database, viewer, plan, correction)
         if plan.revision not in (None, prepared.revision):
             raise StaleError(plan.name)
-        return _commit(database, viewer, prepared, reason)
+        return _commit(database, viewer, prepared, reason, unseal)
 
     for _ in range(_ATTEMPTS - 1):
         with suppress(StaleError):
@@ -127,6 +150,12 @@ class _Prepared:
     revision: int
     datasets: list[PreparedDataset]
     blobs: Blobs
+
+    @property
+    def rescored(self) -> dict[int, SplitScorer]:
+        """The splits whose stored files were scored anew, by id."""
+        splits = (split for dataset in self.datasets for split in dataset.splits)
+        return {split.rescored_id: split.scorer for split in splits if split.rescored_id}
 
 
 def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | None) -> _Prepared:
@@ -161,16 +190,13 @@ def _authorise(session: Session, viewer: Viewer, benchmark: Benchmark | None) ->
         require_organiser(session, viewer, benchmark.id)
 
 
-def _commit(database: Database, viewer: Viewer, prepared: _Prepared, reason: str) -> Outcome:
-    rescored = [
-        split.rescored_id
-        for dataset in prepared.datasets
-        for split in dataset.splits
-        if split.rescored_id
-    ]
+def _commit(
+    database: Database, viewer: Viewer, prepared: _Prepared, reason: str, unseal: bool
+) -> Outcome:
+    rescored = prepared.rescored
     before = read_ranks(database, rescored)
     with database.write() as session:
-        outcome, split_ids = _store(session, viewer, prepared, reason)
+        outcome, split_ids = _store(session, viewer, prepared, reason, unseal)
     refresh_boards(database, split_ids)
     if moves := rank_changes(before, read_ranks(database, rescored)):
         _record_moves(database, viewer, outcome.benchmark, moves)
@@ -186,24 +212,61 @@ def _record_moves(database: Database, viewer: Viewer, name: str, moves: list[Ran
 
 
 def _store(
-    session: Session, viewer: Viewer, prepared: _Prepared, reason: str
+    session: Session, viewer: Viewer, prepared: _Prepared, reason: str, unseal: bool
 ) -> tuple[Outcome, list[int]]:
     """Also returns the splits whose boards are due."""
-    plan = prepared.plan
+    plan, at = prepared.plan, now()
     benchmark = _lock_benchmark(session, viewer, plan.name, prepared.revision)
-    created = benchmark.revision == 0
+    views = {moment: read_views(session, benchmark, moment) for moment in (at, _ALL_OPEN)}
+    deadlines = {phase.name: phase.closes_at for phase in benchmark.phases}
     changes = store_plan(session, benchmark, plan.frame, prepared.datasets, prepared.blobs)
     notices = [notice for dataset in prepared.datasets for notice in dataset.notices]
+    outcome = Outcome(plan.name, benchmark.revision == 0, prepared.revision, changes, notices)
     splits = [split for dataset in benchmark.datasets for split in dataset.splits]
+    if changes and not outcome.created:
+        moves = {
+            f"{d.plan.name}/{s.plan.name}": s.moves for d in prepared.datasets for s in d.splits
+        }
+        shown, in_time = (
+            unsealed(before, read_views(session, benchmark, moment), moves)
+            for moment, before in views.items()
+        )
+        if shown and not unseal:
+            raise UnsealError(shown)
+        warnings = [f"Once its phase opens, this shows {e}." for e in in_time if e not in shown]
+        for phase in benchmark.phases:
+            if deadlines.get(phase.name, phase.closes_at) != phase.closes_at:
+                warnings += _after_moving(session, phase, deadlines[phase.name], at)
+        outcome = replace(outcome, unsealed=shown, warnings=warnings)
     if changes:
         protect_frozen(open_benchmark(session, viewer, plan.name))
         benchmark.revision += 1
         mark_changed(session, splits)
         _store_results(session, benchmark, prepared.datasets)
-        _record(session, viewer, benchmark, prepared, changes, reason)
+        logged = [*changes, *(f"unsealed {each}" for each in outcome.unsealed)]
+        _record(session, viewer, benchmark, prepared, logged, reason)
         notices += _entries_outside_phases(session, benchmark) + _gold_handed_out(benchmark)
     due = [split.id for split in splits if changes or split.ranked_revision != split.revision]
-    return Outcome(plan.name, created, prepared.revision, changes, notices), due
+    return outcome, due
+
+
+def _after_moving(
+    session: Session, phase: Phase, old: datetime | None, at: datetime
+) -> Iterator[str]:
+    """What is amiss with a phase whose deadline was `old`."""
+    if phase.released_at and is_open(phase, at) and old and old <= at:
+        yield (
+            f"The phase {phase.name} is released, and this opens it again: teams can submit with "
+            "its results in view. For further entries, add a later phase."
+        )
+    if phase.closes_at and (old is None or phase.closes_at < old):
+        files = select(Submission).filter_by(phase_id=phase.id, withdrawn_at=None)
+        after = session.scalars(files.where(Submission.received_at >= phase.closes_at))
+        if late := sum(is_late(session, file) for file in after.all()):
+            yield (
+                f"The new deadline of {phase.name} is before {counted(late, 'received file')}. "
+                "Such files stay on the board, marked as after the deadline."
+            )
 
 
 def _lock_benchmark(session: Session, viewer: Viewer, name: str, revision: int) -> Benchmark:

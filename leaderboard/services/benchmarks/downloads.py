@@ -37,13 +37,13 @@ class DownloadInfo:
 def list_downloads(database: Database, viewer: Viewer, benchmark: str) -> list[DownloadInfo]:
     with database.read() as session:
         access = open_benchmark(session, viewer, benchmark)
-        return [_describe(access, download) for download in _downloads(access)]
+        return [_describe(access, download) for download in downloads_of(access)]
 
 
 def read_download(database: Database, viewer: Viewer, benchmark: str, name: str) -> File:
     with database.read() as session:
         access = open_benchmark(session, viewer, benchmark)
-        download = find_named(_downloads(access), name, benchmark, "download")
+        download = find_named(downloads_of(access), name, benchmark, "download")
         info = _describe(access, download)
         if info.is_available:
             return File(info.file_name, load_blob(session, download.blob))
@@ -54,7 +54,7 @@ def read_download(database: Database, viewer: Viewer, benchmark: str, name: str)
     raise ForbiddenError(f"{info.file_name} is for those who take part. Join {benchmark} first.")
 
 
-def _downloads(access: Access) -> list[Download]:
+def downloads_of(access: Access) -> list[Download]:
     """Those of the benchmark file, then the splits' own files that it does not list."""
     listed = access.benchmark.downloads
     blobs = {download.blob for download in listed}

@@ -14,7 +14,7 @@ from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.table import position_of
 from leaderboard.reading.gold import GoldFiles
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.services.benchmarks.apply import Outcome, apply_afresh
+from leaderboard.services.benchmarks.apply import Outcome, apply_afresh, preview_plan
 from leaderboard.services.benchmarks.load import refuse_code
 from leaderboard.services.benchmarks.plans import (
     BaselinePlan,
@@ -64,11 +64,7 @@ def plan_amendment(
     )
 
 
-def correct_gold(
-    database: Database, viewer: Viewer, address: Address, gold: File, reason: str
-) -> Outcome:
-    if not reason.strip():
-        raise InputError("A correction needs a reason, for the audit log. Say what was wrong.")
+def plan_correction(database: Database, viewer: Viewer, address: Address, gold: File) -> Plan:
     with database.read() as session:
         access = open_as_organiser(session, viewer, address.benchmark)
         name = only_split(likely_splits(access, address, None, access.at)).name
@@ -76,8 +72,26 @@ def correct_gold(
     def amend(dataset: DatasetPlan) -> DatasetPlan:
         return dataset.with_split(replace(dataset.split(name), gold=gold))
 
-    make_plan = partial(plan_amendment, database, viewer, address, amend)
-    return apply_afresh(database, viewer, make_plan, correction=reason, reason="")
+    return plan_amendment(database, viewer, address, amend)
+
+
+def correct_gold(
+    database: Database,
+    viewer: Viewer,
+    address: Address,
+    gold: File,
+    reason: str,
+    *,
+    check: bool = False,
+    unseal: bool = False,
+) -> Outcome:
+    """With `check`, only say what it would do."""
+    if not reason.strip():
+        raise InputError("A correction needs a reason, for the audit log. Say what was wrong.")
+    make_plan = partial(plan_correction, database, viewer, address, gold)
+    if check:
+        return preview_plan(database, viewer, make_plan(), reason)
+    return apply_afresh(database, viewer, make_plan, correction=reason, reason="", unseal=unseal)
 
 
 def add_metric(

@@ -18,12 +18,15 @@ class SplitPlan:
     options: ReadingOptions = field(default_factory=ReadingOptions)
     gold_access: str = "organisers"
     correction: str | None = None
+    carried: File | None = None  # What it takes over from the stored gold; `prepare` fills it in.
 
     @property
     def files(self) -> list[tuple[str, File]]:
         """Each with its role."""
         inputs = [("inputs", self.inputs)] if self.inputs else []
-        return [("gold", self.gold), *inputs, *(("reference", file) for file in self.references)]
+        references = [("reference", file) for file in self.references]
+        carried = [("carried", self.carried)] if self.carried else []
+        return [("gold", self.gold), *inputs, *references, *carried]
 
 
 @dataclass(frozen=True)

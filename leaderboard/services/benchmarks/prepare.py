@@ -6,14 +6,16 @@ It stores nothing, so whatever it refuses leaves the benchmark as it was.
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.evaluation.design import Design
-from leaderboard.evaluation.gold import check_correction, fingerprint, read_golds
+from leaderboard.evaluation.gold import fingerprint, read_golds
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import Gold
+from leaderboard.services.benchmarks.corrections import Lineage, Move, carry_over, has_parts
 from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan
 from leaderboard.services.core.address import TRAINING_SPLIT
@@ -21,11 +23,11 @@ from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGo
 from leaderboard.services.scoring.scorer import SplitScorer, gold_files, remember_gold
 from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.splitting.report import describe_splits
-from leaderboard.storage.blobs import PackedBlob
+from leaderboard.storage.blobs import PackedBlob, load_blob, pack_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset, GoldVersion
 
-Blobs = Mapping[File, PackedBlob]
+Blobs = dict[File, PackedBlob]
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class StoredSplit:
     version: GoldVersion
     snapshot: SplitSnapshot
     reasons: set[str | None]  # Of its corrections so far.
+    golds: dict[int, StoredGold]  # Every version by its id, newest first.
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,9 @@ class PreparedSplit:
     rescored_id: int | None = None  # The split's id, where its stored files were scored anew.
     new_runs: list[NewRun] = field(default_factory=list)
     dropped_runs: list[int] = field(default_factory=list)
+    # Where the gold is corrected: how items change parts, and by version, how many a file lacks.
+    moves: set[Move] = field(default_factory=set)
+    lacking: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -64,8 +70,13 @@ class PreparedDataset:
 
 def read_stored(session: Session, dataset: Dataset) -> dict[str, StoredSplit]:
     return {
-        s.name: StoredSplit(s.gold, read_snapshot(session, s), {v.correction for v in s.versions})
-        for s in dataset.splits
+        split.name: StoredSplit(
+            split.gold,
+            read_snapshot(session, split),
+            {version.correction for version in split.versions},
+            {version.id: StoredGold.of(version) for version in reversed(split.versions)},
+        )
+        for split in dataset.splits
     }
 
 
@@ -77,7 +88,19 @@ def prepare_dataset(
     correction: str | None,
 ) -> PreparedDataset:
     plan = replace(plan, design=plan.design.with_installed_plugins())
-    task = plan.design.task
+    task, notices = plan.design.task, list[str]()
+    for split in plan.splits:
+        if (old := stored.get(split.name)) and old.snapshot.config.design.task == task:
+            with blaming(f"split {split.name}"):
+                carried, jobs = _carried(database, split, old, blobs)
+            plan = plan.with_split(replace(split, carried=carried))
+            if carried:
+                blobs[carried] = pack_blob(carried.data)
+            if jobs:
+                notices.append(
+                    f"{split.gold.name} has no column for the {' and '.join(jobs)}, so each item "
+                    "keeps what it had."
+                )
     golds = read_golds(task, {s.name: (gold_files(s.files), s.options) for s in plan.splits})
     versions: dict[str, GoldVersion] = {}
     changes: dict[str, str | None] = {}
@@ -85,7 +108,7 @@ def prepare_dataset(
         gold, name = golds[split.name], split.name
         versions[name], changes[name] = (
             _version_of(split, gold, blobs),
-            f"added, {len(gold):,} items",
+            f"added, {_size(gold)}, its gold for {split.gold_access}",
         )
         if old := stored.get(name):
             with blaming(f"split {name}"):
@@ -101,17 +124,51 @@ def prepare_dataset(
         scorer = SplitScorer(database, config, unstored=unstored)
         splits.append(PreparedSplit(split, versions[split.name], changes[split.name], scorer))
         with blaming(f"split {split.name}"):
-            _score_ahead(splits[-1], plan, stored.get(split.name), blobs)
+            old = stored.get(split.name)
+            if old and versions[split.name].number > old.version.number:
+                lineage = _lineage(database, old, golds[split.name])
+                splits[-1].moves, splits[-1].lacking = lineage.moves(), lineage.lacking()
+            _score_ahead(splits[-1], plan, old, blobs)
 
-    notices = [notice for split in splits for run in split.new_runs for notice in run.notices]
+    notices += [notice for split in splits for run in split.new_runs for notice in run.notices]
     if any(changes.values()):
         notices += [notice for gold in golds.values() for notice in gold.notices]
         notices += [f"{plan.name}: {sentence}" for sentence in describe_splits(task, golds)]
     return PreparedDataset(plan, splits, notices)
 
 
+def _carried(
+    database: Database, split: SplitPlan, old: StoredSplit, blobs: Blobs
+) -> tuple[File | None, list[str]]:
+    """The same gold, read the same way, carries what it did."""
+    config = old.snapshot.config
+    files = {role: (name, blob) for role, name, blob in config.gold.files}
+    if (files["gold"][1], old.version.options) != (
+        blobs[split.gold].sha256,
+        as_json(split.options),
+    ):
+        return carry_over(SplitScorer(database, config), old.golds, split)
+    if "carried" not in files:
+        return None, []
+    name, blob = files["carried"]
+    with database.read() as session:
+        return File(name, load_blob(session, blob)), []
+
+
+def _lineage(database: Database, old: StoredSplit, gold: Gold) -> Lineage:
+    return Lineage(SplitScorer(database, old.snapshot.config), old.golds, gold)
+
+
+def _size(gold: Gold) -> str:
+    size = f"{len(gold):,} items"
+    if gold.parts is None:
+        return size
+    counts = np.bincount(gold.parts.codes, minlength=len(gold.parts.names))
+    parts = sorted(zip(gold.parts.names, counts, strict=True), reverse=True)
+    return f"{size} ({', '.join(f'{count:,} {name}' for name, count in parts)})"
+
+
 def _version_of(split: SplitPlan, gold: Gold, blobs: Blobs) -> GoldVersion:
-    has_parts = gold.parts is not None and {"public", "private"} <= set(gold.parts.names)
     return GoldVersion(
         number=1,
         fingerprint=fingerprint(gold),
@@ -119,7 +176,7 @@ def _version_of(split: SplitPlan, gold: Gold, blobs: Blobs) -> GoldVersion:
         options=as_json(split.options),
         labels=list(gold.labels),
         items=len(gold),
-        parts=["public", "private"] if has_parts else [],
+        parts=["public", "private"] if has_parts(gold) else [],
     )
 
 
@@ -156,11 +213,9 @@ def _succeed(
             "correction, say why: with --correction REASON, or with a new `correction` key on the "
             "split. Otherwise add it as a new split."
         )
-    relabelled, dropped = check_correction(design.task, scorer.gold(config.gold), gold)
+    done = _lineage(database, old, gold).check()
     new.number, new.correction = new.number + 1, reason
-    return (
-        f"gold corrected to version {new.number}, {relabelled:,} relabelled and {dropped:,} dropped"
-    )
+    return f"gold corrected to version {new.number}, {done}, which makes {_size(gold)}"
 
 
 def _has_same_content(scorer: SplitScorer, new: GoldVersion) -> bool:
@@ -190,7 +245,8 @@ def _score_ahead(
         scorer.evaluation(scorer.config.parts[0]).automatic_rows()
     if old:
         split.rescored_id = old.snapshot.split_id
-        for each in old.snapshot.files:
+        short = {old.golds[version] for version, count in split.lacking.items() if count}
+        for each in (each for each in old.snapshot.files if each.file.admitted not in short):
             with blaming(f"submission {each.id} could not be scored after this change"):
                 scorer.measure((each.file,))
 

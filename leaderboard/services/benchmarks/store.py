@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError
 from leaderboard.formats.problems import counted
+from leaderboard.services.benchmarks.corrections import settle_files
 from leaderboard.services.benchmarks.plans import BaselinePlan, DownloadPlan, Frame, PhasePlan
 from leaderboard.services.benchmarks.prepare import Blobs, PreparedDataset, PreparedSplit
 from leaderboard.services.core.location import find_split
@@ -42,7 +43,8 @@ def store_plan(
             session.execute(members.values(terms_accepted_at=None))
         settings = {k: v for k, v in vars(frame).items() if k not in ("phases", "downloads")}
         altered = list(_assign(benchmark, settings, "benchmark"))
-        changes += altered if benchmark.revision else []
+        doors = f"benchmark: visibility {frame.visibility}, sign_up {frame.sign_up}"
+        changes = [*changes, *altered] if benchmark.revision else [doors, *changes]
         changes += _store_phases(session, benchmark, frame.phases)
         changes += _store_downloads(session, benchmark, frame.downloads, blobs)
     session.flush()
@@ -76,6 +78,9 @@ def _store_dataset(
         yield from _store_split(session, dataset, each, position, blobs)
     session.flush()
     yield from _store_baselines(session, dataset, prepared, is_whole)
+    for each in prepared.splits:
+        if each.lacking:
+            yield from settle_files(session, find_split(dataset, each.plan.name), each.lacking)
 
 
 def _store_split(
@@ -189,7 +194,7 @@ def _store_phases(
             closes = f" to {write_time(plan.closes_at, plan.zone)}" if plan.closes_at else ""
             yield (
                 f"phase {plan.name}: added, on {plan.split} from {opens}"
-                f"{closes}, feedback {plan.feedback}, counts {plan.counts}"
+                f"{closes}, feedback {plan.feedback}, counts {plan.counts}, {_quota(plan)}"
             )
             continue
         for dataset in benchmark.datasets:
@@ -202,6 +207,12 @@ def _store_phases(
         _vacate(session, Submission.phase_id == phase.id, f"phase {phase.name}")
         benchmark.phases.remove(phase)
         yield f"phase {phase.name}: removed"
+
+
+def _quota(plan: PhasePlan) -> str:
+    limits = {"in all": plan.total_quota, "a day": plan.daily_quota}
+    given = [f"{count} {span}" for span, count in limits.items() if count is not None]
+    return f"quota {' and '.join(given)}" if given else "no quota"
 
 
 def _store_downloads(
@@ -234,10 +245,15 @@ def _vacate(session: Session, is_its: ColumnElement[bool], what: str) -> None:
 
 
 def _assign(row: object, settings: dict[str, Any], subject: str) -> Iterator[str]:
+    zones = getattr(row, "zone", "UTC"), settings.get("zone", "UTC")
     for key, value in settings.items():
         if (old := getattr(row, key)) != value:
             setattr(row, key, value)
-            yield _describe_change(subject, key, old, value)
+            yield _describe_change(subject, key, *map(_in_zone, (old, value), zones))
+
+
+def _in_zone(value: object, zone: str) -> object:
+    return write_time(value, zone) if isinstance(value, datetime) else value
 
 
 def _describe_change(subject: str, key: str, old: object, new: object) -> str:
@@ -248,8 +264,6 @@ def _describe_change(subject: str, key: str, old: object, new: object) -> str:
 
 
 def _show(value: object) -> str:
-    if isinstance(value, datetime):
-        return write_time(value)
     if isinstance(value, list):
         value = ", ".join(value)
     return "nothing" if value in (None, "") else str(value)

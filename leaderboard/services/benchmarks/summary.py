@@ -1,5 +1,6 @@
 """Benchmarks, with their datasets, phases and boards, as one viewer may see them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 
@@ -20,6 +21,7 @@ from leaderboard.services.core.phases import State, phases_of, state_of
 from leaderboard.services.scoring.config import ScoringConfig
 from leaderboard.services.scoring.scorer import SplitScorer
 from leaderboard.storage.database import Database
+from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
 from leaderboard.storage.models.submissions import StoredBoard
 from leaderboard.tasks.registry import get_task
@@ -198,10 +200,39 @@ def every_board(benchmark: BenchmarkInfo) -> list[Address]:
         for split in dataset.splits
         for board in split.boards
     ]
-    places = {(each.split, each.phase, each.part): None for each in addresses}
+    averaged = [each for each in addresses if each.dataset in benchmark.overall]
+    # A dataset without parts is whole in the mean of either part, which leaves no mean of wholes.
     return addresses + [
-        Address(benchmark.name, OVERALL, *place)
-        for place in places
-        if benchmark.overall
-        and all(Address(benchmark.name, name, *place) in addresses for name in benchmark.overall)
+        Address(benchmark.name, OVERALL, split, phase, part)
+        for split, phase, part in dict.fromkeys((a.split, a.phase, a.part) for a in averaged)
+        if all(
+            any(Address(benchmark.name, name, split, phase, p) in averaged for p in (part, None))
+            for name in benchmark.overall
+        )
     ]
+
+
+def official_phase(benchmark: BenchmarkInfo, datasets: Collection[str]) -> PhaseInfo | None:
+    """The released phase that pages lead with, while only post-evaluation phases have followed.
+
+    Those are on its split, or have no deadline. Any other is the competition's next round.
+    """
+    at = now()
+    opened = [
+        phase
+        for phase in benchmark.phases
+        if phase.opens_at <= at and set(datasets) <= set(phase.datasets)
+    ]
+    for place, phase in reversed(list(enumerate(opened))):
+        if phase.released_at and phase.closes_at and phase.closes_at <= at:
+            later = opened[place + 1 :]
+            is_last = all(each.split == phase.split or not each.closes_at for each in later)
+            is_open = all(
+                board.feedback == "board"
+                for dataset in benchmark.datasets
+                for split in dataset.splits
+                for board in split.boards
+                if dataset.name in datasets and board.phase == phase.name
+            )
+            return phase if is_last and is_open else None
+    return None

@@ -13,10 +13,12 @@ from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.rows import UNOFFICIAL, Candidate
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.core.cache import digest
+from leaderboard.services.core.phases import BY_ORGANISER, LATE
 from leaderboard.services.scoring.config import Run
 from leaderboard.services.scoring.scorer import SplitScorer, in_batches
 from leaderboard.services.scoring.snapshot import RowInfo, ScoredFile, SplitSnapshot
 
+OUT_OF_COMPETITION = "It is out of competition."
 _SCORED_AT_ONCE = 32  # Bounds the memory that a rescore of many systems takes.
 
 
@@ -27,6 +29,7 @@ class RowFiles:
     info: RowInfo
     files: list[ScoredFile]  # In order of sending; none where the row is only a number.
     attempts: int
+    marks: tuple[str, ...] = ()  # Of any of its files.
 
     @property
     def runs(self) -> list[Run]:
@@ -51,7 +54,7 @@ class RowFiles:
         info = self.info
         described = (info.id, info.name, info.kind, info.team, info.source, info.unofficial)
         files = [[file.key for file in run] for run in self.runs]
-        return digest(described, info.reported, info.standard_errors, files)
+        return digest(described, info.reported, info.standard_errors, files, *self.marks)
 
     @property
     def last_sent(self) -> tuple[datetime, int]:
@@ -67,7 +70,7 @@ class RowFiles:
         }
         if self.info.kind == "entry":
             extras |= {"attempts": self.attempts, "submitted": self.last_sent[0].isoformat()}
-        return extras
+        return extras | ({"marks": list(self.marks)} if self.marks else {})
 
 
 def line_up(snapshot: SplitSnapshot, phase_id: int | None) -> list[RowFiles]:
@@ -84,7 +87,11 @@ def line_up(snapshot: SplitSnapshot, phase_id: int | None) -> list[RowFiles]:
         on_board = (each for each in by_row[info.id] if each.curve is None)
         files = [each for each in current(on_board) if not each.hidden]
         if (files or info.reported) and not info.hidden:
-            rows.append(RowFiles(info, files, attempts[_spender(info)]))
+            marks = [snapshot.marks.get(each.id, ()) for each in files if info.kind == "entry"]
+            # Such a file was made with the gold at hand and no deadline, so it takes no rank.
+            shown = replace(info, unofficial=True) if (BY_ORGANISER, LATE) in marks else info
+            of_any = tuple(dict.fromkeys(mark for each in marks for mark in each))
+            rows.append(RowFiles(shown, files, attempts[_spender(info)], of_any))
     return rows
 
 
@@ -160,6 +167,7 @@ class BoardBuilder:
 
     def candidate(self, row: RowFiles, part: str | None) -> Candidate:
         info, runs = row.info, self.scorer.run_stats(row.runs, part)
+        why = UNOFFICIAL if self.snapshot.rows[info.id].unofficial else OUT_OF_COMPETITION
         return Candidate(
             id=info.id,
             name=info.name,
@@ -169,7 +177,7 @@ class BoardBuilder:
             reported=info.reported,
             standard_errors=info.standard_errors,
             source=info.source,
-            unranked=UNOFFICIAL if info.unofficial else None,
+            unranked=why if info.unofficial else None,
             notices=list(_notices(row, runs)),
         )
 
@@ -216,6 +224,8 @@ class BoardBuilder:
 
 
 def _notices(row: RowFiles, runs: Sequence[RunStats]) -> Iterator[str]:
+    if row.marks:
+        yield f"It was entered {' '.join(row.marks)}."
     if runs and row.info.reported:
         yield "Its predictions are scored, in place of the numbers reported for it."
     short = [seed for seed, run in zip(row.seeds, runs, strict=True) if run.missing_folds]

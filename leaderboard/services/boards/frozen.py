@@ -17,8 +17,9 @@ from leaderboard.services.core.audit import record_event, require_reason
 from leaderboard.services.core.location import locate_board
 from leaderboard.services.core.names import check_name
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.benchmarks import FrozenBoard
-from leaderboard.storage.models.submissions import Submission
+from leaderboard.storage.models.benchmarks import FrozenBoard, Phase, Split
+from leaderboard.storage.models.people import Team
+from leaderboard.storage.models.submissions import Submission, System, Variant
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,14 @@ class Frozen:
 
 
 def freeze_board(
-    database: Database, viewer: Viewer, address: Address, name: str, reason: str
+    database: Database,
+    viewer: Viewer,
+    address: Address,
+    name: str,
+    reason: str,
+    anyway: bool = False,
 ) -> str:
-    """Returns what was done, in a sentence."""
+    """Returns what was done, in a sentence. `anyway` is to do without files that failed."""
     with database.read() as session:
         benchmark_id = open_as_organiser(session, viewer, address.benchmark).benchmark.id
         # Asked before the board is read, so that no file can slip between the two.
@@ -43,11 +49,19 @@ def freeze_board(
     with database.write() as session:
         access = open_as_organiser(session, viewer, address.benchmark)
         _require_complete(access, board, waiting)
+        places = [locate_board(access, each, ("board",)) for each in _originals(board)]
+        failed = "; ".join(line for p in places for line in failed_files(session, p.split, p.phase))
+        if failed and not anyway:
+            raise ConflictError(
+                f"The copy would lack these for good, as their scoring failed: {failed}. "
+                "Retry them on the queue's page, or freeze it anyway (--anyway)."
+            )
         session.refresh(access.benchmark, with_for_update={"key_share": True})
         if session.scalar(select(FrozenBoard.id).filter_by(benchmark_id=benchmark_id, name=name)):
             raise ConflictError(f"A board is frozen as {name!r} for good. Choose another name.")
         session.add(FrozenBoard(benchmark_id=benchmark_id, name=name, board=board))
         done = f"Froze the board {name_board(_address(address.benchmark, board))} as {name}."
+        done += f" It lacks {failed}." if failed else ""
         record_event(session, viewer, benchmark_id, "freeze", reason, done)
         return done
 
@@ -83,6 +97,24 @@ def protect_frozen(access: Access) -> None:
                 f"The frozen board {stored.name} is permanent and rests on {originals}, "
                 "which this change would remove. Put it back."
             ) from None
+
+
+def failed_files(session: Session, split: Split, phase: Phase | None) -> list[str]:
+    """The accepted files that a board lacks since their scoring failed, in words."""
+    query = (
+        select(Submission.id, System.name, Team.name)
+        .select_from(Submission)
+        .filter_by(split_id=split.id, status="failed", withdrawn_at=None, curve=None)
+        .join(Variant)
+        .join(System)
+        .outerjoin(Team, Team.id == System.team_id)
+        .where((Submission.phase_id == (phase.id if phase else None)) | System.baseline.has())
+        .order_by(Submission.id)
+    )
+    return [
+        f"submission {number} ({system}{f' of {team}' if team else ''})"
+        for number, system, team in session.execute(query)
+    ]
 
 
 def _boards_with_waiting_files(session: Session) -> set[tuple[int, int | None]]:

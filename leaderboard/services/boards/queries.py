@@ -298,6 +298,7 @@ def _average_boards(boards: list[OpenBoard]) -> BoardData:
 
     def common(name: str) -> str | None:
         values = {getattr(each.address, name) for each in boards}
+        values -= {None} if name == "part" else set()  # A dataset without parts is in either.
         return values.pop() if len(values) == 1 else None
 
     place = {name: common(name) for name in ("benchmark", "split", "phase", "part")}

@@ -205,15 +205,23 @@ def read_ranks(database: Database, split_ids: Iterable[int]) -> Ranks:
         for stored in session.scalars(boards).all():
             split = session.get_one(Split, stored.split_id)
             phase = session.get_one(Phase, stored.phase_id).name if stored.phase_id else None
-            place = (split.dataset.name, split.name, phase, stored.part)
-            metric = stored.board["metrics"][0]
-            for row in stored.board["rows"]:
-                if row["kind"] == "entry":
-                    score = row["scores"][metric]["value"]
-                    ranks[*place, row["id"]] = RankChange(
-                        *place, row["name"], row["team"], new_rank=row["rank"], new_score=score
-                    )
+            ranks |= ranks_on(stored, split.dataset.name, split.name, phase)
     return ranks
+
+
+def ranks_on(stored: StoredBoard, dataset: str, split: str, phase: str | None) -> Ranks:
+    place, metric = (dataset, split, phase, stored.part), stored.board["metrics"][0]
+    return {
+        (*place, row["id"]): RankChange(
+            *place,
+            row["name"],
+            row["team"],
+            new_rank=row["rank"],
+            new_score=row["scores"][metric]["value"],
+        )
+        for row in stored.board["rows"]
+        if row["kind"] == "entry"
+    }
 
 
 def rank_changes(before: Ranks, after: Ranks) -> list[RankChange]:

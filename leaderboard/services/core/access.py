@@ -42,6 +42,7 @@ class Role:
     team_name: str | None = None
     is_pending: bool = False  # Asked to join, and waits for approval.
     has_accepted_terms: bool = False  # As they stand now.
+    is_declined: bool = False
 
     def is_in(self, team_id: int | None) -> bool:
         return team_id is not None and team_id == self.team_id
@@ -58,7 +59,8 @@ def role_in(session: Session, viewer: Viewer, benchmark_id: int) -> Role:
         return Role(is_organiser, True, team.id, team.name, has_accepted_terms=has_accepted)
     if viewer.is_admin:
         return Role(is_organiser=True, is_member=True)
-    return Role(is_pending=membership is not None and membership.status == "pending")
+    status = membership.status if membership else None
+    return Role(is_pending=status == "pending", is_declined=status == "declined")
 
 
 def find_membership(session: Session, user_id: int | None, benchmark_id: int) -> Membership | None:

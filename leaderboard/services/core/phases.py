@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import InputError
 from leaderboard.storage.models.benchmarks import Extension, Phase, Split
+from leaderboard.storage.models.submissions import Submission
 
 _WRITTEN = re.compile(r"(\d{4}-\d\d-\d\d)[T ]\s*(\d\d:\d\d(?::\d\d(?:\.\d+)?)?)\s*(.*)")
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(1[0-4]|0?\d)(?::?([0-5]\d))?")
@@ -16,6 +17,7 @@ _NAMED = {"aoe": timezone(timedelta(hours=-12)), "utc": UTC, "z": UTC}
 _ZONES = "AoE, UTC, an offset such as +02:00, or a name such as Europe/Paris"
 # Beyond these, converting between zones can overflow.
 _YEARS = range(1970, 9000)
+BY_ORGANISER, LATE = "by an organiser", "after the deadline"
 
 
 def parse_time(text: str) -> datetime:
@@ -107,6 +109,19 @@ def deadline_of(phase: Phase, extension: Extension | None) -> datetime | None:
 
 def find_extension(session: Session, phase: Phase, team_id: int | None) -> Extension | None:
     return None if team_id is None else session.get(Extension, (phase.id, team_id))
+
+
+def is_late(session: Session, submission: Submission) -> bool:
+    """Whether it came after its team's deadline, as that stands now."""
+    phase, at = submission.phase, submission.received_at
+    if phase is None or phase.closes_at is None or at < phase.closes_at:
+        return False
+    return not is_open(phase, at, find_extension(session, phase, submission.variant.system.team_id))
+
+
+def marks_of(session: Session, submission: Submission) -> tuple[str, ...]:
+    """How an entry came in, where that was not as a participant's does."""
+    return (BY_ORGANISER,) * submission.by_organiser + (LATE,) * is_late(session, submission)
 
 
 def open_phases(session: Session, split: Split, team_id: int | None, at: datetime) -> list[Phase]:

@@ -8,15 +8,24 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.formats.problems import counted
+from leaderboard.services.boards.frozen import failed_files
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_as_organiser
-from leaderboard.services.core.address import Address
+from leaderboard.services.core.address import Address, name_board
 from leaderboard.services.core.audit import record_event, require_reason
-from leaderboard.services.core.phases import find_extension, is_open, parse_time, write_time
+from leaderboard.services.core.location import Place
+from leaderboard.services.core.phases import (
+    find_extension,
+    is_open,
+    parse_time,
+    phases_of,
+    unreleased_up_to,
+    write_time,
+)
 from leaderboard.services.core.systems import choose_system
 from leaderboard.services.core.teams import find_team
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.benchmarks import Dataset, Extension, Phase
+from leaderboard.storage.models.benchmarks import Dataset, Extension, Phase, Split
 from leaderboard.storage.models.people import Team
 from leaderboard.storage.models.submissions import System
 
@@ -44,11 +53,15 @@ class Desk:
     teams: list[str]
     entries: list[EntryInfo]
     extensions: list[Grant]
+    blocked: list[str]  # Why releasing a phase would leave its boards sealed.
+    failed: list[str]  # The files that a frozen board would lack.
 
 
 def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
     with database.read() as session:
-        ours = open_as_organiser(session, viewer, benchmark).benchmark.id
+        access = open_as_organiser(session, viewer, benchmark)
+        ours, phases = access.benchmark.id, access.benchmark.phases
+        due = [each for each in phases if each.opens_at <= access.at and not each.released_at]
         teams = select(Team.name).filter_by(benchmark_id=ours).order_by(Team.name_key)
         entries = (
             select(System.id, Dataset.name, System.name, Team.name, System.unofficial)
@@ -69,6 +82,14 @@ def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
             list(session.scalars(teams)),
             [EntryInfo(*row) for row in session.execute(entries)],
             [Grant(*row) for row in session.execute(extensions)],
+            [why for phase in due if (why := _kept_sealed(access, phase))],
+            [
+                f"{name_board(Place(split, phase, None).address)}: {file}"
+                for dataset in access.benchmark.datasets
+                for split in dataset.splits
+                for phase in list[Phase | None](phases_of(split)) or [None]
+                for file in failed_files(session, split, phase)
+            ],
         )
 
 
@@ -76,7 +97,12 @@ MOST_EXTRA_FILES = 100_000
 
 
 def release_phase(
-    database: Database, viewer: Viewer, benchmark: str, phase_name: str, reason: str = ""
+    database: Database,
+    viewer: Viewer,
+    benchmark: str,
+    phase_name: str,
+    reason: str = "",
+    anyway: bool = False,
 ) -> str:
     """Unseal a phase's results for good. Returns what was done, in a sentence."""
     with database.write() as session:
@@ -87,14 +113,36 @@ def release_phase(
         if access.at < phase.opens_at:
             opens = write_time(phase.opens_at, phase.zone)
             raise ConflictError(f"The phase {phase.name} opens at {opens}. Release it after that.")
+        why = _kept_sealed(access, phase)
+        if why and not anyway:
+            raise ConflictError(f"{why} Release that first, or release this anyway (--anyway).")
         phase.released_at = access.at
-        done = f"Released the phase {phase.name}."
+        done = f"Released the phase {phase.name}." + (f" {why}" if why else "")
         if ended := _end_extensions(session, phase, access.at):
             done += f" That ends {counted(ended, 'extended deadline')}."
         if is_open(phase, access.at):
             done += " It has not closed, so it still takes submissions and shows their scores."
         record_event(session, viewer, access.benchmark.id, "release", reason, done)
         return done
+
+
+def _kept_sealed(access: Access, phase: Phase) -> str | None:
+    """Which earlier phases would keep a board of this one sealed after its release."""
+    earlier = [
+        other.name
+        for split in _splits_of(access, phase)
+        for other in unreleased_up_to(split, phase)
+        if other is not phase and (split.gold.parts or other.feedback != "board")
+    ]
+    if not earlier:
+        return None
+    names = " and ".join(dict.fromkeys(earlier))
+    return f"The results of {phase.name} stay sealed until the phase {names} is released too."
+
+
+def _splits_of(access: Access, phase: Phase) -> list[Split]:
+    datasets = access.benchmark.datasets
+    return [split for each in datasets for split in each.splits if phase in phases_of(split)]
 
 
 def extend_phase(
@@ -108,7 +156,7 @@ def extend_phase(
     extra_files: int | None = None,
     reason: str,
 ) -> str:
-    """Give one team a later deadline, or files on top of what it has, or both."""
+    """Give one team a later deadline, or files on top of what it has, or take some of that back."""
     with database.write() as session:
         access = open_as_organiser(session, viewer, benchmark)
         require_reason(reason)
@@ -131,7 +179,10 @@ def extend_phase(
         session.add(extension)
         done = f"Gave {team.name} {' and '.join(grants)} in the phase {phase.name}."
         record_event(session, viewer, access.benchmark.id, "extend", reason, done)
-        return done
+        # A team's deadline decides which of its files are marked as late.
+        split_ids = mark_changed(session, _splits_of(access, phase) if closes else [])
+    refresh_boards(database, split_ids)
+    return done
 
 
 def _lock_phase(session: Session, access: Access, name: str) -> Phase:
@@ -153,10 +204,15 @@ def _end_extensions(session: Session, phase: Phase, at: datetime) -> int:
 def _add_files(phase: Phase, extension: Extension, count: int) -> str:
     if phase.total_quota is None and phase.daily_quota is None:
         raise InputError(f"The phase {phase.name} has no quota, so no team needs extra files.")
-    if not 1 <= count <= MOST_EXTRA_FILES:
-        raise InputError(f"Cannot add {count} files. Give a number from 1 to {MOST_EXTRA_FILES:,}.")
+    granted = extension.extra_quota
+    if not count or not -granted <= count <= MOST_EXTRA_FILES:
+        back = f", or from -1 to -{granted} to take files back" if granted else ""
+        raise InputError(
+            f"Cannot add {count} files. Give a number from 1 to {MOST_EXTRA_FILES:,}{back}."
+        )
     extension.extra_quota += count
-    return counted(count, "extra file")
+    given = counted(count, "extra file") if count > 0 else f"{counted(-count, 'file')} fewer"
+    return f"{given} ({extension.extra_quota} extra in all)" if granted else given
 
 
 def _move_deadline(phase: Phase, extension: Extension, closes: str) -> str:
@@ -166,7 +222,10 @@ def _move_deadline(phase: Phase, extension: Extension, closes: str) -> str:
     # Measured against the phase's own deadline, so that a mistyped extension can be taken back.
     if closes_at < phase.closes_at:
         usual = write_time(phase.closes_at, phase.zone)
-        raise InputError(f"{closes} is before everyone's deadline, {usual}. Give a later time.")
+        raise InputError(
+            f"{closes} is before everyone's deadline, {usual}. Give a later time, or that one to "
+            "take an extension back."
+        )
     extension.closes_at = closes_at
     return f"time until {write_time(closes_at, phase.zone)}"
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, astuple
-from typing import IO
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from leaderboard.evaluation.schema import BoardData
@@ -25,7 +25,7 @@ Members = Iterator[tuple[str, str | bytes]]
 
 _SUBMISSION_FIELDS = (
     "id", "received", "dataset", "split", "phase", "team", "user", "system", "kind", "seed", "fold",
-    "repeat", "status", "superseded", "withdrawn", "selected", "part",
+    "repeat", "status", "superseded", "withdrawn", "selected",
 )  # fmt: skip
 
 
@@ -47,7 +47,9 @@ def export_benchmark(
 
 def _description(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
     described = {key: value for key, value in asdict(info).items() if key != "role"}
-    yield "benchmark.json", _as_json(described)
+    members = list_people(database, viewer, info.name).members
+    organisers = [each.name for each in members if each.is_organiser]
+    yield "benchmark.json", _as_json(described | {"organisers": organisers})
 
 
 def _organisers_files(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
@@ -67,20 +69,41 @@ def _organisers_files(database: Database, viewer: Viewer, info: BenchmarkInfo) -
 
 
 def _submissions(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
-    oldest_first = list_submissions(database, viewer, Address(info.name), limit=None).submissions
-    oldest_first.reverse()
-    metrics = list(dict.fromkeys(metric for dataset in info.datasets for metric in dataset.metrics))
-    records = [_record(submission, metrics) for submission in oldest_first]
-    yield "submissions.csv", write_csv([[*_SUBMISSION_FIELDS, "file", *metrics], *records])
-    yield "submissions.json", _as_json(oldest_first)
+    def listed(part: str | None) -> list[SubmissionData]:
+        address = Address(info.name, part=part)
+        return list_submissions(database, viewer, address, limit=None).submissions[::-1]
+
+    columns = dict.fromkeys(
+        (board.part, metric)
+        for dataset in info.datasets
+        for split in dataset.splits
+        for board in split.boards
+        for metric in dataset.metrics
+    )
+    oldest_first = listed(None)
+    scores: dict[int, dict[str | None, Any]] = {each["id"]: {} for each in oldest_first}
+    for part in dict.fromkeys(part for part, _ in columns):
+        for each in listed(part) if part else oldest_first:
+            if each["part"] == part and each["id"] in scores:
+                scores[each["id"]][part] = each["scores"]
+    titles = [f"{part} {metric}" if part else metric for part, metric in columns]
+    records = [_record(each, scores[each["id"]], list(columns)) for each in oldest_first]
+    yield "submissions.csv", write_csv([[*_SUBMISSION_FIELDS, "marks", "file", *titles], *records])
+    by_part = [
+        {**each, "scores_by_part": scores[each["id"]] if each["part"] else {}}
+        for each in oldest_first
+    ]
+    yield "submissions.json", _as_json(by_part)
     for submission in oldest_first:
         yield _path_of(submission), download_submission(database, viewer, submission["id"]).data
 
 
-def _record(submission: SubmissionData, metrics: list[str]) -> list[Field]:
+def _record(
+    submission: SubmissionData, scores: dict[str | None, Any], columns: list[tuple[str | None, str]]
+) -> list[Field]:
     fields = [submission[key] for key in _SUBMISSION_FIELDS]  # type: ignore[literal-required]
-    scores = submission["scores"] or {}
-    return [*fields, _path_of(submission), *(scores.get(metric) for metric in metrics)]
+    numbers = [(scores.get(part) or {}).get(metric) for part, metric in columns]
+    return [*fields, ", ".join(submission["marks"]), _path_of(submission), *numbers]
 
 
 def _path_of(submission: SubmissionData) -> str:
@@ -105,8 +128,10 @@ def _in_two_formats(stem: str, board: BoardData) -> Members:
 
 def _records(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:
     members = list_people(database, viewer, info.name).members
-    people = [(each.name, each.team, each.email, each.status) for each in members]
-    yield "people.csv", write_csv([("name", "team", "email", "status"), *people])
+    people = [
+        (each.name, each.team, each.email, each.status, each.is_organiser) for each in members
+    ]
+    yield "people.csv", write_csv([("name", "team", "email", "status", "organiser"), *people])
     log = read_log(database, viewer, info.name).events
     events = [(event.at.isoformat(), *astuple(event)[1:]) for event in reversed(log)]
     yield "audit.csv", write_csv([("at", "actor", "action", "reason", "detail"), *events])

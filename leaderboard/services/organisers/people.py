@@ -25,7 +25,8 @@ from leaderboard.storage.models.people import Membership, MemberStatus, User
 
 # What each change leaves behind, as (status, is_organiser), and the statuses it applies to.
 CHANGES: dict[str, tuple[MemberStatus, bool, tuple[MemberStatus, ...]]] = {
-    "admit": ("active", False, ("pending", "removed")),
+    "admit": ("active", False, ("pending", "declined", "removed")),
+    "decline": ("declined", False, ("pending",)),
     "remove": ("removed", False, ("active", "pending")),
     "appoint": ("active", True, ("active",)),
     "dismiss": ("active", False, ("active",)),
@@ -89,7 +90,7 @@ def change_member(
         if membership.status not in applies_to:
             raise ConflictError(f"{_describe(membership)} Reload the list of people.")
         membership.status, membership.is_organiser = status, is_organiser
-        if status == "removed":
+        if status != "active":
             teams.renew_invitation(session, benchmark.id, membership.team_id)
         record_event(session, viewer, benchmark.id, change, reason, _describe(membership))
         return _describe(membership)
@@ -160,8 +161,9 @@ def _require_membership(session: Session, user_id: int, benchmark: Benchmark) ->
 
 def _describe(membership: Membership) -> str:
     role = "is an organiser" if membership.is_organiser else "is a participant"
-    state = {"active": role, "pending": "waits for approval", "removed": "is removed"}
-    return f"{membership.user.name} (team {membership.team.name}) {state[membership.status]}."
+    states = {"active": role, "pending": "waits for approval"}
+    state = states.get(membership.status, f"is {membership.status}")
+    return f"{membership.user.name} (team {membership.team.name}) {state}."
 
 
 def _member(membership: Membership) -> Member:
@@ -178,7 +180,7 @@ def _member(membership: Membership) -> Member:
 
 
 def _reading_order(member: Member) -> tuple[int, bool, str, str]:
-    place = ("pending", "active", "removed").index(member.status)
+    place = ("pending", "active", "declined", "removed").index(member.status)
     return place, not member.is_organiser, member.team.casefold(), member.name.casefold()
 
 

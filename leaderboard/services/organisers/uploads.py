@@ -1,4 +1,4 @@
-"""A benchmark file and its data as one zip: previewed first, and applied once it is confirmed."""
+"""A benchmark as one zip, or a corrected gold: previewed first, and applied once confirmed."""
 
 import posixpath
 import unicodedata
@@ -15,9 +15,11 @@ from leaderboard.formats.archives import open_zip
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import Outcome, apply_plan, preview_plan
+from leaderboard.services.benchmarks.edit import plan_correction
 from leaderboard.services.benchmarks.load import Archive, load_plan
 from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.core.access import Viewer, open_as_organiser, require_admin
+from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import require_reason
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
@@ -61,18 +63,27 @@ def preview_upload(
         )
     if is_correction:
         require_reason(reason)
-    outcome = preview_plan(database, viewer, plan, reason if is_correction else None)
+    draft = Draft(reason=reason, is_correction=is_correction)
+    return _preview(database, viewer, plan, archive, draft)
+
+
+def preview_correction(
+    database: Database, viewer: Viewer, address: Address, gold: File, reason: str
+) -> Preview:
+    """Say what a split's corrected gold would change, and keep it for `confirm_upload`."""
+    plan = plan_correction(database, viewer, address, gold)
+    require_reason(reason)
+    split = f"{address.benchmark}/{address.dataset}/{address.split}"
+    draft = Draft(reason=reason, is_correction=True, split=split)
+    return _preview(database, viewer, plan, gold, draft)
+
+
+def _preview(database: Database, viewer: Viewer, plan: Plan, file: File, draft: Draft) -> Preview:
+    outcome = preview_plan(database, viewer, plan, draft.reason if draft.is_correction else None)
     if outcome.changes and not outcome.created:
-        require_reason(reason)
-    draft = Draft(
-        key=uuid4().hex,
-        user_id=viewer.user_id,
-        file_name=archive.name,
-        data=archive.data,
-        reason=reason,
-        is_correction=is_correction,
-        revision=outcome.revision,
-    )
+        require_reason(draft.reason)
+    draft.key, draft.user_id, draft.revision = uuid4().hex, viewer.user_id, outcome.revision
+    draft.file_name, draft.data = file.name, file.data
     with database.write() as session:
         # One draft a person, so that previews cannot fill the disk.
         is_stale = (Draft.user_id == viewer.user_id) | (Draft.created_at < now() - _DRAFT_LIFE)
@@ -81,15 +92,18 @@ def preview_upload(
     return Preview(draft.key, outcome)
 
 
-def confirm_upload(database: Database, viewer: Viewer, key: str) -> Outcome:
+def confirm_upload(database: Database, viewer: Viewer, key: str, unseal: bool = False) -> Outcome:
     with database.read() as session:
         draft = session.get(Draft, key) if key.isalnum() else None
         if draft is None or draft.user_id != viewer.user_id:
-            raise ConflictError("This preview was applied or replaced. Upload the zip again.")
-        archive = File(draft.file_name, draft.data)
-        reason, revision = draft.reason, draft.revision
-        correction = reason if draft.is_correction else None
-    outcome = apply_plan(database, viewer, _load_zip(archive), correction, reason, revision)
+            raise ConflictError("This preview was applied or replaced. Upload the file again.")
+        file = File(draft.file_name, draft.data)
+    if draft.split:
+        plan = plan_correction(database, viewer, Address(*draft.split.split("/")), file)
+    else:
+        plan = _load_zip(file)
+    correction = draft.reason if draft.is_correction else None
+    outcome = apply_plan(database, viewer, plan, correction, draft.reason, draft.revision, unseal)
     with database.write() as session:
         session.execute(delete(Draft).filter_by(key=key))
     return outcome

@@ -12,7 +12,7 @@ from leaderboard.errors import ConflictError, InputError
 from leaderboard.evaluation.board import ScoredRow
 from leaderboard.evaluation.design import METHOD_VERSION, Design
 from leaderboard.evaluation.evaluation import Evaluation
-from leaderboard.evaluation.gold import read_golds
+from leaderboard.evaluation.gold import as_admitted, read_golds
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.schema import Row
 from leaderboard.formats.sources import File
@@ -94,6 +94,7 @@ class SplitScorer:
             for version_id in earlier:
                 then = replace(self, config=replace(self.config, gold=golds[version_id]))
                 with suppress(InputError):
+                    as_admitted(self.gold(golds[version_id]), self.gold(self.config.gold))
                     read = then.read(replace(file, admitted=golds[version_id]))
                     return version_id, [*read.notices, dropped]
             raise
@@ -163,7 +164,7 @@ def _check_plugins(design: Design) -> None:
 def gold_files(files: list[tuple[str, File]]) -> GoldFiles:
     by_role = dict(files)
     references = tuple(file for role, file in files if role == "reference")
-    return GoldFiles(by_role["gold"], by_role.get("inputs"), references)
+    return GoldFiles(by_role["gold"], by_role.get("inputs"), references, by_role.get("carried"))
 
 
 def remember_gold(task: str, stored: StoredGold, gold: Gold) -> None:

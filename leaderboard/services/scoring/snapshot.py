@@ -1,7 +1,7 @@
 """One consistent reading of everything that a split's boards are made from."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from leaderboard.evaluation.schema import Kind
 from leaderboard.services.core.address import TRAINING_SPLIT
-from leaderboard.services.core.phases import phases_of
+from leaderboard.services.core.phases import marks_of, phases_of
 from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
-from leaderboard.storage.models.benchmarks import Split
+from leaderboard.storage.models.benchmarks import Phase, Split
 from leaderboard.storage.models.people import Team
 from leaderboard.storage.models.submissions import Baseline, Selection, Submission, System, Variant
 
@@ -62,6 +62,7 @@ class SplitSnapshot:
     rows: Mapping[int, RowInfo]
     files: list[ScoredFile]  # In order of `sent_at`.
     selected: set[tuple[int, int]]  # Phase and row.
+    marks: Mapping[int, tuple[str, ...]] = field(default_factory=dict)  # By file.
 
 
 def read_snapshot(session: Session, split: Split, also: int | None = None) -> SplitSnapshot:
@@ -83,7 +84,14 @@ def read_snapshot(session: Session, split: Split, also: int | None = None) -> Sp
         rows=rows,
         files=files,
         selected={(phase, row) for phase, row in session.execute(selections)},
+        marks=_read_marks(session, split),
     )
+
+
+def _read_marks(session: Session, split: Split) -> dict[int, tuple[str, ...]]:
+    unusual = Submission.by_organiser | (Submission.received_at >= Phase.closes_at)
+    files = select(Submission).filter_by(split_id=split.id).join(Phase).where(unusual)
+    return {each.id: marks_of(session, each) for each in session.scalars(files).all()}
 
 
 def run_file_of(submission: Submission) -> RunFile:

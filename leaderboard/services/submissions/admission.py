@@ -10,7 +10,7 @@ from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event
-from leaderboard.services.core.phases import open_phases
+from leaderboard.services.core.phases import marks_of, open_phases
 from leaderboard.services.core.systems import (
     ensure_system,
     ensure_variant,
@@ -252,9 +252,15 @@ def _add_submission(
     submission.split_id = destination.split.id
     submission.phase_id = ruling.phase.id if ruling.phase else None
     submission.user_id = access.viewer.user_id
+    is_own = destination.team_id in (None, access.role.team_id)
+    submission.by_organiser = is_own and access.role.is_organiser and ruling.phase is not None
     session.add(submission)
     session.flush()
-    if destination.team_id not in (None, access.role.team_id):
+    if ruling.phase and submission.by_organiser:
+        marks = " ".join(marks_of(session, submission))
+        detail = f"Submission {submission.id}: {system.name} in {ruling.phase.name}, {marks}."
+        record_event(session, access.viewer, benchmark_id, "submit", upload.reason, detail)
+    elif not is_own:
         team = session.get_one(Team, destination.team_id)
         detail = f"Submission {submission.id}: {system.name} of {team.name}."
         record_event(

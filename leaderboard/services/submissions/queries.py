@@ -23,6 +23,7 @@ from leaderboard.services.core.access import (
 )
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.location import find_split, usual_part
+from leaderboard.services.core.phases import marks_of
 from leaderboard.services.scoring.config import ScoringConfig
 from leaderboard.services.scoring.snapshot import read_scored_files, run_file_of
 from leaderboard.services.submissions.eligibility import describe_quota
@@ -187,6 +188,7 @@ class _Describer:
             notices=submission.notices if is_own else [],
             superseded=is_superseded,
             withdrawn=is_withdrawn,
+            marks=list(marks_of(self.session, submission)),
             hidden=submission.hidden or system.hidden,
             selected=is_own and is_selected and (is_pending or submission.id in self._current),
             stands=standing.includes(submission) if standing and not is_pending else None,

@@ -51,6 +51,7 @@ class SubmissionData(TypedDict):
     notices: list[str]
     superseded: bool
     withdrawn: bool
+    marks: list[str]  # "by an organiser", "after the deadline".
     hidden: bool
     selected: bool
     # These two are for a team's own entries in a phase, and otherwise None. So they are where a

@@ -88,7 +88,7 @@ class GoldVersion(Base):
     split_id: Mapped[int] = mapped_column(ForeignKey("splits.id", ondelete="CASCADE"), index=True)
     number: Mapped[int]  # Only a correction raises it, not a change of options or file format.
     fingerprint: Mapped[str]
-    # [{"role": "gold" | "inputs" | "reference", "name": ..., "blob": ...}]
+    # [{"role": "gold" | "inputs" | "reference" | "carried", "name": ..., "blob": ...}]
     files: Mapped[list[Any]]
     options: Mapped[dict[str, Any]]  # The `ReadingOptions` that the organiser gave.
     labels: Mapped[list[str]]  # The label set of all the dataset's splits.
@@ -176,7 +176,7 @@ class FrozenBoard(Base):
 
 
 class Draft(Base):
-    """An uploaded zip between its preview and the organiser's confirmation.
+    """An uploaded zip or gold between its preview and the organiser's confirmation.
 
     It is no blob, because one that is never confirmed has to go again.
     """
@@ -190,5 +190,6 @@ class Draft(Base):
     data: Mapped[bytes] = mapped_column(deferred=True)
     reason: Mapped[str]
     is_correction: Mapped[bool]
+    split: Mapped[str | None]  # Where the file is a corrected gold: BENCHMARK/DATASET/SPLIT.
     revision: Mapped[int]  # Of the benchmark, when the preview was made.
     created_at: Mapped[datetime] = mapped_column(default=now)

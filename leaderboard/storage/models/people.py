@@ -9,7 +9,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from leaderboard.storage.models.base import Base, now
 
-MemberStatus = Literal["active", "pending", "removed"]
+MemberStatus = Literal["active", "pending", "declined", "removed"]
 CredentialKind = Literal["login", "token", "reset", "used reset"]
 
 

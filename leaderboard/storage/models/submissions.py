@@ -7,7 +7,7 @@ never out of date, only no longer asked for, and storing one twice changes nothi
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint, text
+from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint, false, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from leaderboard.storage.models.base import Base, now
@@ -111,6 +111,8 @@ class Submission(Base):
     status: Mapped[str] = mapped_column(default="queued")  # Or "running", "scored" or "failed".
     error: Mapped[str | None]
     declared: Mapped[bool] = mapped_column(default=False)  # A baseline's run, from `add`.
+    # An organiser's own entry in a phase, and not one sent for a team.
+    by_organiser: Mapped[bool] = mapped_column(default=False, server_default=false())
     hidden: Mapped[bool] = mapped_column(default=False)
     withdrawn_at: Mapped[datetime | None]
 

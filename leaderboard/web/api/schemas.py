@@ -84,6 +84,7 @@ class RoleReply(_PublicReply):
     is_organiser: bool
     is_member: bool
     is_pending: bool
+    is_declined: bool
     has_accepted_terms: bool = Field(description="As they stand now. Join again to accept them.")
     team: str | None = Field(validation_alias=AliasChoices("team", "team_name"))
 

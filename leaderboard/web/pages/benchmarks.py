@@ -14,6 +14,7 @@ from leaderboard.services.benchmarks.summary import (
     DatasetInfo,
     describe_benchmark,
     list_benchmarks,
+    official_phase,
 )
 from leaderboard.services.boards.frozen import list_frozen, read_frozen
 from leaderboard.services.boards.queries import read_board
@@ -68,6 +69,8 @@ def guide() -> str:
 
 def _preview(benchmark: BenchmarkInfo, dataset: DatasetInfo) -> BoardData | SealedError:
     address = Address(benchmark.name, dataset.name, dataset.usual_split)
+    if official := official_phase(benchmark, [dataset.name]):
+        address = Address(benchmark.name, dataset.name, official.split, official.name)
     try:
         return read_board(current_database(), current_viewer(), address)
     except SealedError as sealed:

@@ -56,7 +56,12 @@ def release(benchmark: str) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         require_reason(field("reason"))
         done = actions.release_phase(
-            current_database(), current_viewer(), benchmark, field("phase"), field("reason")
+            current_database(),
+            current_viewer(),
+            benchmark,
+            field("phase"),
+            field("reason"),
+            anyway="anyway" in request.form,
         )
         return success(done, ".desk", benchmark=benchmark)
 
@@ -105,12 +110,14 @@ def unofficial(benchmark: str) -> ResponseReturnValue:
 @blueprint.route("/correct", methods=_FORM)
 def correct(benchmark: str) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
+        if "draft" in request.form:
+            return _confirm()
         dataset, _, split = field("split").partition("/")
         address, gold = Address(benchmark, dataset, split), sent_file("file")
-        outcome = edit.correct_gold(
+        preview = uploads.preview_correction(
             current_database(), current_viewer(), address, gold, field("reason")
         )
-        return render_template("organisers/outcome.html", outcome=outcome)
+        return render_template("organisers/outcome.html", **vars(preview))
 
     return _form("correct", benchmark, act)
 
@@ -135,8 +142,8 @@ def freeze(benchmark: str) -> ResponseReturnValue:
     boards = {name_board(address): address for address in every_board(info)}
 
     def act() -> ResponseReturnValue:
-        name = field("name").strip()
-        freeze_board(database, viewer, _chosen("board", boards), name, field("reason"))
+        name, anyway = field("name").strip(), "anyway" in request.form
+        freeze_board(database, viewer, _chosen("board", boards), name, field("reason"), anyway)
         return success(
             "The board is frozen. This page’s address is permanent.",
             "frozen.board",
@@ -172,6 +179,12 @@ def _form(
     return form_page(f"organisers/{name}.html", act, benchmark=info, desk=found, **context)
 
 
+def _confirm() -> str:
+    unseal = "unseal" in request.form
+    outcome = uploads.confirm_upload(current_database(), current_viewer(), field("draft"), unseal)
+    return render_template("organisers/outcome.html", outcome=outcome)
+
+
 def _chosen(name: str, choices: Mapping[str, Choice]) -> Choice:
     if field(name) not in choices:
         raise InputError(f"That {name} is not in the list. Choose one that is.")
@@ -189,8 +202,7 @@ def upload(benchmark: str | None = None) -> ResponseReturnValue:
 
     def act() -> ResponseReturnValue:
         if "draft" in request.form:
-            outcome = uploads.confirm_upload(database, viewer, field("draft"))
-            return render_template("organisers/outcome.html", outcome=outcome)
+            return _confirm()
         preview = uploads.preview_upload(
             database,
             viewer,
@@ -199,8 +211,6 @@ def upload(benchmark: str | None = None) -> ResponseReturnValue:
             reason=field("reason"),
             is_correction="correction" in request.form,
         )
-        return render_template(
-            "organisers/outcome.html", outcome=preview.outcome, draft=preview.draft
-        )
+        return render_template("organisers/outcome.html", **vars(preview))
 
     return form_page("organisers/upload.html", act, name=benchmark)

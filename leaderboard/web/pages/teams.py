@@ -4,6 +4,7 @@ from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from leaderboard.services.accounts import membership
+from leaderboard.services.accounts.mail import Mailer
 from leaderboard.services.organisers import people as members
 from leaderboard.web.context import current_database, current_viewer, external_url
 from leaderboard.web.pages.forms import field, form_page, success
@@ -85,10 +86,21 @@ def member(benchmark: str, user_id: int) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         change, reason = field("change"), field("reason")
         outcome = members.change_member(database, viewer, benchmark, user_id, change, reason)
+        if found.status == "pending":
+            _tell_applicant(benchmark, found, is_admitted=change == "admit")
         return success(outcome, ".people", benchmark=benchmark)
 
     found = members.read_member(database, viewer, benchmark, user_id)
     return form_page("accounts/member.html", act, benchmark=benchmark, member=found)
+
+
+def _tell_applicant(benchmark: str, member: members.Member, is_admitted: bool) -> None:
+    """By mail, where there is any. The benchmark's page says it too."""
+    mailer = Mailer.from_settings(current_database().settings)
+    if mailer and member.email:
+        answer = f"Your request to join {benchmark} was {'approved' if is_admitted else 'declined'}"
+        page = external_url("benchmarks.benchmark", benchmark=benchmark)
+        mailer.send(member.email, answer, f"{answer}.\n\n{page}\n")
 
 
 @member_pages.post("/invitation")

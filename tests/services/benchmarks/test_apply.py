@@ -101,8 +101,8 @@ def test_a_correction_may_drop_items_but_not_add_them(database):
     submit(database, 30)
     add(database, SVM, "Duplicates", gold=answers(ITEMS, range(20, ITEMS)), svm=answers(20))
     assert (scores(database), board(database)["items"]) == ([("bert", 0.5)], 20)
-    with pytest.raises(InputError, match="adds 20"):
-        add(database, SVM, "Back again", svm=answers(20))
+    with pytest.raises(InputError, match="adds 1 to the split's items, first 'i40'"):
+        add(database, SVM, "One more", gold=answers(ITEMS, range(ITEMS + 1)), svm=answers(20))
 
 
 def test_a_correction_in_the_file_serves_once(database):
@@ -202,7 +202,9 @@ def test_a_preview_says_what_applying_does_and_stores_nothing(database):
     preview = preview_plan(database, LOCAL_ADMIN, changed, "Swapped")
     assert (count(database, Download), board(database)["gold_version"]) == (0, 1)
     assert "benchmark: title changed from task to New" in preview.changes
-    applied = apply_plan(database, LOCAL_ADMIN, changed, "Swapped", revision=preview.revision)
+    applied = apply_plan(
+        database, LOCAL_ADMIN, changed, "Swapped", revision=preview.revision, unseal=True
+    )
     assert applied.changes == preview.changes
     with pytest.raises(ConflictError, match="in the meantime"):
         apply_plan(database, LOCAL_ADMIN, changed, revision=preview.revision)

@@ -1,0 +1,137 @@
+"""What a change would unseal: the policy's answers to each kind of viewer, before and after."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from leaderboard.errors import ConflictError
+from leaderboard.services.benchmarks.corrections import Move
+from leaderboard.services.benchmarks.downloads import downloads_of
+from leaderboard.services.core.access import ANONYMOUS, Access, Role
+from leaderboard.services.core.phases import phases_of
+from leaderboard.storage.models.benchmarks import Benchmark, Phase, Split
+from leaderboard.storage.models.submissions import Submission
+
+_LEVELS = ("none", "own", "board")
+_AUDIENCES = ("everyone", "anyone who signs up", "members")  # Each is among the next.
+_PARTS = (None, "public", "private")
+
+
+class UnsealError(ConflictError):
+    def __init__(self, unsealed: list[str]) -> None:
+        lines = "".join(f"  {line}\n" for line in unsealed)
+        super().__init__(
+            f"Nothing was changed, since this would unseal:\n{lines}"
+            "If that is meant, confirm it (--unseal)."
+        )
+
+
+@dataclass
+class _SplitView:
+    fingerprint: str
+    parts: tuple[str | None, ...]
+    sees_gold: bool
+    levels: dict[str | None, dict[str | None, int]]  # By phase and part: a place in _LEVELS.
+    counts: dict[str | None, str]  # Of the phases that have entries.
+
+
+@dataclass
+class View:
+    """All that one kind of viewer may see of a benchmark, as plain values."""
+
+    enters: bool
+    splits: dict[str, _SplitView] = field(default_factory=dict)
+    downloads: dict[str, tuple[str, bool]] = field(default_factory=dict)  # By blob: name, and if.
+
+
+def read_views(session: Session, benchmark: Benchmark, at: datetime) -> list[View]:
+    """One for each of `_AUDIENCES`."""
+    roles = (Role(), Role(is_member=benchmark.sign_up == "open"), Role(is_member=True))
+    return [_view(Access(session, ANONYMOUS, benchmark, role, at)) for role in roles]
+
+
+def unsealed(before: list[View], after: list[View], moves: Mapping[str, set[Move]]) -> list[str]:
+    """A line for each thing, with the widest audience that gains it. `moves` is by split."""
+    gains: dict[str, str] = {}
+    for audience, old, new in zip(_AUDIENCES, before, after, strict=True):
+        for thing in _gains(old, new, moves):
+            gains.setdefault(thing, audience)
+    return [f"{thing}, to {audience}" for thing, audience in gains.items()]
+
+
+def _view(access: Access) -> View:
+    benchmark = access.benchmark
+    view = View(enters=benchmark.visibility == "public" or access.role.is_member)
+    splits = [split for dataset in benchmark.datasets for split in dataset.splits]
+    open_blobs = set()
+    for download in downloads_of(access):
+        if view.enters and access.sees_download(download):
+            open_blobs.add(download.blob)
+        view.downloads[download.blob] = download.name, download.blob in open_blobs
+    for split in splits:
+        gold = {f["blob"] for v in split.versions for f in v.files if f["role"] != "inputs"}
+        phases: list[Phase | None] = [*phases_of(split)] or [None]
+        view.splits[f"{split.dataset.name}/{split.name}"] = _SplitView(
+            split.gold.fingerprint,
+            tuple(split.gold.parts) or (None,),
+            view.enters and (access.sees_gold(split) or bool(gold & open_blobs)),
+            {
+                phase.name if phase else None: {
+                    part: view.enters * _LEVELS.index(access.feedback(split, phase, part))
+                    for part in _PARTS
+                }
+                for phase in phases
+            },
+            {p.name: p.counts for p in phases if p and _has_entries(access.session, split, p)},
+        )
+    return view
+
+
+def _has_entries(session: Session, split: Split, phase: Phase) -> bool:
+    entries = select(Submission.id).filter_by(split_id=split.id, phase_id=phase.id)
+    return session.scalar(entries.limit(1)) is not None
+
+
+def _gains(old: View, new: View, moves: Mapping[str, set[Move]]) -> Iterator[str]:
+    if new.enters and not old.enters:
+        yield "the benchmark's pages"
+    twins = defaultdict(list)
+    for split in old.splits.values():
+        twins[split.fingerprint].append(split)
+    for name, split in new.splits.items():
+        # A split under another name gives the same gold away.
+        earlier = [old.splits[name]] if name in old.splits else twins[split.fingerprint]
+        if earlier:
+            moved = moves.get(name) or {(part, part) for part in split.parts}
+            yield from _split_gains(name, earlier, split, moved)
+    for blob, (name, is_open) in new.downloads.items():
+        if is_open and blob in old.downloads and not old.downloads[blob][1]:
+            yield f"the download {name}"
+
+
+def _split_gains(
+    name: str, earlier: list[_SplitView], split: _SplitView, moves: set[Move]
+) -> Iterator[str]:
+    if split.sees_gold and not any(old.sees_gold for old in earlier):
+        yield f"the gold of {name}"
+    for phase, levels in split.levels.items():
+        where = f"{name} in the phase {phase}" if phase else name
+        # A phase that was not there is no secret if any board of the split was open.
+        boards = [
+            board
+            for old in earlier
+            for board in ([old.levels[phase]] if phase in old.levels else old.levels.values())
+        ]
+        for then, now in sorted(moves, key=str):
+            # Items that were never scored are as sealed as the private ones.
+            seen = max(board["private" if then == "ignored" else then] for board in boards)
+            if now != "ignored" and levels[now] > seen:
+                whose = "all scores" if _LEVELS[levels[now]] == "board" else "their own scores"
+                yield f"{whose} on {f'{then} items of ' if then else ''}{where}"
+        rules = {old.counts.get(phase, "all") for old in earlier}
+        if _LEVELS[levels[None]] == "board" and not rules & {"all", split.counts.get(phase)}:
+            yield f"the scores of systems that did not count on {where}"
