@@ -18,9 +18,8 @@ def subset_count(blocks: Blocks) -> int:
 
 
 def subset_freedom(blocks: Blocks) -> int:
-    """Fewer for under 100 units, where the subsets' medians take only a few values."""
-    fewest = min(GROUPS - 1, max(blocks.count - 1, 1))
-    return max(min(PARTITIONS * (GROUPS - 1), blocks.count // 3 - 1), fewest)
+    """The error of a median rests on the units near it, whose number grows as a square root."""
+    return max(min(PARTITIONS * (GROUPS - 1), math.isqrt(blocks.units)), 1)
 
 
 def draw_subsets(blocks: Blocks, seed: int) -> Iterator[Integers]:

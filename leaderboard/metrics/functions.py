@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,11 @@ class FunctionCall:
     labels: tuple[str, ...]
 
     def __call__(self, gold: Items, predictions: Items) -> float:
-        columns = [self._column(list(c)) for c in zip(*self.pairs(gold, predictions), strict=True)]
+        if all(each.ndim == 1 and each.dtype.kind == "f" for each in (gold, predictions)):
+            columns = [gold.copy(), predictions.copy()]
+        else:
+            plain = zip(*self.pairs(gold, predictions), strict=True)
+            columns = [self._column(list(values)) for values in plain]
         try:
             returned = self.function(*columns)
         except ZeroDivisionError:
@@ -41,14 +46,19 @@ class FunctionCall:
                 "Make it return one number."
             ) from None
 
+    @cached_property
+    def _spellings(self) -> tuple[dict[str, Any], Any]:
+        """Of each label, and of an unknown one."""
+        if not all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in self.labels):
+            return {label: label for label in self.labels}, ""
+        return {label: int(label) for label in self.labels}, min(map(int, self.labels)) - 1
+
     def _column(self, values: list[Any]) -> Any:
         first, labels = values[0], self.labels
         if labels and isinstance(first, set):
             return np.array([[label in chosen for label in labels] for chosen in values], int)
         if labels and (first is None or isinstance(first, str)):
-            whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", label) for label in labels)
-            spelt: dict[str, Any] = {label: int(label) if whole else label for label in labels}
-            unknown = min(spelt.values()) - 1 if whole else ""
+            spelt, unknown = self._spellings
             return np.array([spelt.get(value, unknown) for value in values])
         return np.array(values) if all(type(value) is float for value in values) else values
 

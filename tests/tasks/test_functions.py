@@ -44,7 +44,7 @@ def test_the_error_is_that_of_eight_partitions_into_five_groups():
         assert sorted(left_out) == gold.tolist()
     error = np.sqrt(np.square(scores - scores.mean(axis=1, keepdims=True)).sum() / 10)
     assert (found["low"], found["high"]) == pytest.approx(
-        stats.t.interval(0.95, 32, values.mean(), error)
+        stats.t.interval(0.95, 10, values.mean(), error)
     )
     assert error == pytest.approx(stats.sem(values), rel=0.3)
     assert "for test sets of this size" in methods_sentence(found["board"])
