@@ -207,7 +207,7 @@ def model_options(model: "type[BaseModel]", *without: str) -> Callable[[Command]
     """A flag for each field, passed under the field's name: None, () or False where not given.
 
     The flag is the field's alias or name, and its help the description. A list, tuple or dict
-    may repeat, and arrives as texts. `json_schema_extra` may hold `flag`, `metavar`
+    may repeat, and arrives as texts. `json_schema_extra` may hold `flag`, `metavar`, `repeats`
     and `positional`.
     """
     fields = model.model_fields.items()
@@ -228,6 +228,8 @@ def _field_option(name: str, field: "FieldInfo") -> Callable[[Command], Command]
     elif get_origin(kind) is Literal:
         settings["type"] = click.Choice(get_args(kind))
     elif isinstance(origin := get_origin(kind), type) and issubclass(origin, Collection):
+        settings["multiple"] = True
+    if extra.get("repeats"):
         settings["multiple"] = True
     if extra.get("positional"):
         return click.argument(name, **settings)

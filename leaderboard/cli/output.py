@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from leaderboard.reports.escaping import for_terminal
+from leaderboard.reports.escaping import for_terminal, on_one_line
 
 if TYPE_CHECKING:
     from leaderboard.evaluation.schema import BoardData
@@ -18,6 +18,11 @@ def print_notices(texts: Iterable[str]) -> None:
         click.echo(f"Notice: {for_terminal(text)}", err=True)
 
 
+def print_readings(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(f"Read {on_one_line(line)}", err=True)
+
+
 def print_board(board: "BoardData", format: str, **choices: Any) -> None:
     """`choices` are the `rows` and `metrics` to show."""
     from leaderboard.reports.excerpt import choose
@@ -25,6 +30,7 @@ def print_board(board: "BoardData", format: str, **choices: Any) -> None:
     from leaderboard.reports.summary import all_notices
 
     print_result(render(board, format, **choices, **screen()), format)
+    print_readings(board.get("readings", ()))
     print_notices(all_notices(choose(board, **choices).as_board()))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from leaderboard.cli.output import print_board, print_notices, print_result, screen
+from leaderboard.cli.output import print_board, print_notices, print_readings, print_result, screen
 from leaderboard.client.site import Backend
 from leaderboard.errors import ForbiddenError, NotFoundError
 from leaderboard.evaluation.schema import Row
@@ -32,7 +32,10 @@ def print_receipt(path: Path, answer: Any, err: bool) -> None:
     else:
         state = "was there already" if answer["retry"] else answer["status"]
         line = f"Submission {answer['id']} {state}: {answer['system']} on {where}{_outcome(answer)}"
+    if "dataset" in answer:  # An older server's check lacks it.
+        line += f" Dataset: {answer['benchmark']}/{answer['dataset']}."
     click.echo(on_one_line(line), err=err)
+    print_readings(filter(None, [answer.get("reading")]))
     if "standing" in answer and (standing := write_standing(answer)):
         print_notices([standing])
     if answer.get("quota"):

@@ -52,7 +52,10 @@ class Board:
         return methods_sentence(self._data)
 
     def __repr__(self) -> str:
-        return _with_notices(board_as_text(choose(self._data), _screen()), all_notices(self._data))
+        read = self._data.get("readings", ())
+        lines = [line for each in read for line in _screen().paragraph(each, bullet="Read ")]
+        text = "\n".join([board_as_text(choose(self._data), _screen()), *lines])
+        return _with_notices(text, all_notices(self._data))
 
     def _repr_html_(self) -> str:
         return board_as_fragment(choose(self._data))

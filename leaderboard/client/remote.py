@@ -224,7 +224,7 @@ def _form(address: Address, upload: Upload) -> dict[str, str]:
     values = upload.model_dump(exclude={"file"}, exclude_defaults=True)
     values = {"split": address.split, "phase": address.phase} | values
     return {
-        name: json.dumps(value) if Upload.container(name) else str(value)
+        name: json.dumps(value) if isinstance(value, dict | tuple) else str(value)
         for name, value in values.items()
         if value is not None
     }

@@ -24,6 +24,7 @@ from leaderboard.inference.ranks import (
     rank_ranges,
     separations,
 )
+from leaderboard.tasks.base import describe_filled
 
 FEW_UNITS = 30
 SMALL_CLASS = 20
@@ -53,6 +54,8 @@ def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns]) -> ScoredRow:
     unranked = candidate.unranked or pooled.missing or (None if pooled.estimate else undefined)
     is_entry = candidate.kind == "entry"
     cautions = [] if candidate.automatic else [text for run in pooled.runs for text in run.cautions]
+    if is_entry and _is_flawless(pooled):
+        cautions.append("Its score is perfect. Check that its file does not hold the gold.")
     row: Row = {
         **blank_row(candidate),
         "runs": max(map(len, pooled.repeats)),
@@ -65,6 +68,13 @@ def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns]) -> ScoredRow:
     if method := pooled.interval_method(key):
         row["interval"] = method
     return ScoredRow(row, _pack(pooled.estimate, pooled.signatures) if pooled.estimate else b"")
+
+
+def _is_flawless(pooled: PooledRuns) -> bool:
+    metric = pooled.test_set.primary
+    best = metric.scale.maximum if metric.higher_is_better else metric.scale.minimum
+    value = pooled.value(pooled.test_set.design.primary)
+    return math.isclose(value, best, rel_tol=1e-9, abs_tol=1e-12)
 
 
 def blank_row(candidate: Candidate) -> Row:
@@ -323,6 +333,8 @@ def _row_notices(pooled: PooledRuns, score: Score) -> list[str]:
     if candidate.kind != "entry" and (pooled.missing or score["value"] is None):
         reason = pooled.missing or f"It has no {test_set.primary.title} score."
         notices.append(f"{reason} Entries are not tested against it.")
+    if filled := sum(run.filled for run in pooled.runs):
+        notices.append(describe_filled(filled))
     if any(len({run.digest for run in runs}) < len(runs) for runs in pooled.repeats):
         notices.append(
             "Some of its runs have identical predictions. Check that the seed takes effect."

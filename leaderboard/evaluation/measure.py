@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, SupportsFloat
+from typing import Any, Literal, SupportsFloat
 
 import numpy as np
 
@@ -35,6 +35,7 @@ from leaderboard.metrics.means import ItemMean
 from leaderboard.progress import report_progress
 from leaderboard.reading.predictions import Predictions
 
+_SELDOM_SET = ("filled", "kept")
 _ARRAYS = ("totals", "statistics", "hits", "fold_scores", "draws", "padded")
 
 
@@ -62,6 +63,9 @@ class RunStats:
     missing_folds: tuple[str, ...] = ()
     guessed: bool = False  # The expectation of a random guess, which has no blocks to swap.
     cautions: tuple[str, ...] = ()
+    filled: int = 0  # Items without a prediction. Of the whole files, as parts may be secret.
+    # Taken over from the last scoring, since the files cannot be read as they were admitted.
+    kept: Literal["current", "outdated"] | None = None
     alone: str = ""  # Why the first metric could not be scored on subsets, where that is known.
 
     @property
@@ -78,6 +82,7 @@ class RunStats:
             "missing_folds": self.missing_folds,
             "guessed": self.guessed,
             "cautions": self.cautions,
+            **{name: getattr(self, name) for name in _SELDOM_SET if getattr(self, name)},
             **({"alone": self.alone} if self.alone else {}),
         }
         arrays: dict[str, Any] = {
@@ -112,6 +117,7 @@ class RunStats:
                 tuple(header["missing_folds"]),
                 header["guessed"],
                 tuple(header["cautions"]),
+                **{name: header[name] for name in _SELDOM_SET if name in header},
                 alone=header.get("alone", ""),
             )
 

@@ -10,6 +10,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import LeaderboardError
+from leaderboard.storage.models.base import Base
 from leaderboard.storage.models.site import Blob
 
 # An upload waits for this, and the higher levels take several times as long to save little more.
@@ -39,11 +40,14 @@ def pack_blob(content: bytes) -> PackedBlob:
 
 
 def store_blob(session: Session, blob: PackedBlob) -> str:
-    """Keep the file unless it is kept already, also when two transactions bring it at once."""
-    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
-    statement = insert(Blob).values(sha256=blob.sha256, size=blob.size, data=blob.data)
-    session.execute(statement.on_conflict_do_nothing())
+    insert_once(session, Blob, sha256=blob.sha256, size=blob.size, data=blob.data)
     return blob.sha256
+
+
+def insert_once(session: Session, table: type[Base], **columns: object) -> None:
+    """Keep the row unless its key is there, also when two transactions bring it at once."""
+    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+    session.execute(insert(table).values(**columns).on_conflict_do_nothing())
 
 
 def load_blob(session: Session, sha256: str) -> bytes:

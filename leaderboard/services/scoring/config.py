@@ -81,10 +81,16 @@ class RunFile:
     fold: str | None = None
     repeat: int | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "layout", _with_tuples(self.layout))
+
     @cached_property
     def key(self) -> str:
         layout = sorted(self.layout.items())
         return digest(self.name, self.blob, self.admitted.key, layout, self.fold, self.repeat)
+
+    def reading_key(self, task: str) -> str:
+        return digest(task, self.key)
 
 
 Run = tuple[RunFile, ...]  # One whole file, or the fold files of one seed and repeat.
@@ -119,8 +125,15 @@ class ScoringConfig:
 
     @cached_property
     def key(self) -> str:
+        return self.key_under(METHOD_VERSION)
+
+    def key_under(self, method_version: int) -> str:
         train = self.train.key if self.train else None
-        return digest(METHOD_VERSION, _in_use(self.design), self.gold.key, train, self.gold_version)
+        return digest(method_version, _in_use(self.design), self.gold.key, train, self.gold_version)
 
     def result_key(self, run: Run, part: str | None) -> str:
-        return digest(self.key, part, [file.key for file in run])
+        return result_key(self.key, run, part)
+
+
+def result_key(config_key: str, run: Run, part: str | None) -> str:
+    return digest(config_key, part, [file.key for file in run])
