@@ -67,6 +67,8 @@ class Evaluation:
         train: Gold | None = None,
         automatic: bool = True,
     ) -> None:
+        if train is not None and train.parts is not None and "ignored" in train.parts.names:
+            train = train.take(_scored(train))
         self.design, self.gold, self.options, self.train = design, gold, options, train
         self.task = _with_checks(get_task(design.task), design.metrics)
         self.task.check_missing(gold, options)
@@ -76,7 +78,7 @@ class Evaluation:
         self.test_set = self._whole
         self._has_automatic = automatic
         if gold.parts is not None and "ignored" in gold.parts.names:
-            self._restrict(np.flatnonzero(gold.parts.codes != gold.parts.names.index("ignored")))
+            self._restrict(_scored(gold))
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -249,3 +251,8 @@ def _with_checks(task: Task, metrics: Sequence[str]) -> Task:
         return found
 
     return replace(task, read_predictions=read) if any(each.check for each in plugins) else task
+
+
+def _scored(gold: Gold) -> Integers:
+    assert gold.parts is not None
+    return np.flatnonzero(gold.parts.codes != gold.parts.names.index("ignored"))

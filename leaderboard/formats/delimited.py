@@ -27,6 +27,9 @@ _MOST_FOOTER_ROWS = 5
 # Spark puts a backslash before a quote. A cell that goes on after one cannot be of RFC 4180.
 _BACKSLASHED = re.compile(rb'(?<![^,;\t\n])"[^"\n]*+(?<=\\)"[^",;\t\n]')
 _QUOTED_CELL = re.compile(rb'(?<![^,;\t\n])"(?:[^"\\]|\\.)*+"(?![^,;\t\n])', re.DOTALL)
+_PRINTED_ARRAY = re.compile(
+    rb"(^|[\t ,;])(?:\w{1,20}\()?\[([^\[\]\"\n]*+)\](?:[^()\"\n]*+\))?,?$", re.MULTILINE
+)
 _ESCAPE = re.compile(rb'\\(["\\])')
 
 
@@ -42,6 +45,8 @@ def read_delimited(
         data, delimiter, first_line = data[hint.end() :], hint[1].decode(), first_line + 1
     if b'\\"' in data and _BACKSLASHED.search(data):
         data = _QUOTED_CELL.sub(lambda cell: _ESCAPE.sub(_unescaped, cell[0]), data)
+    if expect.kind in ("labels", "number") and _end_in_arrays(data):
+        data = _PRINTED_ARRAY.sub(rb'\1"[\2]"', data)
     grid = cut(data, delimiter or find_delimiter(data, name, expect), name, first_line)
     if grid.delimiter == "\t":
         grid = _with_spaces_for_tabs(grid, data, name) or grid
@@ -62,6 +67,12 @@ def _unpacked_rows(table: Table, expect: Expectation) -> Table | None:
             notice = f"{table.name}: each row was one cell, and was split at {delimiter!r}."
             return replace(rows, notices=[*table.notices, notice, *rows.notices])
     return None
+
+
+def _end_in_arrays(data: bytes) -> bool:
+    """Whether the rows end in one such as [0 1 1], whose commas and spaces part no columns."""
+    rows = data[:100_000].split(b"\n", 12)[1:-1]
+    return any(rows) and all(_PRINTED_ARRAY.search(row) for row in rows if row)
 
 
 def _unescaped(escape: re.Match[bytes]) -> bytes:

@@ -9,7 +9,6 @@ from leaderboard.errors import InputError, TooLargeError
 from leaderboard.formats.grid import SPACES, WHOLE_LINE, cut
 from leaderboard.formats.header import SAMPLE_ROWS, Headings, Sample, is_prose, share_distinct
 from leaderboard.formats.limits import MEGABYTE
-from leaderboard.formats.lists import is_list
 from leaderboard.formats.names import role_of
 from leaderboard.formats.problems import quoted
 from leaderboard.formats.table import Expectation, position_of
@@ -22,9 +21,6 @@ _MOST = 0.6
 def find_delimiter(data: bytes, name: str, expect: Expectation) -> str:
     head = _head(data)
     lines = _sample(head, WHOLE_LINE, name)
-    rows = lines.columns[0].cells[1:]
-    if rows and all(is_list(row) and row.count("[") == 1 for row in rows):
-        return WHOLE_LINE  # Printed arrays, whose commas and spaces part no columns.
     trials = _trials(head, name)
     if with_ids := [trial for trial in trials if _share_of_ids(trial, expect) > 0.5]:
         return _best(with_ids, expect)

@@ -8,6 +8,7 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.names import name_key
+from leaderboard.formats.numbers import read_numbers
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import Problems, listed, quoted
 from leaderboard.formats.sources import File, Source
@@ -15,7 +16,7 @@ from leaderboard.formats.strings import Ids, OptionalIds, Strings
 from leaderboard.formats.table import Column, Expectation, Table
 from leaderboard.formats.text import read_text
 from leaderboard.inference.arrays import Integers, Items
-from leaderboard.reading.columns import Columns
+from leaderboard.reading.columns import Columns, GoldLayout
 from leaderboard.reading.labels import natural_order
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import Place, RowKeys, check_distinct, gold_keys
@@ -58,6 +59,7 @@ class Gold:
     texts: Items | None = None  # Each item's input, where the files give it.
     notices: tuple[str, ...] = ()
     keys: RowKeys | None = None
+    layout: GoldLayout = field(default_factory=GoldLayout)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -105,6 +107,7 @@ class GoldTable(TableReader):
         super().__init__(table, expect, None if table.is_gathered else options.gold_column)
         self.inputs, self.options = inputs, options
         self._groups = None
+        self._id_name, self._passed_over = "", list[int]()
         if options.group_column is not None:
             self._groups = Ids.of(self._filled(options.group_column, "--group-column"))
         self._folds = [categories(self._filled(c, "--fold-column")) for c in options.fold_column]
@@ -125,12 +128,39 @@ class GoldTable(TableReader):
         """The values, where each is a cell."""
         is_open = self.value_column is None
         column = self.choose(Columns.gold_values)
-        if is_open and (others := self.columns.passed_over(column)):
+        self._passed_over = others = self.columns.passed_over(column) if is_open else []
+        if is_open and not self.options.labels:
+            self._check_first_zero()
+        if others and not self.columns.is_plainly_named(column):
             self.table.note(
                 f"took the gold values from column {self.table.title(column)}, "
                 f"not {self.table.titles(others)}; --gold-column names another"
             )
         return self.cells_of(column)
+
+    def cells_of(self, column: int) -> Cells:
+        """An ignored row may hold anything, so it borrows the value of a row that is scored."""
+        cells, parts = super().cells_of(column), self._parts
+        if parts is None or "ignored" not in parts.names or len(parts.names) == 1:
+            return cells
+        is_ignored, rows = parts.codes == parts.names.index("ignored"), np.arange(len(self.table))
+        rows[is_ignored] = np.resize(rows[~is_ignored], int(is_ignored.sum()))
+        return replace(cells, table=self.table.take(rows), ids=self.ids and self.ids.take(rows))
+
+    def _check_first_zero(self) -> None:
+        """pandas heads an unnamed column with 0, which then stands apart from the values."""
+        table = self.table
+        if table.header or table.delimiter is None or len(table.columns) > 1 or len(table) <= 10:
+            return
+        if table.columns[0][0] != "0":
+            return
+        below = read_numbers(table.columns[0][1:]).values
+        counts_on = below.min() == 1 and len(np.unique(below)) == len(below)
+        if below.min() > 0 and not counts_on:
+            raise InputError(
+                f"{table.name}, {table.place(0)}: the only 0 could be the header that pandas "
+                "writes. If it is, delete it in every file; if it is a value, give --gold-column 1."
+            )
 
     def finish(
         self, values: Items, labels: tuple[str, ...] = (), texts: Sequence[str] | None = None
@@ -138,6 +168,7 @@ class GoldTable(TableReader):
         """`texts` are the items' inputs. Where each value is a cell, they are found here."""
         self.problems.refuse_if_any()
         texts = self._read_texts() if self.expect.is_cell else texts
+        names = self.table.names
         has_keys = self.ids is None and not self.expect.is_nested
         return Gold(
             self.table.name,
@@ -151,6 +182,13 @@ class GoldTable(TableReader):
             objects(texts) if texts is not None and any(texts) else None,
             self.notices(),
             gold_keys(self.columns, self.value_column) if has_keys else None,
+            layout=GoldLayout(
+                names,
+                self._id_name,
+                "" if self.value_column is None or self.table.bare else names[self.value_column],
+                tuple(filter(None, (names[at] for at in self._passed_over))),
+                self.gaps(),
+            ),
         )
 
     def _read_ids(self, values_needed: bool) -> Ids | None:
@@ -164,7 +202,7 @@ class GoldTable(TableReader):
             if not self._are_texts_distinct(values_needed):
                 self._group_by_repeats(self.columns.having("id"))
             return None
-        cells = self.single_cells(column)
+        cells, self._id_name = self.single_cells(column), self.table.names[column]
         is_numbered = self.columns.is_index(column) and all(map(str.isdecimal, cells.sample()))
         ids = OptionalIds.of(cells) if is_numbered else Ids.of(cells)
         if (self.options.by_line or is_numbered) and len(ids.repeats()):

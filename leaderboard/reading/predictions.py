@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.names import find_key
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import counted, listed, quoted
 from leaderboard.formats.sources import Source
@@ -26,6 +27,7 @@ from leaderboard.reading.order import (
     match_ids,
     order_by_content,
     predicted_keys,
+    renamed_keys,
 )
 from leaderboard.reading.values import Candidates, Cells, TableReader, asked_ids, with_selection
 
@@ -86,7 +88,9 @@ class PredictionTable(TableReader):
         expect: Expectation,
         by_content: bool = False,
     ) -> None:
-        super().__init__(table, expect, None if table.is_gathered else options.prediction_column)
+        super().__init__(
+            table, expect, None if table.is_gathered else options.prediction_column, gold.layout
+        )
         self.gold, self.options = gold, options
         self._rows: Integers | None = None  # Each gold item's row, if not the same.
         self._items: Integers | None = None  # Which of the whole gold's are in `self.gold`.
@@ -116,7 +120,15 @@ class PredictionTable(TableReader):
         return self.cells_of(self.choose(Columns.predicted_values))
 
     def choose(self, candidates: Candidates) -> int:
+        is_open = self.value_column is None
         column, kind = super().choose(candidates), self.expect.kind
+        layout, name = self.gold.layout, self.table.names[column]
+        if is_open and not self.table.bare and find_key([name], layout.passed_over):
+            raise InputError(
+                f"{self.table.name}: it predicts {quoted(name)}, but the gold values were taken "
+                f"from the gold's column {quoted(layout.value_name)}. Whoever provides the gold "
+                "settles which is meant with --gold-column."
+            )
         if self.options.missing != "refuse" and not self.expect.is_nested:
             if kind in ("label", "number"):
                 is_given = self.table.columns[column].sizes > 0
@@ -134,7 +146,10 @@ class PredictionTable(TableReader):
     def check_count(self) -> None:
         if self.ids is None:
             table, unit = self.table, _UNITS.get(self.expect.kind)
-            _check_count(table.name, len(table), self.gold, unit, table.notices)
+            hints = list(table.notices)
+            if len(table) == len(self.gold) + 1 and not table.header and table.columns[0][0] == "0":
+                hints.append("Its first line, 0, looks like the header that pandas writes.")
+            _check_count(table.name, len(table), self.gold, unit, hints)
 
     def check_order(self, is_shown: bool = False) -> None:
         """Rows that are matched by position may have ids that speak against it."""
@@ -178,7 +193,7 @@ class PredictionTable(TableReader):
             rows, self._rows = np.unique(self._rows, return_inverse=True)
             self.table, free = self.table.take(rows), self.columns.free
             self.ids = None if self.ids is None else self.ids.take(rows)
-            self.columns = Columns(self.table, self.expect)
+            self.columns = Columns(self.table, self.expect, self.gold.layout)
             self.columns.free = free
 
     def _match_by_id(self, gold_ids: Ids) -> None:
@@ -192,11 +207,13 @@ class PredictionTable(TableReader):
         named = list(self.table.id_parts) or [column] * is_own
         self._matched = f"by the ids in {_columns(self.table, named)}" if named else "by id"
         found = self._rows[self._rows >= 0]
-        if self.columns.is_index(column) and is_counting(ids) and (np.diff(found) < 0).any():
+        is_named = self.table.names[column] == self.options.id_column
+        may_count = self.columns.may_only_count(column) and not is_named
+        if may_count and is_counting(ids) and (np.diff(found) < 0).any():
             self.problems.add(
                 None,
-                "the unnamed first column could be ids or only row numbers, and the gold's ids "
-                "are in another order.",
+                f"column {self.table.title(column)} could be ids or only row numbers, and the "
+                "gold's ids are in another order.",
                 "Write the ids in a column called 'id'.",
             )
         if not self.problems.count and not len(ids) == len(found) == len(gold_ids):
@@ -207,9 +224,34 @@ class PredictionTable(TableReader):
     def _match_by_position(self) -> None:
         self.table.notices.extend(_check_ids_may_lack(self.table.name, self.gold, self.options))
         self.check_count()
-        self.check_order(
-            is_shown=self.gold.ids is None and not self.options.by_line and self._follow_keys()
-        )
+        self._check_gaps()
+        has_keys = self.gold.ids is None and not self.options.by_line
+        self.check_order(is_shown=has_keys and (self._follow_keys() or self._check_renamed_keys()))
+
+    def _check_gaps(self) -> None:
+        """A blank line in each file may be an item without a value. Skipping both shifts rows."""
+        mine, theirs = set(self.gaps()), set(self.gold.layout.gaps)
+        if mine and theirs and mine != theirs:
+            self.problems.add(
+                self.table.place(min(mine - theirs or mine)),
+                "a blank line stands above, and the gold has its own at another place.",
+                "Give every item a value on a line of its own, and leave no line blank.",
+            )
+
+    def _check_renamed_keys(self) -> bool:
+        """Whether the gold's columns, under other names, show the rows to be in its order."""
+        keys = self.gold.keys
+        if keys is None or self._rows is not None or self.problems.count:
+            return False
+        if (mine := renamed_keys(self.columns, keys)) is None:
+            return False
+        if _is_shuffle(mine, keys.hashes):
+            self.problems.add(
+                self.table.place(int(np.argmax(mine != keys.hashes))),
+                f"columns like the gold's {listed(keys.names)} show the rows in another order.",
+                "Give those columns the gold's names, or keep the order of the items.",
+            )
+        return np.array_equal(mine, keys.hashes)
 
     def _check_order_of_ids(self, column: int, is_shown: bool) -> None:
         """`is_shown` says that other columns have shown the order to be the gold's."""
@@ -312,6 +354,8 @@ def _check_count(
 ) -> None:
     if rows != len(gold):
         extra = " If the first lines are not predictions, drop them with --skip-lines."
+        if gold.layout.gaps:
+            extra = " The gold has blank lines, which are no items: leave out their predictions."
         mismatch = (
             f"{name}: {counted(rows, unit or 'prediction')} for the gold's "
             f"{counted(len(gold), unit or 'item')}. Rows are matched by position, so give exactly "

@@ -26,7 +26,7 @@ from leaderboard.metrics.details import Details, confusion_matrix, score_classes
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_labels, is_plain
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
-from leaderboard.reading.labels import declared_labels, implied_labels, label_finder
+from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import (
     Predictions,
@@ -58,6 +58,7 @@ def read_labels(table: GoldTable, labels: tuple[str, ...]) -> Gold:
         return table.finish(cells.labels(labels), labels)
     _check_not_real_valued(cells)
     labels = implied_labels(_single_labels(cells), table.table.name, cells.table.note)
+    check_labelled(labels, table.table.name)
     codes = cells.labels(labels)
     _check_first_row(codes, cells)
     return table.finish(codes, labels)

@@ -141,7 +141,7 @@ def _values(table: Table, column: int) -> Sequence[Any]:
 
 def _texts(reader: TableReader, candidates: Candidates) -> list[str]:
     column = reader.choose(candidates)  # Choosing may narrow the table.
-    values = reader.table.values(column)
+    values = _values(reader.table, column)
     texts = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
     for row, text in enumerate(texts):
         if not isinstance(text, str):

@@ -1,5 +1,8 @@
 """Reads judgements and runs into one entry per judged query, by trec_eval's rules."""
 
+import re
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +21,11 @@ from leaderboard.reading.values import objects
 from leaderboard.tasks.ranking.listing import Listing, read_listing
 
 _HIGHEST_GRADE = 10**9
+_FORMS = re.compile(
+    r"(?P<float>\d+\.0+|\d(\.\d+)?[eE]\+\d+)|(?P<padded>0\d+)|(?P<whole>\d+)"
+    r"|(?P<printed>b?['\"\[(].*|tensor\(.*|np\..*)|(?P<other>.*)",
+    re.DOTALL,
+)
 
 
 class Relevant(NamedTuple):
@@ -45,7 +53,8 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         table.note(f"every system scores 0 on {counted(hopeless, 'query')} with nothing relevant")
     rows = [[qrels.rows[at] for at in own] for own in judged.values()]
     queries = table.gather(rows, ids=list(judged))
-    return GoldTable(queries, options, Expectation("ranking")).finish(objects(values))
+    gold = GoldTable(queries, options, Expectation("ranking")).finish(objects(values))
+    return replace(gold, layout=replace(gold.layout, id_forms=frozenset(_forms(qrels.documents))))
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -58,6 +67,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     judged = list(gold.ids or ())
     _check_queries(run.table, judged, list(run.queries))
 
+    _check_spelling(run, gold.layout.id_forms)
     scores = _scores(run, numbers)
     rankings, ties = [], 0
     for query in judged:
@@ -76,7 +86,7 @@ def _numbers(listing: Listing, problems: Problems) -> Floats:
     if not listing.numbers:
         return np.ones(len(listing.documents))
     cells = Strings.of(listing.numbers)
-    numbers = read_numbers(cells)
+    numbers = read_numbers(cells, may_group=listing.table.delimiter == ";")
     problems.add_each(
         np.flatnonzero(~np.isfinite(numbers.values) | numbers.ambiguous),
         lambda row: (listing.place(row), f"{quoted(cells[row])} is not clearly a finite number."),
@@ -130,6 +140,25 @@ def _check_queries(run: Table, judged: list[str], answered: list[str]) -> None:
         run.note(f"scored 0 for {counted(len(missing), 'query')} unanswered: {listed(missing, 5)}")
     if extra := [query for query in answered if query not in common]:
         run.note(f"ignored {counted(len(extra), 'query')} not in the gold: {listed(extra, 5)}")
+
+
+def _forms(documents: Iterable[str]) -> dict[str, str]:
+    """The ways in which the ids are spelt, each with an example."""
+    found = map(_FORMS.fullmatch, sorted(set(documents), reverse=True))
+    return {form.lastgroup or "": form[0] for form in found if form}
+
+
+def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
+    """An id that a program respelt matches nothing, just as an unjudged document does."""
+    forms = _forms(run.documents[:100_000])
+    odd = [forms[form] for form in ("float", "printed") if form in forms.keys() - judged]
+    if ("padded" in judged, "padded" in forms) == (True, False) and "whole" not in judged:
+        odd += [forms["whole"]] if "whole" in forms else []
+    if odd:
+        raise InputError(
+            f"{run.table.name}: the document {quoted(odd[0])} is not spelt as the collection's "
+            "ids are. Read and write the ids as text, without changing them."
+        )
 
 
 def _scores(run: Listing, numbers: Floats) -> list[float]:
