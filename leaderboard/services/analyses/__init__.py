@@ -19,6 +19,7 @@ NAMES = [
     "ablation",
     "slices",
     "curves",
+    "efficiency",
     "across",
 ]
 
