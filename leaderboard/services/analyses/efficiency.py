@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from operator import attrgetter
 from statistics import fmean
 from typing import Annotated, Any
 
@@ -237,5 +236,4 @@ ANALYSIS = Analysis(
     function=read_efficiency,
     table=efficiency_table,
     charts=_charts,
-    has_tab=attrgetter("has_costs"),
 )
