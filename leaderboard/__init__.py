@@ -7,8 +7,9 @@ from leaderboard.errors import InputError, LeaderboardError
 
 if TYPE_CHECKING:
     from leaderboard.client.board import Board
-    from leaderboard.client.compare import Runs, compare
+    from leaderboard.client.compare import compare
     from leaderboard.client.site import connect
+    from leaderboard.client.systems import Runs
     from leaderboard.metrics.plugins import Metric
 
 __all__ = ["Board", "InputError", "LeaderboardError", "Metric", "Runs", "compare", "connect"]
@@ -17,7 +18,7 @@ __all__ = ["Board", "InputError", "LeaderboardError", "Metric", "Runs", "compare
 _HOMES = {
     "Board": "leaderboard.client.board",
     "Metric": "leaderboard.metrics.plugins",
-    "Runs": "leaderboard.client.compare",
+    "Runs": "leaderboard.client.systems",
     "compare": "leaderboard.client.compare",
     "connect": "leaderboard.client.site",
 }

@@ -49,12 +49,14 @@ def apart(function: Callable[..., Result], *arguments: Any) -> Result:
         return pool.submit(function, *arguments).result()
 
 
-def best_of(times: int, work: Callable[[], object]) -> Cost:
+def best_of(
+    times: int, work: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> Cost:
     seconds = []
     for _ in range(times):
-        start = time.perf_counter()
+        start = clock()
         work()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return Cost(min(seconds), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _RSS_PER_MB)
 
 

@@ -11,20 +11,32 @@ from leaderboard.cli.output import print_board, print_result
 
 
 @click.command()
-@click.argument("gold", type=click.Path(path_type=Path))
-@click.argument("systems", nargs=-1, required=True, metavar="[NAME=]FILE...", callback=named_files)
+@click.argument("gold")
+@click.argument("systems", nargs=-1, metavar="[NAME=]FILE...")
+@click.option(
+    "--logs",
+    is_flag=True,
+    is_eager=True,
+    help="No GOLD: every argument is a harness's log, its output folder or a zip of that.",
+)
 @comparison_options
 @format_option
-def compare(gold: Path, format: str, **options: Any) -> None:
+def compare(gold: str, systems: tuple[str, ...], logs: bool, format: str, **options: Any) -> None:
     """Rank prediction files, with no database or server.
 
-    A row is named NAME, else by its file. Files with the same NAME are runs of one system.
+    A row is named NAME, else by its file, or under --logs by its log's model. Files with the same
+    NAME are runs of one system.
     """
     from leaderboard.client import compare as comparing
+    from leaderboard.client.systems import Runs
 
+    if not (logs or systems):
+        raise click.UsageError("Give the gold and at least one file of predictions, or --logs.")
+    given = (gold, *systems) if logs else systems
+    options["systems"] = named_files(click.get_current_context(), None, given)
     for rows in ("systems", "baselines", "sota", "upper_bound"):
-        options[rows] = {name: comparing.Runs(files) for name, files in options[rows].items()}
-    print_board(comparing.compare(gold, **options).to_dict(), format)
+        options[rows] = {name: Runs(files) for name, files in options[rows].items()}
+    print_board(comparing.compare(None if logs else Path(gold), **options).to_dict(), format)
 
 
 @click.command()

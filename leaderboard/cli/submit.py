@@ -37,7 +37,7 @@ class _SubmitCommand(click.Command):
 @click.command(cls=_SubmitCommand)
 @click.argument("dataset")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
-@click.option("--system", metavar="NAME", help="Default: the file's name without its ending.")
+@click.option("--system", metavar="NAME", help="Default: the log's model, else the file's name.")
 @click.option("--check", is_flag=True, help="Only validate. Stores nothing and costs no quota.")
 @format_option
 def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **flags: Any) -> None:
@@ -46,12 +46,14 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     FILE may be a pattern such as 'runs/{system}/{seed}.csv'. {split}, {fold} and {repeat} work
     likewise, and any other name in braces is a param. Sending a file again costs no quota.
 
+    FILE may also be a harness's output folder. A file of several systems makes a row for each.
+
     --param and --tag may repeat. --commit defaults to the current git commit; '' records none.
     """
     from leaderboard.cli.receipts import print_receipt, print_results
     from leaderboard.client.patterns import find_files
     from leaderboard.client.site import open_backend
-    from leaderboard.formats.sources import read_file
+    from leaderboard.formats.harnesses.folders import read_path
     from leaderboard.reports.summary import first_few
     from leaderboard.services.core.address import Address
     from leaderboard.services.submissions.upload import Upload
@@ -59,13 +61,15 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     address = Address.parse(dataset)
     found, skipped = find_files(files)
     print_notices(skipped)
+    if flags["system"] is None:
+        found = [row for each in found for row in each.by_system(flags.get("system_column"))]
     described = _describe_files(found, flags)
     answers: list[Any] = []
     refused: dict[str, list[str]] = {}
     with closing(open_backend()) as site:
         for each, keywords in zip(found, described, strict=True):
             try:
-                upload = Upload(read_file(each.path), **keywords)
+                upload = Upload(read_path(each.path), **keywords)
                 answers.append((site.check if check else site.submit)(address, upload))
             except InputError as error:
                 # One bad file of a hundred should not hold up the rest.

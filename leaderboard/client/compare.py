@@ -1,6 +1,6 @@
 """A board from files or arrays: no database, no server."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 from typing import Any, Literal
@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from leaderboard.client.board import Board
+from leaderboard.client.systems import Runs, open_rows, own_gold
 from leaderboard.errors import InputError
 from leaderboard.evaluation.baselines import GivenRow, given_rows
 from leaderboard.evaluation.board import disclose
@@ -22,19 +23,11 @@ from leaderboard.formats.strings import Ids
 from leaderboard.metrics.plugins import GivenMetric, offering
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.systems import open_grades
 from leaderboard.reports.summary import all_notices
 from leaderboard.tasks.registry import get_task
 
 Scores = Mapping[str, float | Mapping[str, float]]
-
-
-class Runs:
-    """Several runs of one system, such as one per seed. Their row shows the mean."""
-
-    def __init__(self, runs: Iterable[Any]) -> None:
-        self.runs = [] if isinstance(runs, str) else list(runs)
-        if not self.runs:
-            raise InputError("Runs takes a list with the predictions of at least one run.")
 
 
 def compare(
@@ -64,6 +57,8 @@ def compare(
     `systems`, `baselines` and `sota` map names to predictions, or to `Runs` of them.
     `upper_bound` is predictions, or `{name: predictions}`. `reported` and `targets` map names to
     scores. `groups` names each item's group. The first metric ranks the board and is tested.
+
+    With `gold=None` the task is graded, and a path may be a harness's log, folder or zip.
     """
     # The flags that may repeat are also known by their own, singular names.
     metrics = reading_options.pop("metric", metrics)
@@ -72,6 +67,19 @@ def compare(
     references = reading_options.pop("reference", references)
 
     options = ReadingOptions.from_keywords(**reading_options)
+    rows = {
+        "systems": systems,
+        "baselines": baselines or {},
+        "sota": sota or {},
+        "upper_bound": upper_bound,
+        "reported": reported or {},
+        "targets": targets or {},
+    }
+    if gold is None and task not in ("classification", "graded"):
+        raise InputError(f"The task {task} needs gold. Only logs of grades are their own.")
+    if gold is None or task == "graded":
+        task, rows = "graded", open_rows(rows, options)
+        gold = own_gold(rows, options) if gold is None else open_grades(gold, "gold", options)
     files = GoldFiles(
         as_source(gold, "gold"),
         None if inputs is None else as_source(inputs, "inputs"),
@@ -84,14 +92,7 @@ def compare(
     with offering(get_task(task), _as_list(metrics)) as names:
         design = Design(task, names, alpha, one_sided, resamples, interval)
         evaluation = Evaluation(design, scored, options, golds.get("train"))
-    rows = {
-        "systems": systems,
-        "baselines": baselines or {},
-        "sota": sota or {},
-        "upper_bound": _named_upper_bound(upper_bound, len(scored)),
-        "reported": reported or {},
-        "targets": targets or {},
-    }
+    rows["upper_bound"] = _named_upper_bound(rows["upper_bound"], len(scored))
     notices = [notice for each in golds.values() for notice in each.notices]
     measured = [
         _measure(evaluation, number, row, notices)
@@ -119,7 +120,9 @@ def _measure(
     given = row.predictions.runs if isinstance(row.predictions, Runs) else [row.predictions]
     runs, sliced = [], []
     for run, repeat in zip(given, cycle(evaluation.test_set.repeats)):
-        predictions = evaluation.read(as_source(run, row.name), repeat=repeat + 1)
+        predictions = evaluation.read(
+            as_source(run, row.name), {"system": row.name}, repeat=repeat + 1
+        )
         notices += predictions.notices
         runs.append(evaluation.measure(predictions))
         sliced.append(evaluation.measure_slices(predictions))

@@ -4,10 +4,11 @@ import glob
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from leaderboard.client.systems import default_name, named_systems
 from leaderboard.errors import InputError
 from leaderboard.reading.labels import natural_order
 from leaderboard.services.submissions.upload import parse_value
@@ -15,7 +16,6 @@ from leaderboard.services.submissions.upload import parse_value
 _PLACEHOLDER = re.compile(r"(\{\w+\}|\*)")
 _NUMBERS = ("seed", "repeat")
 _TEXTS = ("system", "fold", "split")
-_PACKED = (".gz", ".zip")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,12 @@ class Found:
         keywords = given | self.fields | {"params": given["params"] | self.params}
         if "system" not in keywords and not self.is_named:
             raise InputError(f"Name the system of {self.path}, by --system or by {{system}}.")
-        return {"system": stem_of(self.path.name)} | keywords
+        return {"system": default_name(self.path)} | keywords
+
+    def by_system(self, system_column: str | None) -> list["Found"]:
+        """Itself once for each system that its content names, unless its pattern names one."""
+        systems = [] if "system" in self.fields else named_systems(self.path, system_column)
+        return [replace(self, fields=self.fields | {"system": each}) for each in systems] or [self]
 
 
 def find_files(patterns: Sequence[str], folder: Path = Path()) -> tuple[list[Found], list[str]]:
@@ -46,9 +51,9 @@ def find_files(patterns: Sequence[str], folder: Path = Path()) -> tuple[list[Fou
             continue
         wildcards, shape = _compile(path.as_posix(), pattern)
         names = [Path(name).as_posix() for name in glob.glob(wildcards)]  # noqa: PTH207
-        matches = {
-            name: shape.fullmatch(name) for name in natural_order(names) if Path(name).is_file()
-        }
+        # Folders, of logs, are meant only where the pattern fits no file.
+        names = [name for name in names if Path(name).is_file()] or names
+        matches = {name: shape.fullmatch(name) for name in natural_order(names)}
         if not any(matches.values()):
             raise InputError(f"No file matches {pattern}. Check the folder and the file ending.")
         found += [_describe(match) for match in matches.values() if match]
@@ -58,12 +63,6 @@ def find_files(patterns: Sequence[str], folder: Path = Path()) -> tuple[list[Fou
             if not match
         ]
     return found, notices
-
-
-def stem_of(name: str) -> str:
-    """What a row is called where nobody named it."""
-    path = Path(name)
-    return (Path(path.stem) if path.suffix in _PACKED else path).stem
 
 
 def _compile(path: str, pattern: str) -> tuple[str, re.Pattern[str]]:

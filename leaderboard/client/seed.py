@@ -8,7 +8,7 @@ from typing import Any
 from leaderboard.bundled import SEED
 from leaderboard.client.patterns import find_files
 from leaderboard.errors import NotFoundError
-from leaderboard.formats.sources import read_file
+from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.services.accounts.logins import reset_to_random_password
 from leaderboard.services.accounts.users import create_user, find_user
 from leaderboard.services.benchmarks.apply import apply_plan
@@ -53,7 +53,7 @@ def renew_passwords(database: Database) -> dict[str, str]:
 def _uploads(folder: Path, files: str, **given: Any) -> Iterator[Upload]:
     found, _ = find_files([files], folder)
     for each in found:
-        yield Upload(read_file(each.path), **each.keywords({"params": {}, **given}))
+        yield Upload(read_path(each.path), **each.keywords({"params": {}, **given}))
 
 
 def _enrol(database: Database, benchmark: str, name: str) -> Viewer:

@@ -6,12 +6,14 @@ import re
 import subprocess
 import warnings
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from leaderboard.client.board import AnalysisResult, Board
-from leaderboard.client.patterns import stem_of
+from leaderboard.client.systems import default_name, named_systems
 from leaderboard.errors import InputError, NotFoundError
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, as_source, plain, to_file
 from leaderboard.services.analyses import get_analysis
 from leaderboard.services.core.address import Address
@@ -72,13 +74,18 @@ class Site(AbstractContextManager["Site"]):
         the flags of `leaderboard submit`, such as `split`, `seed`, `params` and `tags`. `commit` is
         the current git commit unless given. `check=True` only validates, and costs no quota.
         """
+        if isinstance(predictions, str | os.PathLike):
+            path, predictions = Path(predictions).expanduser(), read_path(predictions)
+            if system is None:
+                named = named_systems(path)
+                system = named[0] if len(named) == 1 else default_name(path)
         source = as_source(predictions, "predictions")
         if system is None and not isinstance(source, File):
             raise InputError('Name the system that made these predictions, as in system="bert".')
         if fields.get("commit") is None:
             fields["commit"] = current_commit()
         upload = Upload(
-            to_file(source), stem_of(source.name) if system is None else system, **fields
+            to_file(source), default_name(Path(source.name)) if system is None else system, **fields
         )
         address = Address.parse(dataset)
         if check:

@@ -40,7 +40,9 @@ from leaderboard.evaluation.significance import PairTester, judge
 from leaderboard.evaluation.slices import SlicedRun, SliceScorer
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
+from leaderboard.metrics.base import MeanOfParts
 from leaderboard.metrics.details import Details
+from leaderboard.metrics.means import ItemMean
 from leaderboard.metrics.names import bind_metric, plugins_in
 from leaderboard.metrics.plugins import check_predictions
 from leaderboard.reading.gold import Gold
@@ -122,6 +124,7 @@ class Evaluation:
             if not gold.folds:
                 raise
             raise error.reworded(f"{error}\n{expected_items(gold, index, fold)}") from None
+        self._check(source.name, predictions)
         predictions = replace(predictions, items=items, repeat=index)
         return predictions if origins is None else predictions.take(origins)
 
@@ -224,6 +227,15 @@ class Evaluation:
     def _with_scores(self, rows: Iterable[Candidate]) -> Automatic:
         return [(row, score_row(PooledRuns(self.test_set, row), [])) for row in rows]
 
+    def _check(self, name: str, predictions: Predictions) -> None:
+        metrics = self._whole.metrics.values()
+        parts = (p for m in metrics for p in (m.parts if isinstance(m, MeanOfParts) else [m]))
+        try:
+            for check in filter(None, (part.check for part in parts)):
+                check(predictions.values)
+        except InputError as error:
+            raise error.reworded(f"{name}: {error}") from None
+
     def _restrict(self, items: Integers) -> None:
         if not len(items):
             raise InputError(f"{self.gold.name}: its Usage column leaves no item to score.")
@@ -237,6 +249,11 @@ class Evaluation:
         """How good the run is on each item, higher being better."""
         if run.items is not None:
             raise InputError("A run that lacks folds cannot be compared item by item.")
+        primary = self.test_set.primary
+        primary = primary.parts[0] if isinstance(primary, MeanOfParts) else primary
+        # Where an item has several grades, only the metric knows which one counts.
+        if run.values.dtype.names and isinstance(primary, ItemMean):
+            return self.test_set.direction * primary.values(self.test_set.gold.values, run.values)
         return self.task.item_quality(self.test_set.gold, run.values, self.options).astype(float)
 
 

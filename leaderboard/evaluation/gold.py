@@ -214,6 +214,8 @@ def _pieces(value: object) -> Iterator[bytes]:
             )
         yield f"{value.shape}".encode()
         yield value.tobytes()
+    elif isinstance(value, np.ndarray) and value.dtype.names:
+        yield from _pieces([value[name] for name in value.dtype.names])
     elif isinstance(value, np.ndarray | tuple | list):
         yield b"("
         for member in value:

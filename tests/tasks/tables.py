@@ -36,6 +36,8 @@ def read(gold, predictions, task="classification", **options):
 
 def plain(values, gold):
     labels = (*gold.labels, "?")
+    if values.dtype.names:  # Grades.
+        return values[values.dtype.names[0]]["mean"].tolist()
     if values.dtype == object:
         return [{labels[code] for code in codes} for codes in values]
     return values.tolist() if values.dtype.kind == "f" else [labels[code] for code in values]

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import InputError
 from leaderboard.evaluation.baselines import GivenRow, given_rows
 from leaderboard.evaluation.design import Design
+from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.table import position_of
 from leaderboard.reading.gold import GoldFiles
@@ -152,7 +153,7 @@ def _amend_split(dataset: DatasetPlan, options: Mapping[str, Any]) -> SplitPlan:
     scored = [name for name in stored if name != TRAINING_SPLIT]
     is_implied = "gold" not in options and len(scored) == 1
     name = check_name(options.get("split", scored[0] if is_implied else "test"))
-    gold = read_file(options["gold"]) if "gold" in options else None
+    gold = read_path(options["gold"]) if "gold" in options else None
     if name in stored:
         split = stored[name]
     elif gold:
@@ -196,7 +197,7 @@ def _has_groups(gold: File, options: ReadingOptions, task: str) -> bool:
 
 
 def _baseline(split: SplitPlan, row: GivenRow) -> BaselinePlan:
-    runs = number_runs(split, [read_file(path) for path in row.predictions or ()])
+    runs = number_runs(split, [read_path(path) for path in row.predictions or ()])
     reported = {split.name: row.reported} if row.reported else {}
     return BaselinePlan(row.name, row.kind, runs, reported, is_whole=False)
 

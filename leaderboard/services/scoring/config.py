@@ -65,6 +65,7 @@ class StoredGold:
     ) -> "RunFile":
         # Spelt out in full, so that later changes to the split's options cannot misread the file.
         kept = {key: layout.get(key, getattr(self.options, key)) for key in _KEPT_OPTIONS}
+        kept |= layout
         # Where there is only one repeat, naming it must not make another run.
         is_only_repeat = repeat == len(self.options.fold_column) == 1
         return RunFile(name, blob, self, kept, fold, None if is_only_repeat else repeat)
