@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats import squad
 from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.header import shape_of
 from leaderboard.formats.limits import FILE_SIZE, check_columns
@@ -43,6 +44,10 @@ def table_of_document(document: Any, name: str, expect: Expectation) -> Table:
 
 
 def table_of_items(items: Sequence[Any], name: str, expect: Expectation) -> Table:
+    if expect.kind == "text" and squad.holds_questions(items):
+        table = Table.of(name, _fields(squad.questions(items, name), name, expect))
+        is_gold = expect.items is None and "answers" in table.names
+        return replace(table, declared={"value": table.names.index("answers")} if is_gold else {})
     # A tree or a ranking may be an object in one item, and a list in the next.
     if _holds_records(items) and not (expect.is_nested and list in set(map(type, items))):
         _check_records(items, name)

@@ -8,13 +8,12 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.names import name_key
-from leaderboard.formats.problems import counted, quoted
+from leaderboard.formats.problems import counted
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.formats.text import Content
 
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.zip)?$", re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(\?xml|mteval|dataset|(ref|src|tst)set)\b")
-_UTTERANCE_ID = re.compile(r"(?=\S{0,99}[A-Za-z_-])(?=\S{0,99}\d)\S{1,100} ")
 _KEYED_ROW = re.compile(r"(?=[^\s,;]{0,99}\d)[^\s,;]{1,100}[,;](?![\s\d])")
 _MOST_TITLE_LINES = 3
 _ENOUGH_IDS = 5
@@ -63,7 +62,7 @@ def _without_blank_end(content: Content, items: int | None) -> list[str]:
 
 
 def _check_is_plain(content: Content) -> None:
-    """Markup and ids that were scored as words would raise every score."""
+    """Markup that was scored as words would raise every score."""
     name, lines = content.name, content.lines
     if lines and all(re.match(r"\d+ \|\|\| ", line) for line in lines if line):
         raise InputError(
@@ -73,13 +72,6 @@ def _check_is_plain(content: Content) -> None:
     if lines and _MARKUP.match(lines[0]) and any("<seg" in line for line in lines):
         raise InputError(
             f"{name}: this is SGML or XML. Write the text of each <seg> on a line of its own."
-        )
-    ids = {found[0] for line in lines if (found := _UTTERANCE_ID.match(line))}
-    if len(ids) == sum(map(bool, lines)) >= _ENOUGH_IDS:
-        raise InputError(
-            f"{name}: every line starts with what could be an id, such as "
-            f"{quoted(min(ids).strip())}. Put a tab after each id; if they are words of the "
-            "texts, give the texts as a JSON list."
         )
 
 

@@ -89,6 +89,12 @@ class Option:
     parse: Callable[[str], Any] = str
 
 
+def parse_cutoff(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text[:12]) <= 10**9:
+        raise ValueError("give a whole number from 1.")
+    return int(text)
+
+
 @dataclass(frozen=True)
 class MetricDefinition:
     """A registry entry. `build(gold, reading_options, **options)` binds it to a split.

@@ -9,7 +9,13 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Floats, Items
-from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option, mean_score
+from leaderboard.metrics.base import (
+    AdditiveMetric,
+    MetricDefinition,
+    Option,
+    mean_score,
+    parse_cutoff,
+)
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import TASK_OPTIONS, ReadingOptions
 from leaderboard.reading.values import objects
@@ -75,14 +81,8 @@ def _build(
     )
 
 
-def _cutoff(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text[:12]) <= 10**9:
-        raise ValueError("give a whole number from 1.")
-    return int(text)
-
-
 def _define(name: str, title: str, measure: Measure, summary: str) -> MetricDefinition:
-    cutoff = Option("Count only the first k documents of each query.", _cutoff)
+    cutoff = Option("Count only the first k documents of each query.", parse_cutoff)
     return MetricDefinition(name, summary, partial(_build, title, measure), {"k": cutoff})
 
 

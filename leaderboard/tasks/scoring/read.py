@@ -45,26 +45,34 @@ _ROUNDING = 0.011  # Of two probabilities with two decimals each.
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     """The labels are the negative and then the positive, so a value of 1 is a positive item."""
     gold = classification.read_gold(files, options)
-    keys = set(map(label_key, gold.labels))
-    plain: tuple[str, ...] = next(
-        (pair for pair in _PLAIN_PAIRS if keys <= set(map(label_key, pair))), ()
-    )
     if len(gold.labels) == 1:
-        absent = tuple(label for label in plain if label_key(label) not in keys)
+        key = label_key(gold.labels[0])
+        absent = tuple(label for label in _plain_pair(gold) if label_key(label) != key)
         gold = replace(gold, labels=gold.labels + absent)
     if len(gold.labels) != 2:
         raise InputError(
             f"{gold.name}: scoring needs two labels, and the gold has {listed(gold.labels)}. "
             "List the two with --labels, or use --task classification."
         )
+    if positive_code(gold, options) == 1:
+        return gold
+    return replace(gold, values=1 - gold.values, labels=gold.labels[::-1])
+
+
+def positive_code(gold: Gold, options: ReadingOptions) -> int:
+    """Of the gold's two labels, the one that a high score stands for."""
+    plain = _plain_pair(gold)
     if options.positive is None and not plain:
         raise InputError(
             f"{gold.name}: cannot tell which of {listed(gold.labels)} a high score stands for. "
             "Name it with --positive."
         )
-    if label_code(plain[1] if options.positive is None else options.positive, gold) == 1:
-        return gold
-    return replace(gold, values=1 - gold.values, labels=gold.labels[::-1])
+    return label_code(plain[1] if options.positive is None else options.positive, gold)
+
+
+def _plain_pair(gold: Gold) -> tuple[str, ...]:
+    keys = set(map(label_key, gold.labels))
+    return next((pair for pair in _PLAIN_PAIRS if keys <= set(map(label_key, pair))), ())
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
