@@ -13,7 +13,7 @@ from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.header import shape_of
 from leaderboard.formats.limits import FILE_SIZE, check_columns
 from leaderboard.formats.names import name_key, role_of
-from leaderboard.formats.table import Expectation, Table, spell
+from leaderboard.formats.table import WHOLE_RECORD, Expectation, Table, spell
 
 _SEQUENCES = (list, tuple, np.ndarray)
 
@@ -66,7 +66,10 @@ def table_of_map(
     ids: list[str], values: Sequence[Any], name: str, expect: Expectation, numbered: bool = False
 ) -> Table:
     """`numbered` ids are an unnamed integer index, which may be no more than row numbers."""
-    is_bare = expect.kind == "ranking" or not _holds_records(values)
+    # An object's keys may be data, as documents or mentions are, and too many for columns.
+    is_asked = expect.columns or expect.where or expect.id_parts
+    is_whole = expect.kind == "ranking" or (expect.kind == "record" and not is_asked)
+    is_bare = is_whole or not _holds_records(values)
     if is_bare:
         fields: _Columns = {"value": values}
     else:
@@ -207,4 +210,4 @@ def _fields(records: Sequence[Any], name: str, expect: Expectation, prefix: str 
         # SQuAD gives each answer's text with its place.
         is_answer = expect.kind == "text" and f"{key}.text" in inner
         columns |= {str(key): inner[f"{key}.text"]} if is_answer else inner
-    return columns
+    return columns | {WHOLE_RECORD: records} if expect.kind == "record" else columns

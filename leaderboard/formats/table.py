@@ -21,9 +21,11 @@ from leaderboard.inference.arrays import Floats, Integers
 # A name, a position from 1, or a position from the end (-1); positions may come as text.
 Column = str | int
 # What an item's value is.
-Kind = Literal["label", "labels", "number", "anything", "text", "tags", "tree", "ranking"]
+Kind = Literal["label", "labels", "number", "anything", "text", "tags", "tree", "ranking", "record"]
 Job = Literal["id", "sample", "value"]
 
+# The last column of JSON records under the kind "record": each of them whole.
+WHOLE_RECORD = "(record)"
 _JSON = json.JSONEncoder(ensure_ascii=False, default=plain)
 
 
@@ -75,7 +77,7 @@ class Expectation:
     @property
     def is_nested(self) -> bool:
         """Whether a value is itself made of lists and objects."""
-        return self.kind in ("tags", "tree", "ranking")
+        return self.kind in ("tags", "tree", "ranking", "record")
 
     def count_ids(self, cells: Sequence[str]) -> int:
         """How many different ids of the gold are among the cells."""

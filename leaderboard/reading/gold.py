@@ -82,7 +82,11 @@ class Gold:
 
 
 def gold_expectation(expect: Expectation, options: ReadingOptions) -> Expectation:
-    asked = (asked_ids(options), options.gold_column, options.group_column)
+    asked = (
+        asked_ids(options),
+        *(options.gold_columns or [options.gold_column]),
+        options.group_column,
+    )
     named = [c for c in (*asked, *options.fold_column, *options.slice_column) if c is not None]
     return replace(with_selection(expect, options), columns=(*expect.columns, *named))
 
@@ -104,7 +108,11 @@ class GoldTable(TableReader):
         has_values: bool = True,
     ) -> None:
         # Where rows were gathered into items, the task has read its values from the rows.
-        super().__init__(table, expect, None if table.is_gathered else options.gold_column)
+        is_one = not (table.is_gathered or options.gold_columns)
+        super().__init__(table, expect, options.gold_column if is_one else None)
+        self.value_columns = [self.columns.named(c, self.option) for c in options.gold_columns]
+        if len(set(self.value_columns)) < len(self.value_columns):
+            raise InputError(f"{table.name}: {self.option} names a column twice. Give it once.")
         self.inputs, self.options = inputs, options
         self._groups = None
         self._id_name, self._passed_over = "", list[int]()
@@ -115,7 +123,9 @@ class GoldTable(TableReader):
             self._notice_unused_folds()
         self._slices = dict(map(self._read_slices, options.slice_column))
         self._parts = self._read_parts()
-        self.ids = self._read_ids(has_values and self.value_column is None)
+        self.ids = self._read_ids(
+            has_values and self.value_column is None and not self.value_columns
+        )
 
     @classmethod
     def open(

@@ -62,7 +62,10 @@ class ReadingOptions:
     id_column: Column | tuple[Column, ...] | None = _option(
         None, "A name, or a position such as 1 or -1. Several together are the id.", repeats=True
     )
-    gold_column: Column | None = _option(None, "The gold values' column.")
+    # A column. Only a task that uses `gold_columns` is ever given several.
+    gold_column: Any = _option(
+        None, "The gold values' column. Repeat it for several targets or classes.", repeats=True
+    )
     prediction_column: Column | None = _option(None, "The predictions' column.")
     by_line: bool = _option(False, "Match rows by position, not by id.", None, kind=bool)
     skip_lines: int = _option(0, "Lines to drop at the top of each prediction file.", "N", kind=int)
@@ -124,6 +127,11 @@ class ReadingOptions:
     @property
     def grade_limits(self) -> tuple[float, float] | None:
         return None if self.grade_range is None else _parse_range(self.grade_range)
+
+    @property
+    def gold_columns(self) -> tuple[Column, ...]:
+        """Empty unless there are several."""
+        return tuple(self.gold_column) if isinstance(self.gold_column, tuple | list) else ()
 
     def given(self) -> list[str]:
         """The names of those that are not at their defaults."""

@@ -9,6 +9,7 @@ TASKS = {
     "classification": "leaderboard.tasks.classification",
     "multilabel": "leaderboard.tasks.multilabel",
     "scoring": "leaderboard.tasks.scoring",
+    "probabilities": "leaderboard.tasks.probabilities",
     "regression": "leaderboard.tasks.regression",
     "tagging": "leaderboard.tasks.sequences.tagging",
     "spans": "leaderboard.tasks.sequences.spans",
@@ -16,6 +17,7 @@ TASKS = {
     "ranking": "leaderboard.tasks.ranking",
     "generation": "leaderboard.tasks.generation",
     "graded": "leaderboard.tasks.graded",
+    "records": "leaderboard.tasks.records",
 }
 
 

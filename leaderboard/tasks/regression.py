@@ -1,19 +1,31 @@
-"""One number per item."""
+"""One number per item, or one for each of several targets, which the gold's labels name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from leaderboard.errors import InputError
+from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.rank_correlations import kendall, spearman
 from leaderboard.inference.scales import AGREEMENT, CORRELATION, ERROR, EXPLAINED
-from leaderboard.metrics.base import AdditiveMetric, InfluenceMetric, MetricDefinition, mean_score
+from leaderboard.metrics.base import (
+    AdditiveMetric,
+    BoundMetric,
+    InfluenceMetric,
+    MetricDefinition,
+    mean_score,
+)
 from leaderboard.metrics.details import Details
+from leaderboard.metrics.views import mean_over_columns
+from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_numbers, is_plain
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.labels import declared_labels
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import (
     Predictions,
@@ -30,15 +42,43 @@ _MOST_BARS = 12
 def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     if is_plain(files, options) and (numbers := array_numbers(files.gold)) is not None:
         return Gold(files.gold.name, numbers)
+    # A first column of whole numbers may be the ids.
+    matrix = matrices.array_matrix(files.gold) if is_plain(files, options) else None
+    if matrix is not None and options.gold_column is None and (matrix[:, 0] % 1).any():
+        return Gold(files.gold.name, matrix, labels=tuple(map(str, range(matrix.shape[1]))))
     table = GoldTable.open(files, options, NUMBERS)
+    if table.value_columns:
+        names = (table.columns.names[at] or f"column {at + 1}" for at in table.value_columns)
+        targets = declared_labels(tuple(names), table.table.name)
+        return table.finish(matrices.read_matrix(table, table.value_columns), targets)
     return table.finish(table.cells().numbers())
 
 
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+    if gold.labels:
+        return _read_targets(source, gold, options)
     if (numbers := array_numbers(source)) is not None:
         return by_position(numbers, source, gold, options)
     table = PredictionTable.open(source, gold, options, NUMBERS)
     return table.finish(table.cells().numbers())
+
+
+def _read_targets(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+    name, targets = source.name, gold.labels
+    if (matrix := matrices.array_matrix(source)) is not None and matrix.shape[1] == len(targets):
+        read = by_position(matrix, source, gold, options)
+        return replace(read, notices=read.notices + matrices.note_order(name, matrix, targets))
+    table = PredictionTable.open(source, gold, options, replace(NUMBERS, names=targets))
+    if named := matrices.named_columns(table, targets):
+        return table.finish(matrices.read_matrix(table, named))
+    if not (unnamed := matrices.unnamed_columns(table)):
+        raise InputError(
+            f"{name}: there are several targets. Give a column of numbers to each of "
+            f"{listed(targets)}, named after it; or give each item a list of them."
+        )
+    matrix = matrices.read_matrix(table, unnamed)
+    table.table.notices.extend(matrices.note_order(name, matrix, targets))
+    return table.finish(matrix)
 
 
 def _squared_errors(gold: Items, predicted: Items, blocks: Blocks) -> Floats:
@@ -176,22 +216,44 @@ _METRICS = (
 )
 
 
+def _build_over_targets(
+    definition: MetricDefinition, gold: Gold, options: ReadingOptions
+) -> BoundMetric:
+    """The mean of the metric over the columns, if there are several."""
+    if not gold.labels:
+        return definition.build(gold, options)
+    each = [definition.build(replace(gold, values=column), options) for column in gold.values.T]
+    mean = mean_over_columns(each)
+    return replace(mean, signature="|".join(filter(None, [mean.signature, f"targets:{len(each)}"])))
+
+
 def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBaseline]:
-    centres = {"Mean": np.mean(train.values), "Median": np.median(train.values)}
+    centres = {"Mean": np.mean(train.values, axis=0), "Median": np.median(train.values, axis=0)}
     return [
         AutomaticBaseline(
-            name, "trivial", np.full(len(gold), centre), learnt=f"predicts {centre:.6g}"
+            name, "trivial", np.full(gold.values.shape, centre), learnt=f"predicts {_show(centre)}"
         )
         for name, centre in centres.items()
     ]
 
 
 def _details(gold: Gold, predicted: Items, _: ReadingOptions) -> Details:
-    shown = np.linspace(0, len(gold) - 1, min(len(gold), _MOST_POINTS)).astype(int)
-    return Details(scatter=np.column_stack([gold.values[shown], predicted[shown]]).tolist())
+    points = np.column_stack([gold.values.ravel(), predicted.ravel()])
+    shown = np.linspace(0, len(points) - 1, min(len(points), _MOST_POINTS)).astype(int)
+    return Details(scatter=points[shown].tolist())
+
+
+def _quality(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:
+    return np.asarray(-np.abs(predicted - gold.values).reshape(len(gold), -1).mean(axis=1))
+
+
+def _show(numbers: Floats) -> str:
+    return ", ".join(f"{number:.6g}" for number in np.ravel(numbers))
 
 
 def _distribution(gold: Gold) -> dict[str, int]:
+    if gold.labels:
+        return {}
     values, counts = np.unique(gold.values, return_counts=True)
     if len(values) <= _MOST_BARS:
         return {f"{value:.10g}": int(count) for value, count in zip(values, counts, strict=True)}
@@ -207,16 +269,18 @@ def _distribution(gold: Gold) -> dict[str, int]:
 
 TASK = Task(
     name="regression",
-    summary="One number per item.",
-    metrics=_METRICS,
+    summary="One number per item. With several targets, each metric is its mean over them.",
+    metrics=tuple(replace(m, build=partial(_build_over_targets, m)) for m in _METRICS),
     default_metric="rmse",
+    uses=("gold_columns",),
     gold_reader=_read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,
     baselines_summary="mean; median",
-    item_quality=lambda gold, predicted, _: -np.abs(predicted - gold.values),
-    show_gold=lambda gold, item: f"{gold.values[item]:.6g}",
-    show_prediction=lambda _, predicted, item: f"{predicted[item]:.6g}",
+    item_quality=_quality,
+    show_gold=lambda gold, item: _show(gold.values[item]),
+    show_prediction=lambda _, predicted, item: _show(predicted[item]),
+    filler=lambda gold, value: [[value] * len(gold.labels) or value] * len(gold),
     details=_details,
     distribution=_distribution,
 )

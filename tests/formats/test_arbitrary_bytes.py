@@ -21,6 +21,8 @@ SOUND = {
     "classification": ["id,label\na1,cat\na2,dog\na3,cat\n"],
     "multilabel": ["id,joy,fear\na1,1,0\na2,1,1\na3,0,0\n", '{"a1": ["joy"], "a2": [], "a3": []}'],
     "scoring": ["id\tlabel\na1\t0\na2\t1\na3\t1\n", "id,label,p\na1,0,.2\na2,1,.7\na3,0,.4\n"],
+    "probabilities": ["id,a,b,c\na1,.5,.5,0\na2,0,1,0\na3,.2,.3,.5\n"],
+    "records": ['{"id": "a1", "x": [1, {"y": 2.5}]}\n{"id": "a2", "x": null}\n'],
     "regression": ["1.5\n-2\n4e1\n"],
     "graded": ["a1\na2\n", '{"id": "a1", "score": 1}\n{"id": "a2", "score": 0.5}\n'],
     "tagging": [COLUMNS],

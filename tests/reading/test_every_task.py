@@ -15,6 +15,7 @@ VALUES = {
     "classification": (["cat", "dog", "owl", "elk"], ["dog", "cat", "elk", "owl"]),
     "multilabel": ([["a"], ["b"], ["a", "b"], []], [["b"], [], ["a"], ["a", "b"]]),
     "scoring": ([0, 1, 1, 0], [0.25, 0.75, 0.5, 0.125]),
+    "probabilities": (list("abab"), [[p, 1 - p] for p in (0.25, 0.75, 0.5, 0.125)]),
     "regression": ([1.5, 2, 3, 4], [1.25, 2.5, 3.5, 0.5]),
     "generation": (["a b", "c d", "e f", "g h"], ["a c", "c e", "e g", "g i"]),
     "tagging": ([["N"], ["V"], ["A"], ["D"]], [["V"], ["N"], ["D"], ["A"]]),
