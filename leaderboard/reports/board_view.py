@@ -8,7 +8,7 @@ from typing import Literal
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reports.charts.scores import board_chart
 from leaderboard.reports.charts.strips import Strips
-from leaderboard.reports.excerpt import choose, row_label
+from leaderboard.reports.excerpt import choose, matches_search
 from leaderboard.reports.numbers import decimals_for
 
 PAGE_SIZE = 50
@@ -31,10 +31,9 @@ class Choices:
             return False
         if self.tag and self.tag not in row.get("tags", ()):
             return False
-        if not self.search:
-            return True
-        text = " ".join([row_label(row), row["team"] or "", *row.get("tags", ())]).casefold()
-        return all(word in text for word in self.search.casefold().split())
+        return not self.search or matches_search(
+            self.search, row["name"], row.get("params", {}), row["team"], row.get("tags", ())
+        )
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,14 @@ def is_called(row: Row, name: str) -> bool:
     return name == label or (row["team"] is not None and name == f"{label} of {row['team']}")
 
 
+def matches_search(
+    search: str, name: str, params: Mapping[str, object], team: str | None, tags: Iterable[str]
+) -> bool:
+    """Whether each word is somewhere in these, in any case."""
+    text = " ".join([name, f"({write_params(params)})" * bool(params), team or "", *tags])
+    return all(word in text.casefold() for word in search.casefold().split())
+
+
 def write_params(params: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={value}" for name, value in sorted(params.items()))
 

@@ -43,12 +43,15 @@ def _class_plane(classes: Sequence[ClassScores]) -> Plane:
     # Largest first, as the earlier label is the one kept where two collide.
     largest = sorted(classes, key=lambda each: -each["support"])[:_MOST_CLASSES]
     points = [DataPoint(each["recall"], each["precision"], label=each["label"]) for each in largest]
+    which = (
+        "a class" if len(largest) == len(classes) else f"one of the {len(largest)} largest classes"
+    )
     least = min(min(point.x, point.y) for point in points)
     start = next(start for start in _ISOCURVES if start <= least)
     axis = linear_axis([start, 1])
     return Plane(
         title="Precision and recall by class",
-        description="Each dot is a class. Along a dashed curve, F1 is the same.",
+        description=f"Each dot is {which}. Along a dashed curve, F1 is the same.",
         x_title="Recall",
         y_title="Precision",
         x=axis,

@@ -1,17 +1,22 @@
 """How the best score on a board came about."""
 
 import math
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 
 from sqlalchemy import select
 
 from leaderboard.evaluation.schema import BoardData, Row
+from leaderboard.reports.excerpt import row_label
 from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
+from leaderboard.services.core.phases import phases_of
 from leaderboard.services.scoring.snapshot import ScoredFile
 from leaderboard.storage.database import Database
+from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.submissions import StoredResult
 
 
@@ -29,29 +34,64 @@ class ProgressPoint:
 class Progress:
     board: BoardData
     points: list[ProgressPoint]  # In order of time.
+    is_whole: bool  # False where other teams' earlier leaders may be left out.
 
 
 def read_progress(database: Database, viewer: Viewer, address: Address) -> Progress:
     opened = open_board(database, viewer, address)
     board, metric = opened.board, opened.board["metrics"][0]
-    rows = {row["id"]: row for row in board["rows"] if row["rank"] is not None}
-    points = [
-        _point(datetime.fromisoformat(row["submitted"]), row, row["scores"][metric]["value"])
-        for row in rows.values()
+    files = {row.info.id: row for row in opened.builder.rows}
+    rows = {row["id"]: row for row in board["rows"] if row["rank"] and row["id"] in files}
+    replaced = _replaced_rows(opened)
+    others = {id_ for id_ in replaced if not opened.role.answers_for(files[id_].info.team_id)}
+    tells_leaders = _tells_earlier_leaders(opened)
+    rows |= {id_: row for id_, row in replaced.items() if tells_leaders or id_ not in others}
+    scores = [
+        (max(each.received_at for each in files[id_].files), id_, row["scores"][metric]["value"])
+        for id_, row in rows.items()
     ]
-    points += [
-        _point(f.received_at, rows[f.row_id], score) for f, score in _earlier_scores(opened, rows)
+    scores += [
+        (each.received_at, each.row_id, value) for each, value in _earlier_scores(opened, rows)
     ]
     direction = 1 if board["definitions"][metric]["higher_is_better"] else -1
-    best, marked = -math.inf, []
-    for point in sorted((each for each in points if each), key=lambda each: each.at):
-        marked.append(replace(point, record=direction * point.score > best))
-        best = max(best, direction * point.score)
-    return Progress(board, marked)
+    best, shown = -math.inf, []
+    for at, id_, score in sorted(scores, key=itemgetter(0)):
+        if score is not None and ((is_record := direction * score > best) or id_ not in others):
+            shown.append((at, rows[id_], score, is_record))
+            best = max(best, direction * score)
+    namesakes = defaultdict(list)
+    for _, row, *_ in shown:
+        namesakes[row["name"]].append(row)
+    points = [
+        ProgressPoint(
+            at, row["id"], row_label(row, namesakes[row["name"]]), row["team"], score, led
+        )
+        for at, row, score, led in shown
+    ]
+    is_whole = tells_leaders or opened.role.is_organiser or opened.builder.counts == "all"
+    return Progress(board, points, is_whole)
 
 
-def _point(at: datetime, row: Row, score: float | None) -> ProgressPoint | None:
-    return None if score is None else ProgressPoint(at, row["id"], row["name"], row["team"], score)
+def _replaced_rows(opened: OpenBoard) -> dict[int, Row]:
+    """The entries that another of their team's has taken off the board."""
+    builder, on_board = opened.builder, {row["id"] for row in opened.board["rows"]}
+    off = [row for row in builder.rows if row.info.kind == "entry" and row.info.id not in on_board]
+    scored = builder.scored_rows(off, opened.address.part)
+    return {each.row["id"]: each.row for each in scored if not each.row["unranked"]}
+
+
+def _tells_earlier_leaders(opened: OpenBoard) -> bool:
+    """A replaced system is its team's own business, but for one that everyone saw in the lead.
+    Even that is told only once the phase is released.
+    """
+    if opened.phase_id is None or opened.address.part == "private":
+        return False
+    with opened.database.read() as session:
+        phases = phases_of(session.get_one(Split, opened.split_id))
+        [phase] = [each for each in phases if each.id == opened.phase_id]
+        so_far = [each for each in phases if each.opens_at <= phase.opens_at]
+        was_open = all(each.feedback == "board" and each.released_at for each in so_far)
+        return was_open and phase.counts != "selected"
 
 
 def _earlier_scores(

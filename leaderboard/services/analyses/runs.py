@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from pydantic_core import from_json
 from typing_extensions import TypedDict
 
-from leaderboard.reports.excerpt import write_params
+from leaderboard.reports.excerpt import matches_search, write_params
 from leaderboard.reports.table import TextTable, number_column, score_column, text_column
 from leaderboard.services.analyses.base import (
     Analysis,
@@ -34,6 +34,14 @@ def _read_params(given: object) -> object:
 
 
 class RunFilter(Parameters):
+    search: Annotated[
+        str,
+        parameter(
+            "Only with these words in the system, params, team or tags, in any case.",
+            metavar="WORDS",
+            examples=["System or team"],
+        ),
+    ] = ""
     system: Annotated[
         str | None,
         parameter("Only this system; * stands for any text.", metavar="NAME", examples=["bert-*"]),
@@ -48,6 +56,7 @@ class RunFilter(Parameters):
     def keeps(self, run: SubmissionData) -> bool:
         return (
             (self.system in (None, run["system"]) or fnmatchcase(run["system"], self.system or ""))
+            and matches_search(self.search, run["system"], run["params"], run["team"], run["tags"])
             and set(self.tags) <= set(run["tags"])
             and all(run["params"].get(name) == value for name, value in self.params.items())
         )
@@ -111,6 +120,7 @@ def runs_table(found: RunList, raw: bool = False) -> TextTable:
         text_column("System", each("system")),
         text_column("Team", each("team")),
         text_column("Split", each("split")),
+        text_column("Part", each("part")),
         number_column("Seed", each("seed"), str),
         text_column("Fold", each("fold")),
         number_column("Repeat", each("repeat"), str),

@@ -1,6 +1,7 @@
 """The API's routes. A list comes a page at a time, each saying where the next one is."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from urllib.parse import quote, urlencode
 
 from apiflask import APIBlueprint, FileSchema
@@ -104,13 +105,15 @@ _DATASET = "/benchmarks/<benchmark>/datasets/<dataset>"
 def submit(benchmark: str, dataset: str, form: BaseModel) -> object:
     """Submit a prediction file
 
-    Safe to send again: the same bytes as the run's latest file change nothing and cost no quota.
+    Safe to send again: a retry costs no quota. Until the deadline it makes the file the last.
     """
     address = Address(benchmark, dataset)
     receipt = admit_submission(
         current_database(), current_viewer(), address, _upload(form), received_at()
     )
-    return receipt, {"Location": url_for(".get_submission", submission_id=receipt.id)}
+    found = queries.get_submission(current_database(), current_viewer(), receipt.id)
+    reply = asdict(receipt) | {"stands": found["stands"], "standing": found["standing"]}
+    return reply, {"Location": url_for(".get_submission", submission_id=receipt.id)}
 
 
 @submission_routes.post(f"{_DATASET}/check")
@@ -158,6 +161,16 @@ def withdraw(submission_id: int) -> Response:
 def select(submission_id: int) -> Response:
     """Let this submission's row stand for the team"""
     edit.select_submission(current_database(), current_viewer(), submission_id)
+    return _submission(submission_id)
+
+
+@submission_routes.post("/submissions/<int:submission_id>/notes")
+@submission_routes.input(schemas.NotesRequest, location="json_or_form", arg_name="body")
+@submission_routes.output(schemas.SubmissionReply)
+def annotate(submission_id: int, body: schemas.NotesRequest) -> Response:
+    """Change a submission's note or link, at any time"""
+    database, viewer = current_database(), current_viewer()
+    edit.annotate_submission(database, viewer, submission_id, body.note, body.link)
     return _submission(submission_id)
 
 

@@ -7,7 +7,7 @@ from apiflask.fields import UploadFile
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel, create_model
 
 from leaderboard.evaluation.schema import BoardData
-from leaderboard.services.submissions.schema import CheckData, SubmissionData
+from leaderboard.services.submissions.schema import CheckData, StandingFile, SubmissionData
 from leaderboard.services.submissions.upload import UploadFields
 
 _LARGEST_OFFSET = 10**9
@@ -73,6 +73,11 @@ UploadForm = create_model(
 class JoinRequest(_Request):
     team: str = Field(default="", description="The name of a new team.")
     accept_terms: bool = False
+
+
+class NotesRequest(_Request):
+    note: str | None = Field(default=None, description="Left out, it stays. Empty, it is removed.")
+    link: str | None = Field(default=None, description="Likewise.")
 
 
 class Page(BaseModel):
@@ -186,7 +191,9 @@ class DownloadPage(Page):
 class ReceiptReply(_PublicReply):
     id: int
     status: Literal["queued", "running", "scored", "failed"]
-    retry: bool = Field(description="This file was there already, and nothing has changed.")
+    retry: bool = Field(description="This file was there already, and cost no quota.")
+    stands: bool | None = Field(description="For the team. Null until scored, or if sealed.")
+    standing: list[StandingFile] | None = Field(description="The files that stand for the team.")
 
 
 class SubmissionPage(Page):

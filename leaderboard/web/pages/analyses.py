@@ -61,6 +61,9 @@ def _page(
     chosen = _chosen(analysis)
     query = chosen | ({"split": [str(here.address.split)]} if here and has_board else {})
 
+    if "page" in analysis.parameters.model_fields and not request.args.get("format"):
+        query["page"] = [str(page_number())]
+
     def run() -> Any:
         parameters = analysis.parameters.from_query(query)
         return analysis.run(database, viewer, Address(benchmark, dataset), parameters)

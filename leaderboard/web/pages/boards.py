@@ -60,7 +60,9 @@ def progress(benchmark: str, dataset: str) -> str:
     history = read_progress(current_database(), current_viewer(), here.address)
     scores = [(point.at, point.name, point.score, point.record) for point in history.points]
     chart = progress_chart(history.board, scores) if scores else None
-    return render_template("boards/progress.html", here=here.at(history.board), chart=chart)
+    return render_template(
+        "boards/progress.html", here=here.at(history.board), chart=chart, history=history
+    )
 
 
 @blueprint.get("/data")

@@ -17,7 +17,8 @@ from leaderboard.services.core.audit import require_reason
 from leaderboard.services.organisers.actions import read_desk
 from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
-from leaderboard.services.submissions.eligibility import list_allowances
+from leaderboard.services.submissions.eligibility import Allowance, list_allowances
+from leaderboard.services.submissions.schema import write_standing
 from leaderboard.services.submissions.upload import Section, Upload, UploadFields, parse_params
 from leaderboard.web.board_context import find_board_context
 from leaderboard.web.context import (
@@ -38,6 +39,7 @@ from leaderboard.web.pages.forms import (
 
 blueprint = Blueprint("submissions", __name__)
 blueprint.add_app_template_filter(datetime.fromisoformat, "as_time")
+blueprint.add_app_template_global(write_standing)
 
 Target = tuple[str, str | None]  # A split, and its phase.
 
@@ -65,6 +67,7 @@ def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
         "site": external_url("benchmarks.index").rstrip("/"),
         "allowances": allowances,
         "targets": _as_choices(targets),
+        "command_flags": _flags_for(targets, allowances),
         "desk": read_desk(database, viewer, benchmark) if is_organiser else None,
         "controls": _controls,
     }
@@ -118,22 +121,35 @@ def mine(benchmark: str) -> Response:
 
 @blueprint.get("/submissions/<int:submission_id>")
 def submission(submission_id: int) -> Response:
+    context = _context_of(submission_id)
+    page = render_template("submissions/submission.html", **context)
+    return refreshing(page, while_=context["pending"])
+
+
+@blueprint.post("/submissions/<int:submission_id>/notes")
+def annotate(submission_id: int) -> ResponseReturnValue:
+    def act() -> ResponseReturnValue:
+        note, link = field("note").strip(), field("link").strip()
+        edit.annotate_submission(current_database(), current_viewer(), submission_id, note, link)
+        return success("The note and link are saved.", ".submission", submission_id=submission_id)
+
+    return form_page("submissions/submission.html", act, **_context_of(submission_id))
+
+
+def _context_of(submission_id: int) -> dict[str, Any]:
     database, viewer = current_database(), current_viewer()
     found = queries.get_submission(database, viewer, submission_id)
     address = Address(
         found["benchmark"], found["dataset"], found["split"], found["phase"], found["part"]
     )
     board = open_board(database, viewer, address, own=True).board if found["row"] else None
-    pending = found["status"] in _PENDING
-    page = render_template(
-        "submissions/submission.html",
-        benchmark=describe_benchmark(database, viewer, found["benchmark"]),
-        submission=found,
-        board=board,
-        allowances=list_allowances(database, viewer, address.benchmark),
-        pending=pending,
-    )
-    return refreshing(page, while_=pending)
+    return {
+        "benchmark": describe_benchmark(database, viewer, found["benchmark"]),
+        "submission": found,
+        "board": board,
+        "allowances": list_allowances(database, viewer, address.benchmark),
+        "pending": found["status"] in _PENDING,
+    }
 
 
 @blueprint.get("/submissions/<int:submission_id>/file")
@@ -152,9 +168,7 @@ def withdraw(submission_id: int) -> ResponseReturnValue:
 @blueprint.post("/submissions/<int:submission_id>/select")
 def select(submission_id: int) -> ResponseReturnValue:
     edit.select_submission(current_database(), current_viewer(), submission_id, field("reason"))
-    return success(
-        "This system now stands for its team.", ".submission", submission_id=submission_id
-    )
+    return success("The selection is saved.", ".submission", submission_id=submission_id)
 
 
 def _every_target(benchmark: BenchmarkInfo, dataset: DatasetInfo) -> list[Target]:
@@ -171,6 +185,16 @@ def _as_choices(targets: list[Target]) -> list[tuple[str, str]]:
         (f"{split}/{phase}", f"{split}, in the phase {phase}") if phase else (split, split)
         for split, phase in ordered
     ]
+
+
+def _flags_for(targets: list[Target], allowances: list[Allowance]) -> str:
+    """What `submit` must be told to reach the form's first choice."""
+    usual = {each.split for each in allowances if each.phase or each.split != TRAINING_SPLIT}
+    if not targets or len(usual) == 1:
+        return ""
+    split, phase = min(targets, key=lambda target: target[0] == TRAINING_SPLIT)
+    is_closed = phase and not allowances
+    return f" --split {split}" + (f" --phase {phase}" if is_closed else "")
 
 
 def _controls(section: Section) -> list[dict[str, Any]]:
