@@ -13,7 +13,7 @@ from tests.hosting import cup_files, in_days, labels, zipped
 from tests.people import PASSWORD
 from tests.processes import PATIENCE_SECONDS
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 # The gold is wrong on these items. The Bees get them right, and the Ants follow the gold.
 SLIPS = range(10, 16)

@@ -11,7 +11,7 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.evaluation.board import ScoredRow, blank_row, board_order, pair_rows, rank_rows
 from leaderboard.evaluation.design import Design
-from leaderboard.evaluation.rows import UNOFFICIAL, Candidate
+from leaderboard.evaluation.rows import OUT_OF_COMPETITION, UNOFFICIAL, Candidate
 from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Row, Score
 from leaderboard.evaluation.significance import Sides, judge_by_family, t_test
 from leaderboard.inference.arrays import Integers
@@ -72,7 +72,8 @@ def overall_board(
     """
 
     def team_of(row: Row) -> str | None:
-        stands_for_team = by_team and row["kind"] == "entry" and row["unranked"] != UNOFFICIAL
+        is_aside = row["unranked"] in (UNOFFICIAL, OUT_OF_COMPETITION)
+        stands_for_team = by_team and row["kind"] == "entry" and not is_aside
         return row["team"] if stands_for_team else None
 
     def pairing(members: Sequence[int]) -> tuple[Pairs, Integers]:

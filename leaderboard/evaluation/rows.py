@@ -20,6 +20,7 @@ from leaderboard.metrics.base import AdditiveMetric, BoundMetric, MeanOfParts
 
 FLOOR_KINDS = ("trivial", "majority")
 UNOFFICIAL = "An organiser marked it unofficial."
+OUT_OF_COMPETITION = "It is out of competition."
 
 
 @dataclass(frozen=True, eq=False)

@@ -136,8 +136,9 @@ def _kept_sealed(access: Access, phase: Phase) -> str | None:
     ]
     if not earlier:
         return None
-    names = " and ".join(dict.fromkeys(earlier))
-    return f"The results of {phase.name} stay sealed until the phase {names} is released too."
+    names = list(dict.fromkeys(earlier))
+    which = f"phases {' and '.join(names)} are" if len(names) > 1 else f"phase {names[0]} is"
+    return f"The results of {phase.name} stay sealed until the {which} released too."
 
 
 def _splits_of(access: Access, phase: Phase) -> list[Split]:
