@@ -45,6 +45,12 @@ class _LazyGroup(click.Group):
         command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            _refuse_repeats(click.Context(command, ctx, name, resilient_parsing=True), list(rest))
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         watcher = TerminalWatcher()
         try:
@@ -56,6 +62,18 @@ class _LazyGroup(click.Group):
             raise click.ClickException(for_terminal(str(error))) from error
         finally:
             watcher.close()
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Of a flag that takes one value and is given two, click would keep the last in silence."""
+    _, rest, given = ctx.command.make_parser(ctx).parse_args(args)
+    for flag in given:
+        takes_one = isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag)
+        if takes_one and given.count(flag) > 1:
+            raise click.UsageError(f"{flag.opts[0]} takes one value. Give it only once.", ctx)
+    group = ctx.command
+    if isinstance(group, click.Group) and rest and (inner := group.get_command(ctx, rest[0])):
+        _refuse_repeats(click.Context(inner, ctx, rest[0], resilient_parsing=True), rest[1:])
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -135,7 +135,8 @@ def join_folds(files: Sequence[Predictions], items: int) -> Predictions:
     predicted = [np.arange(items) if file.items is None else file.items for file in latest_first]
     covered, rows = np.unique(np.concatenate(predicted), return_index=True)
     values = np.concatenate([file.values for file in latest_first])[rows]
-    return replace(files[-1], values=values, items=None if len(covered) == items else covered)
+    some, filled = None if len(covered) == items else covered, sum(file.filled for file in files)
+    return replace(files[-1], values=values, items=some, filled=filled)
 
 
 # Items, or None for all, and the label shares by which they are guessed.
@@ -184,6 +185,7 @@ def measure(test_set: TestSet, run: Predictions) -> RunStats:
         digest(run.values),
         run.repeat,
         cautions=_cautions(test_set, metrics),
+        filled=run.filled,
         alone=_why_alone(primary, calls(primary.function))
         if isinstance(primary, FunctionMetric)
         else "",

@@ -123,6 +123,7 @@ class BoardData(TypedDict):
     notices: list[str]
     gold_notices: NotRequired[list[str]]  # Gone after `disclose`.
     rows: list[Row]
+    readings: NotRequired[list[str]]  # From `compare`: how each file was read.
     # Stored boards add these.
     benchmark: NotRequired[str]
     dataset: NotRequired[str]

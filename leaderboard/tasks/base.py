@@ -9,7 +9,7 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.formats.problems import counted
 from leaderboard.formats.sources import Source, Values
-from leaderboard.inference.arrays import Floats, Items
+from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.metrics.base import MetricDefinition, PlainItems
 from leaderboard.metrics.details import Details
 from leaderboard.reading.carried import read_with_carried
@@ -58,6 +58,9 @@ class Task:
     # each; and (some items, a value) to predictions as Python gives them. None: there are none.
     wrong: Callable[[Gold, Predictions, ReadingOptions], Items] | None = None
     filler: Callable[[Gold, str], list[Any]] | None = lambda gold, value: [value] * len(gold)
+    # For a stored reading: its values, in which named tuples are plain ones, and the code that each
+    # of its labels has today, that of an unknown label last; to values as the reader gives them.
+    restore: Callable[[Items, Integers], Items] = lambda values, _: values
     # The predictions that reach the ceiling; None where there is no such thing.
     perfect: Callable[[Gold], Items] | None = lambda gold: gold.values
     # For plug-ins: a (gold value, prediction) pair per item in plain Python, where the values are

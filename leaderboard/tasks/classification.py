@@ -272,6 +272,7 @@ TASK = Task(
     read_predictions=_read_predictions,
     baselines=_baselines,
     wrong=lambda gold, *_: np.full(len(gold), len(gold.labels)),
+    restore=lambda values, codes: codes[values],
     baselines_summary=(
         "majority class; uniform random; random by training shares; "
         "always positive, where a positive class is set"

@@ -13,6 +13,7 @@ def upgrade():
     let_files_be_resent()
     let_ablations_name_their_system()
     remember_sent_forms()
+    keep_readings()
 
 
 def let_files_be_resent():
@@ -21,6 +22,21 @@ def let_files_be_resent():
 
 def let_ablations_name_their_system():
     op.add_column("baselines", sa.Column("ablation_of", sa.Text(), nullable=True))
+
+
+def keep_readings():
+    op.create_table(
+        "readings",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("line", sa.Text(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["blob"], ["blobs.sha256"], name=op.f("fk_readings_blob_blobs"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("key", name=op.f("pk_readings")),
+    )
+    op.create_index(op.f("ix_readings_blob"), "readings", ["blob"])
 
 
 def remember_sent_forms():

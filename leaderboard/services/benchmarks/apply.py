@@ -46,6 +46,7 @@ from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.location import find_split
 from leaderboard.services.core.phases import is_late, is_open, phases_of
 from leaderboard.services.core.systems import lock_dataset
+from leaderboard.services.scoring.readings import store_readings
 from leaderboard.services.scoring.scorer import SplitScorer, store_rows
 from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.blobs import pack_blob
@@ -243,6 +244,8 @@ def _store(
         benchmark.revision += 1
         mark_changed(session, splits)
         _store_results(session, benchmark, prepared.datasets)
+        for split in (split for dataset in prepared.datasets for split in dataset.splits):
+            store_readings(session, split.scorer.readings)
         logged = [*changes, *(f"unsealed {each}" for each in outcome.unsealed)]
         _record(session, viewer, benchmark, prepared, logged, reason)
         notices += _entries_outside_phases(session, benchmark) + _gold_handed_out(benchmark)

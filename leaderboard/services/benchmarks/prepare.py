@@ -4,6 +4,7 @@ It stores nothing, so whatever it refuses leaves the benchmark as it was.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,14 +14,21 @@ from leaderboard.errors import ConflictError, InputError
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.gold import fingerprint, read_golds
 from leaderboard.evaluation.rows import Candidate
+from leaderboard.formats.selection import check_fields_found
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import Gold
+from leaderboard.reading.values import conditions
 from leaderboard.services.benchmarks.corrections import Lineage, Move, carry_over, has_parts
 from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan
 from leaderboard.services.core.address import TRAINING_SPLIT
 from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold, as_json
-from leaderboard.services.scoring.scorer import SplitScorer, gold_files, remember_gold
+from leaderboard.services.scoring.scorer import (
+    SplitScorer,
+    UnreadableGoldError,
+    gold_files,
+    remember_gold,
+)
 from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.splitting.report import describe_splits
 from leaderboard.storage.blobs import PackedBlob, load_blob, pack_blob
@@ -121,7 +129,8 @@ def prepare_dataset(
     splits = []
     for split in plan.splits:
         config = ScoringConfig.among(plan.design, versions, split.name)
-        scorer = SplitScorer(database, config, unstored=unstored)
+        ranked_id = stored[split.name].snapshot.split_id if split.name in stored else None
+        scorer = SplitScorer(database, config, unstored=unstored, ranked_id=ranked_id)
         splits.append(PreparedSplit(split, versions[split.name], changes[split.name], scorer))
         with blaming(f"split {split.name}"):
             old = stored.get(split.name)
@@ -132,9 +141,19 @@ def prepare_dataset(
 
     notices += [notice for split in splits for run in split.new_runs for notice in run.notices]
     if any(changes.values()):
+        _check_where(plan, golds, stored, notices)
         notices += [notice for gold in golds.values() for notice in gold.notices]
         notices += [f"{plan.name}: {sentence}" for sentence in describe_splits(task, golds)]
     return PreparedDataset(plan, splits, notices)
+
+
+def _check_where(
+    plan: DatasetPlan, golds: Mapping[str, Gold], stored: Mapping[str, StoredSplit], said: list[str]
+) -> None:
+    """A new condition's field must be in a gold or a baseline's file, whose notices are `said`."""
+    known = {c for old in stored.values() for c in conditions(old.snapshot.config.gold.options)}
+    new = [each for split in plan.splits for each in conditions(split.options) if each not in known]
+    check_fields_found(new, [*said, *(n for gold in golds.values() for n in gold.notices)])
 
 
 def _carried(
@@ -147,7 +166,8 @@ def _carried(
         blobs[split.gold].sha256,
         as_json(split.options),
     ):
-        return carry_over(SplitScorer(database, config), old.golds, split)
+        with suppress(UnreadableGoldError):
+            return carry_over(SplitScorer(database, config), old.golds, split)
     if "carried" not in files:
         return None, []
     name, blob = files["carried"]
@@ -207,6 +227,11 @@ def _succeed(
     scorer = SplitScorer(database, config)
     if _has_same_content(scorer, new):
         return "the same gold, read from other files, with other options or with other labels"
+    try:
+        scorer.gold(config.gold)
+    except UnreadableGoldError:
+        if reason or StoredGold.of(new).files == config.gold.files:
+            return "the stored gold could not be read, and this one takes its place"
     if not (reason or "").strip():
         raise InputError(
             f"{gold.name} differs from the gold that was added, and a split is fixed. If it is a "
@@ -248,7 +273,7 @@ def _score_ahead(
         short = {old.golds[version] for version, count in split.lacking.items() if count}
         for each in (each for each in old.snapshot.files if each.file.admitted not in short):
             with blaming(f"submission {each.id} could not be scored after this change"):
-                scorer.measure((each.file,))
+                scorer.remeasure((each.file,), strict=True)
 
 
 def _prepare_runs(

@@ -168,7 +168,7 @@ class BoardBuilder:
     def candidate(self, row: RowFiles, part: str | None) -> Candidate:
         info, runs = row.info, self.scorer.run_stats(row.runs, part)
         why = UNOFFICIAL if self.snapshot.rows[info.id].unofficial else OUT_OF_COMPETITION
-        return Candidate(
+        candidate = Candidate(
             id=info.id,
             name=info.name,
             kind=info.kind,
@@ -180,6 +180,7 @@ class BoardBuilder:
             unranked=why if info.unofficial else None,
             notices=list(_notices(row, runs)),
         )
+        return _outdated(candidate) if any(run.kept == "outdated" for run in runs) else candidate
 
     def automatic(self, part: str | None) -> list[tuple[Candidate, ScoredRow]]:
         kinds = {row.info.kind for row in self._baselines}
@@ -223,9 +224,24 @@ class BoardBuilder:
         return merits
 
 
+def _outdated(candidate: Candidate) -> Candidate:
+    """An entry still shows its last scores. Nobody is tested against those of a baseline."""
+    runs = candidate.runs
+    last = {
+        key: sum(run.metrics[key].jackknife.value for run in runs) / len(runs)
+        for key in runs[0].metrics
+        if candidate.kind == "entry"
+    }
+    known = {key: score for key, score in last.items() if math.isfinite(score)}
+    why = "Its scores are outdated, and it cannot be scored again. Send its file anew."
+    return replace(candidate, runs=(), reported=known, standard_errors={}, unranked=why)
+
+
 def _notices(row: RowFiles, runs: Sequence[RunStats]) -> Iterator[str]:
     if row.marks:
         yield f"It was entered {' '.join(row.marks)}."
+    if any(run.kept for run in runs):
+        yield "Its file can no longer be read as it was admitted, so it keeps its stored scores."
     if runs and row.info.reported:
         yield "Its predictions are scored, in place of the numbers reported for it."
     short = [seed for seed, run in zip(row.seeds, runs, strict=True) if run.missing_folds]

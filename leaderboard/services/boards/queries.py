@@ -33,7 +33,7 @@ from leaderboard.services.core.location import (
     usual_split,
 )
 from leaderboard.services.core.phases import phases_of
-from leaderboard.services.scoring.scorer import SplitScorer
+from leaderboard.services.scoring.scorer import SplitScorer, UnreadableGoldError
 from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
@@ -161,7 +161,14 @@ def open_board(
         is_behind = place.split.ranked_revision != place.split.revision
         is_due = is_neglected(place.split) or (is_behind and opened is None)
     if is_due:
-        refresh_boards(database, [place.split.id])
+        try:
+            refresh_boards(database, [place.split.id])
+        except UnreadableGoldError as error:
+            if opened is None:
+                raise
+            notices = [f"This is the board as it was last scored. {error}"]
+            notices += opened.board["notices"]
+            return replace(opened, board={**opened.board, "notices": notices})
         with database.read() as session:
             access = open_benchmark(session, viewer, address.benchmark)
             opened = _open(database, access, locate_board(access, address, enough), gold)

@@ -12,11 +12,11 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from leaderboard.errors import InputError
 from leaderboard.reports.numbers import write_score
 from leaderboard.services.boards.builder import BoardBuilder
 from leaderboard.services.core.cache import digest
 from leaderboard.services.scoring.config import Run, ScoringConfig
+from leaderboard.services.scoring.readings import store_readings
 from leaderboard.services.scoring.scorer import SplitScorer, store_rows, stored_keys
 from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.storage.database import Database
@@ -98,10 +98,9 @@ def draft_boards(
 ) -> BoardDraft:
     """`results` and `boards` are the keys of those that need not be computed."""
     config = snapshot.config
-    unreadable = _measure_files(scorer, snapshot, results, scoring)
-    snapshot = replace(
-        snapshot, files=[each for each in snapshot.files if each.id not in unreadable]
-    )
+    for each in snapshot.files:
+        if config.result_key((each.file,), config.parts[0]) not in results:
+            (scorer.measure if each.id == scoring else scorer.remeasure)((each.file,))
     draft = BoardDraft(snapshot)
     runs: list[Run] = [(each.file,) for each in snapshot.files]
     for phase_id in snapshot.counts:
@@ -109,38 +108,17 @@ def draft_boards(
         runs += [run for row in builder.rows for run in row.runs if len(run) > 1]
         for part in config.parts:
             draft.comparison_keys |= {builder.comparison_key(row, part) for row in builder.rows}
-            key = digest(snapshot.split_id, phase_id, part, builder.key, unreadable)
+            key = digest(snapshot.split_id, phase_id, part, builder.key)
             draft.board_keys.add(key)
             if key not in boards:
-                draft.new.append(_stored_board(builder, part, key, unreadable))
+                draft.new.append(_stored_board(builder, part, key))
     draft.result_keys = {config.result_key(run, part) for run in runs for part in config.parts}
     return draft
 
 
-def _measure_files(
-    scorer: SplitScorer, snapshot: SplitSnapshot, stored: set[str], scoring: int | None
-) -> list[int]:
-    """Returns the older files that can no longer be read. They must not hold up all the others."""
-    config, unreadable = snapshot.config, []
-    for each in snapshot.files:
-        if config.result_key((each.file,), config.parts[0]) not in stored:
-            try:
-                scorer.measure((each.file,))
-            except InputError:
-                if each.id == scoring:
-                    raise
-                unreadable.append(each.id)
-    return unreadable
-
-
-def _stored_board(
-    builder: BoardBuilder, part: str | None, key: str, unreadable: list[int]
-) -> StoredBoard:
+def _stored_board(builder: BoardBuilder, part: str | None, key: str) -> StoredBoard:
     builder.scored_rows(builder.rows, part)  # Rows that do not count have reports too.
     board = builder.board(part)
-    board["notices"] += [
-        f"Submission {id_} can no longer be read, and is left out." for id_ in unreadable
-    ]
     return StoredBoard(
         split_id=builder.snapshot.split_id,
         phase_id=builder.phase_id,
@@ -164,6 +142,7 @@ def _store(session: Session, scorer: SplitScorer, draft: BoardDraft, scoring: in
     split.revision = split.ranked_revision = split.revision + 1
     split.ranked_config = snapshot.config.key
     rows = {key: {"row": each.row, "profile": each.profile} for key, each in scorer.rows.items()}
+    store_readings(session, scorer.readings)
     store_rows(session, StoredResult, split.id, scorer.results, draft.result_keys)
     store_rows(session, StoredRow, split.id, rows, draft.comparison_keys)
     outdated = delete(StoredBoard).filter_by(split_id=split.id)

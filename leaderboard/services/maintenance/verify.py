@@ -53,15 +53,13 @@ def _differences(database: Database, split_id: int) -> Iterator[str]:
         comparisons = dict(session.execute(compared).all())
         stored_boards = session.scalars(select(StoredBoard).filter_by(split_id=split_id))
         boards = {(each.phase_id, each.part): each.board for each in stored_boards}
-    scorer = SplitScorer(database, snapshot.config)
+    scorer = SplitScorer(database, snapshot.config, ranked_id=split_id)
     draft = draft_boards(scorer, snapshot, results=set(), boards=set())
 
     for each in snapshot.files:
         for part in snapshot.config.parts:
             key = snapshot.config.result_key((each.file,), part)
-            if key not in scorer.results:
-                yield f"submission {each.id} can no longer be read."
-            elif key not in results:
+            if key not in results:
                 yield from [f"submission {each.id} has no stored result."] if is_ranked else []
             elif not _holds(results[key], scorer.results[key]["scores"]):
                 yield f"submission {each.id} has other stored scores than its file gives."

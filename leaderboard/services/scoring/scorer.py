@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from sqlalchemy import delete, insert, select
@@ -20,6 +21,8 @@ from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.predictions import Predictions
 from leaderboard.services.core.cache import Recent
 from leaderboard.services.scoring.config import Run, RunFile, ScoringConfig, StoredGold
+from leaderboard.services.scoring.kept import LastResults
+from leaderboard.services.scoring.readings import PARSED, Readings
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
@@ -30,8 +33,10 @@ Item = TypeVar("Item")
 _KEYS_PER_QUERY = 2000  # Well below either database's limit on parameters.
 _GOLDS: Recent[Gold] = Recent(8)
 _EVALUATIONS: Recent[Evaluation] = Recent(8)
-# Admission reads a file to check it. Where the same process scores it, that reading serves again.
-_PREDICTIONS: Recent[Predictions] = Recent(4)
+
+
+class UnreadableGoldError(InputError):
+    """Its words are public, so they quote nothing of the gold."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ class SplitScorer:
     unstored: Mapping[str, bytes] = field(default_factory=dict)  # By blob, and not yet admitted.
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     rows: dict[str, ScoredRow] = field(default_factory=dict)
+    readings: dict[str, dict[str, object]] = field(default_factory=dict)  # Not stored yet.
+    ranked_id: int | None = None  # Without `split_id`: the split whose last results may stand in.
 
     def evaluation(self, part: str | None = None) -> Evaluation:
         def make() -> Evaluation:
@@ -66,29 +73,32 @@ class SplitScorer:
             files = [(role, self._file(name, blob)) for role, name, blob in stored.files]
             return read_golds(task, {"": (gold_files(files), stored.options)})[""]
 
-        return _GOLDS.get((task, stored.key), make)
+        try:
+            return _GOLDS.get((task, stored.key), make)
+        except InputError as error:
+            if stored != self.config.gold and stored != self.config.train:
+                return self.gold(self.config.gold)  # It was added again, for this very reason.
+            raise UnreadableGoldError(
+                "This version cannot read the stored gold as it is, so nothing is scored. "
+                "An organiser can add the benchmark again, which says what it needs."
+            ) from error
 
     def read(self, file: RunFile) -> Predictions:
-        def make() -> Predictions:
-            is_current = file.admitted == self.config.gold
-            return self.evaluation().read(
-                self._file(file.name, file.blob),
-                layout=dict(file.layout),
-                fold=file.fold,
-                repeat=file.repeat,
-                admitted=None if is_current else self.gold(file.admitted),
-            )
+        evaluation = self.evaluation()
+        admitted = (
+            evaluation.gold if file.admitted == self.config.gold else self.gold(file.admitted)
+        )
+        load = partial(self._file, file.name, file.blob)
+        return Readings(self.database, self.readings).predictions(evaluation, file, admitted, load)
 
-        return _PREDICTIONS.get((self.config.key, file.key), make)
-
-    def fit(self, file: RunFile, golds: Mapping[int, StoredGold]) -> tuple[int, list[str]]:
-        """The first of `admissible_golds` that the file fits, and the notices of reading it.
+    def fit(self, file: RunFile, golds: Mapping[int, StoredGold]) -> tuple[int, Predictions]:
+        """The first of `admissible_golds` that the file fits, and what it is read as.
 
         Participants may still hold the inputs that were handed out before a correction.
         """
         current, *earlier = golds
         try:
-            return current, list(self.read(file).notices)
+            return current, self.read(file)
         except InputError:
             dropped = f"{file.name}: ignored the items that a correction has dropped."
             for version_id in earlier:
@@ -96,18 +106,48 @@ class SplitScorer:
                 with suppress(InputError):
                     as_admitted(self.gold(golds[version_id]), self.gold(self.config.gold))
                     read = then.read(replace(file, admitted=golds[version_id]))
-                    return version_id, [*read.notices, dropped]
+                    return version_id, replace(read, notices=(*read.notices, dropped))
             raise
 
     def measure(self, run: Run) -> None:
         """Add the run's result on every part to `results`."""
-        keys = {part: self.config.result_key(run, part) for part in self.config.parts}
-        if all(key in self.results for key in keys.values()):
-            return
-        predictions = [self.read(file) for file in run]
-        measured = {key: self.evaluation(part).measure(*predictions) for part, key in keys.items()}
-        for key, stats in measured.items():
-            self.results[key] = {
+        if not self._has(run):
+            self._add(run, self._measured([self.read(file) for file in run]))
+
+    def remeasure(self, run: Run, strict: bool = False) -> None:
+        """As `measure`, for a run that stands on a board, and must stay there whatever happens.
+
+        If `strict`, a metric may still refuse what was read.
+        """
+        if self._has(run):
+            return None
+        evaluation, fresh, read = self.evaluation(), {}, None
+        keys = {file.reading_key(self.config.design.task) for file in run}
+        try:
+            read = [self.read(file) for file in run]
+            fresh = self._measured(read)
+        except InputError:
+            if strict and read:
+                raise
+        split_id = self.ranked_id or self.split_id
+        if split_id is None or (fresh and not keys & self.readings.keys()):
+            return self._add(run, fresh) if fresh else self.measure(run)
+        last = LastResults(self.database, split_id, self.config, run)
+        if not fresh or any(last.contradict(evaluation, *each) for each in fresh.items()):
+            fresh = {part: last.keep(evaluation, part) for part in self.config.parts}
+            for key in keys:
+                self.readings.pop(key, None)
+        return self._add(run, fresh)
+
+    def _has(self, run: Run) -> bool:
+        return all(self.config.result_key(run, part) in self.results for part in self.config.parts)
+
+    def _measured(self, files: Sequence[Predictions]) -> dict[str | None, RunStats]:
+        return {part: self.evaluation(part).measure(*files) for part in self.config.parts}
+
+    def _add(self, run: Run, measured: Mapping[str | None, RunStats]) -> None:
+        for part, stats in measured.items():
+            self.results[self.config.result_key(run, part)] = {
                 "gold_version": self.config.gold_version,
                 "method_version": METHOD_VERSION,
                 "scores": stats.values,
@@ -120,7 +160,7 @@ class SplitScorer:
         stored = dict(self._stored(StoredResult, wanted, StoredResult.measurement))
         for run, key in zip(runs, keys, strict=True):
             if key not in stored:
-                self.measure(run)
+                self.remeasure(run)
                 stored[key] = self.results[key]["measurement"]
         return [RunStats.from_bytes(stored[key]) for key in keys]
 
@@ -173,7 +213,7 @@ def remember_gold(task: str, stored: StoredGold, gold: Gold) -> None:
 
 
 def clear_caches() -> None:
-    for cache in (_GOLDS, _EVALUATIONS, _PREDICTIONS):
+    for cache in (_GOLDS, _EVALUATIONS, PARSED):
         cache.clear()
 
 

@@ -20,7 +20,9 @@ from leaderboard.services.core.systems import (
 from leaderboard.services.queue.jobs import enqueue, find_job
 from leaderboard.services.queue.runner import complete_job
 from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
+from leaderboard.services.scoring.readings import store_readings
 from leaderboard.services.scoring.scorer import SplitScorer, admissible_golds
+from leaderboard.services.scoring.snapshot import run_file_of
 from leaderboard.services.submissions.eligibility import (
     ClosedError,
     Destination,
@@ -29,6 +31,7 @@ from leaderboard.services.submissions.eligibility import (
     require_quota,
 )
 from leaderboard.services.submissions.queries import get_submission
+from leaderboard.services.submissions.refusals import worded_for_sender
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.standing import make_last
 from leaderboard.services.submissions.upload import Upload
@@ -57,6 +60,7 @@ class _Ruling:
     earlier: Submission | None  # What this upload is a retry of.
 
 
+@worded_for_sender
 def check_submission(
     database: Database, viewer: Viewer, address: Address, upload: Upload
 ) -> CheckData:
@@ -67,15 +71,21 @@ def check_submission(
         phase = find_open_phase(access, destination, upload.phase or address.phase, access.at)
         file = _run_file(destination.split, upload, pack_blob(upload.file.data).sha256)
         config, golds = ScoringConfig.of(destination.split), admissible_golds(destination.split)
+        dataset = destination.split.dataset.name
     scorer = SplitScorer(database, config, unstored={file.blob: upload.file.data})
+    _, read = scorer.fit(file, golds)
     return CheckData(
         status="valid",
+        benchmark=address.benchmark,
+        dataset=dataset,
         split=destination.split.name,
         phase=phase.name if phase else None,
-        notices=scorer.fit(file, golds)[1],
+        reading=read.reading,
+        notices=list(read.notices),
     )
 
 
+@worded_for_sender
 def admit_submission(
     database: Database,
     viewer: Viewer,
@@ -94,11 +104,12 @@ def admit_submission(
         split = ruling.destination.split
         config, golds = ScoringConfig.of(split), admissible_golds(split)
         address = Address(address.benchmark, split.dataset.name, split.name, address.phase)
+    scorer = SplitScorer(database, config, unstored={blob.sha256: upload.file.data})
     if ruling.earlier:
         gold_version_id, notices = ruling.earlier.gold_version_id, ruling.earlier.notices
     else:
-        scorer = SplitScorer(database, config, unstored={blob.sha256: upload.file.data})
-        gold_version_id, notices = scorer.fit(ruling.file, golds)
+        gold_version_id, read = scorer.fit(ruling.file, golds)
+        notices = list(read.notices)
 
     with database.write() as session:
         lock_dataset(session, split.dataset_id)
@@ -114,6 +125,7 @@ def admit_submission(
             receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)
         else:
             store_blob(session, blob)
+            store_readings(session, scorer.readings)
             submission = _submission(upload, read_as, received_at=at, notices=notices)
             submission.gold_version_id = gold_version_id
             receipt = _add_submission(ruling, system, upload, submission)
@@ -182,7 +194,7 @@ def _find_earlier(
         of_run = of_run.where((Submission.fold == file.fold) | Submission.fold.is_(None))
     sent = (file.blob, file.fold, file.layout)
     files = session.scalars(of_run if phase else of_run.limit(1)).all()
-    return next((each for each in files if (each.blob, each.fold, each.layout) == sent), None)
+    return next((f for f in files if (f.blob, f.fold, run_file_of(f).layout) == sent), None)
 
 
 def _resend(ruling: _Ruling, earlier: Submission, upload: Upload, at: datetime) -> list[int]:

@@ -35,6 +35,7 @@ from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.people import Team, User
 from leaderboard.storage.models.submissions import (
     Selection,
+    StoredReading,
     StoredResult,
     Submission,
     System,
@@ -70,6 +71,9 @@ def get_submission(database: Database, viewer: Viewer, submission_id: int) -> Su
         data = describer.describe(submission)
         data["standing"] = describer.standing_beside(submission)
         data["quota"] = describe_quota(access, submission)
+        if access.answers_for(submission.variant.system):
+            key = run_file_of(submission).reading_key(submission.split.dataset.design["task"])
+            data["reading"] = session.scalar(select(StoredReading.line).filter_by(key=key)) or None
     if data["scores"] is not None and data["curve"] is None:
         address = Address(
             data["benchmark"], data["dataset"], data["split"], data["phase"], data["part"]
@@ -185,6 +189,7 @@ class _Describer:
             run_seconds=submission.run_seconds,
             memory_mb=submission.memory_mb,
             curve=submission.curve,
+            reading=None,
             notices=submission.notices if is_own else [],
             superseded=is_superseded,
             withdrawn=is_withdrawn,

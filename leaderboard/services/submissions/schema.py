@@ -48,6 +48,7 @@ class SubmissionData(TypedDict):
     run_seconds: float | None
     memory_mb: float | None
     curve: str | None
+    reading: str | None  # Which columns were taken, and how rows were matched. Lists leave it out.
     notices: list[str]
     superseded: bool
     withdrawn: bool
@@ -68,8 +69,11 @@ class SubmissionData(TypedDict):
 
 class CheckData(TypedDict):
     status: Literal["valid"]
+    benchmark: str
+    dataset: str
     split: str
     phase: str | None
+    reading: str
     notices: list[str]
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import (
@@ -20,10 +21,12 @@ from pydantic import (
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.schema import Kind
 from leaderboard.formats.sources import File, plain
+from leaderboard.reading.options import OPTIONS
 
 # Where the browser's form asks for a field. It folds away the last three.
 Section = Literal["main", "organisers", "run", "notes", "layout"]
 
+_OF_FLAGS = ("flag", "metavar", "repeats")
 _MAX_TEXT = 4000
 _MAX_TAGS = 32
 _MAX_INTEGER = 2**63 - 1  # What both databases can hold.
@@ -32,8 +35,8 @@ _NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASC
 
 
 def _field(section: Section, label: str, help: str, default: Any = None, **options: Any) -> Any:
-    """`options` are the `flag` where it is not the name, its `metavar`, and pydantic's limits."""
-    extra: dict[str, Any] = {key: options.pop(key) for key in ("flag", "metavar") if key in options}
+    """`options` are those of its flag (see `model_options`), and pydantic's limits."""
+    extra: dict[str, Any] = {key: options.pop(key) for key in _OF_FLAGS if key in options}
     extra["section"] = section
     return Field(default, title=label, description=help, json_schema_extra=extra, **options)
 
@@ -88,8 +91,12 @@ class UploadFields(BaseModel):
     memory_mb: float | None = _field(
         "notes", "Memory in MB", "The peak memory, as you measured it.", **_FROM_ZERO
     )
-    id_column: str | int | None = _field(
-        "layout", "Column of ids", "A name, or a position such as 1 or -1.", metavar="COLUMN"
+    id_column: str | int | tuple[str | int, ...] | None = _field(
+        "layout",
+        "Column of ids",
+        'A name, or a position such as 1 or -1. Several together: ["doc", "turn"].',
+        metavar="COLUMN",
+        repeats=True,
     )
     prediction_column: str | int | None = _field(
         "layout",
@@ -138,6 +145,8 @@ class UploadFields(BaseModel):
         name = str(info.field_name)
         if hasattr(value, "tolist") and not getattr(value, "ndim", 0):
             value = plain(value)
+        if name == "id_column" and value is not None:
+            return OPTIONS[name].tidy(_as_columns(value))
         if cls.container(name) is dict:
             return _as_json(name, value)
         if cls.container(name) is tuple and isinstance(value, Iterable):
@@ -212,6 +221,13 @@ def parse_value(text: str) -> Any:
     if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
         return int(text) if text.lstrip("+-").isdigit() else float(text)
     return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _as_columns(given: Any) -> Any:
+    """A form holds only text, so several come as JSON."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(given) if isinstance(given, str) and given.startswith("[") else given
+    return given
 
 
 def _as_json(name: str, values: Any) -> Any:

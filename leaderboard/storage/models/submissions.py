@@ -144,6 +144,17 @@ class Selection(Base):
     variant_id: Mapped[int] = mapped_column(ForeignKey("variants.id", ondelete="CASCADE"))
 
 
+class StoredReading(Base):
+    """What a file meant when it was admitted. Unlike a result, it is never made again."""
+
+    __tablename__ = "readings"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    blob: Mapped[str] = mapped_column(ForeignKey("blobs.sha256", ondelete="CASCADE"), index=True)
+    line: Mapped[str]  # Which columns were taken, and how rows were matched.
+    data: Mapped[bytes] = mapped_column(deferred=True)
+
+
 class StoredResult(Base):
     """The scores of one file, or of the fold files of one run, on one part of a split."""
 

@@ -125,6 +125,7 @@ TASK = Task(
     read_predictions=read.read_predictions,
     baselines=_baselines,
     wrong=lambda gold, *_: objects([(len(gold.labels),)] * len(gold)),
+    restore=lambda sets, codes: as_sets(map(codes.item, each) for each in sets),
     baselines_summary="the most frequent set of labels; all labels",
     item_quality=_item_f1,
     show_gold=lambda gold, item: _show(gold, gold.values[item]),

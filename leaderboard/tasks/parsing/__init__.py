@@ -116,6 +116,7 @@ TASK = Task(
     baselines=_baselines,
     wrong=lambda gold, *_: objects(unattached(len(tree.heads)) for tree in gold.values),
     filler=None,
+    restore=lambda values, _: objects(Attachments(*each) for each in values),
     baselines_summary=(
         "each word attached to its neighbour, on the side and with the relation that are most "
         "frequent in training"

@@ -41,6 +41,7 @@ class Listing(NamedTuple):
     rows: Sequence[int]
     meaning: Meaning = "score"
     column: int = 0  # Of the numbers.
+    taken: tuple[int, ...] = ()  # The columns of queries, documents and numbers, if it has such.
 
     def place(self, document: int) -> str:
         return self.table.place(self.rows[document])
@@ -52,6 +53,8 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
     asked = tuple(filter(None, (id_column, column)))
     names = (*_QUERY, *DOCUMENT_NAMES, *_GRADE, *_SCORE, *_RANK)
     expect = with_selection(Expectation("ranking", columns=asked, names=names), options)
+    if is_run and expect.id_parts:
+        expect = replace(expect, items=0)  # Only the gold must have every part of the id.
     table = open_table(source, expect, options.skip_lines if is_run else 0)
     if table.bare:
         ids = table.values(0) if len(table.columns) > 1 else [None] * len(table)
@@ -63,7 +66,8 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
         )
     query, number = _named(table, _QUERY), None
     if id_column is not None:
-        query = table.require(id_column, "--id-column")
+        is_joined = bool(expect.id_parts) and not table.id_parts  # A run may join them itself.
+        query = query if is_joined else table.require(id_column, "--id-column")
     if column is not None:
         number = table.require(column, _option(is_run))
     if table.delimiter is not None and _holds_lists(table):
@@ -252,9 +256,20 @@ def _of_documents(
         problems.add(table.place(row), "no query or no document.", "Give both in every row.")
     problems.refuse_if_any()
     if number is None:
-        return Listing(table, queries, documents, None, range(len(table)), "order")
+        return Listing(
+            table, queries, documents, None, range(len(table)), "order", taken=(query, document)
+        )
     numbers = _texts(table.values(number))
-    return Listing(table, queries, documents, numbers, range(len(table)), meaning, number)
+    return Listing(
+        table,
+        queries,
+        documents,
+        numbers,
+        range(len(table)),
+        meaning,
+        number,
+        (query, document, number),
+    )
 
 
 def _of_queries(table: Table, ids: Sequence[Any], lists: Sequence[Any], is_run: bool) -> Listing:

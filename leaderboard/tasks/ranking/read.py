@@ -16,7 +16,7 @@ from leaderboard.formats.table import Expectation, Table, no_items
 from leaderboard.inference.arrays import Floats
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions
+from leaderboard.reading.predictions import Predictions, describe_reading
 from leaderboard.reading.values import objects
 from leaderboard.tasks.ranking.listing import Listing, read_listing
 
@@ -79,7 +79,9 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
         run.table.note(
             f"broke {counted(ties, 'tie')} by document id, descending, as trec_eval does"
         )
-    return Predictions(objects(rankings), tuple(run.table.notices))
+    columns = f"from columns {run.table.titles(run.taken)}" if run.taken else "as a list per query"
+    reading = describe_reading(run.table.name, columns, "by query")
+    return Predictions(objects(rankings), tuple(run.table.notices), reading=reading)
 
 
 def _numbers(listing: Listing, problems: Problems) -> Floats:

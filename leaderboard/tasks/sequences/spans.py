@@ -243,6 +243,10 @@ TASK = Task(
     baselines=_baselines,
     wrong=lambda gold, *_: objects([()] * len(gold)),
     filler=None,
+    restore=lambda values, codes: objects(
+        tuple(Span(start, end, codes.item(label), *rest) for start, end, label, *rest in spans)
+        for spans in values
+    ),
     baselines_summary="nothing found; spans remembered from training",
     item_quality=_quality,
     show_gold=lambda gold, item: _show(gold, item, gold.values[item].spans),

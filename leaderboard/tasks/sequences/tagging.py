@@ -182,6 +182,7 @@ TASK = Task(
     baselines=_baselines,
     wrong=lambda gold, *_: objects((len(gold.labels),) * len(s.tags) for s in gold.values),
     filler=lambda gold, tag: [[tag] * len(sentence.tags) for sentence in gold.values],
+    restore=lambda values, codes: objects(tuple(map(codes.item, tags)) for tags in values),
     baselines_summary="majority tag; each word's most frequent training tag",
     item_quality=_quality,
     show_gold=lambda gold, item: _show(gold, item, gold.values[item].tags),

@@ -146,8 +146,8 @@ def test_a_file_that_can_no_longer_be_read_holds_up_no_other(database):
     with database.write() as session:
         session.execute(update(Submission).values(layout={"skip_lines": 30}))
     submit(database, 20, "next")
-    assert scores(database) == [("next", 0.5)]
-    assert "Submission 1 can no longer be read, and is left out." in board(database)["notices"]
+    assert scores(database) == [("next", 0.5), ("bert", None)]
+    assert "cannot be scored again" in board(database)["rows"][-1]["unranked"]
 
 
 def test_an_unofficial_entry_has_no_rank_and_takes_no_teams_place(database):
