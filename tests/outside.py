@@ -22,10 +22,10 @@ def oracle(module):
         return require(False, f"{module} is not installed: pip install '.[oracles]'")
 
 
-def real_set(name):
+def real_set(name, among="real"):
     """The folder of a public shared task's files, and its expected.json."""
-    folder = ROOT.parent / "shared" / "data" / "real" / name
-    require(folder.is_dir(), f"the real data set {name} is not in ../shared/data/real")
+    folder = ROOT.parent / "shared" / "data" / among / name
+    require(folder.is_dir(), f"the real data set {name} is not in ../shared/data/{among}")
     return folder, json.loads((folder / "expected.json").read_text(encoding="utf-8"))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from benchmarks.calibration import designs, functions, means, real, simulated
 from benchmarks.calibration.designs import Outcome, claimed, covers
-from benchmarks.calibration.population import Population, row, score, versus
+from benchmarks.calibration.population import Population, board, row, score, versus
 from benchmarks.calibration.preread import Preread
 from benchmarks.real_data import REAL
 
@@ -96,6 +96,39 @@ def population_checks() -> Iterator[Check]:
     for name, source in real.BY_NAME.items() if REAL.is_dir() else ():
         for size in (200, 2000) if "emoji" in name else (30, 200):
             yield _population_check(name, source, size)
+
+
+def _parts_as_independent(source: Source, parts: list[str], rng: Generator) -> Outcome:
+    population = _population(source)
+    gold, first, _ = population.draw(rng, 200)
+    found = board(gold, {"a": first}, **(population.options | {"metrics": parts}))
+    scores = row(found, "a")["scores"].values()
+    margin = math.hypot(*((each["high"] - each["low"]) / 2 for each in scores)) / len(parts)
+    mean = sum(each["value"] for each in scores) / len(parts)
+    return {"score coverage": abs(mean - population.truth[0]) <= margin}
+
+
+def metric_checks() -> list[Check]:
+    parts = ["roc_auc", "f1", "accuracy"]
+    average = partial(simulated.with_metric, simulated.scoring, f"average(of={'|'.join(parts)})")
+    settings: list[tuple[str, Source, int]] = [
+        ("log loss", simulated.probabilities, 30),
+        ("log loss", simulated.probabilities, 200),
+        ("WER", partial(simulated.with_metric, simulated.generation, "wer"), 200),
+        ("average of AUC, F1 and accuracy", average, 200),
+    ]
+    return [
+        *(
+            replace(_population_check(f"{name}, simulated", source, size), repetitions=1000)
+            for name, source, size in settings
+        ),
+        Check(
+            "control: average of AUC, F1 and accuracy, parts taken as independent",
+            partial(_parts_as_independent, average, parts),
+            {"score coverage": (0.0, 0.90)},
+            repetitions=500,
+        ),
+    ]
 
 
 def design_checks() -> list[Check]:
@@ -218,4 +251,10 @@ def mean_checks() -> Iterator[Check]:
 
 
 def all_checks() -> list[Check]:
-    return [*population_checks(), *design_checks(), *mean_checks(), *function_checks()]
+    return [
+        *population_checks(),
+        *metric_checks(),
+        *design_checks(),
+        *mean_checks(),
+        *function_checks(),
+    ]

@@ -74,7 +74,7 @@ class Population:
     def draw_interchangeable(self, rng: Generator, size: int) -> tuple[Column, Column, Column]:
         """Two systems that are equally good, because a coin assigns each pair of outputs."""
         gold, first, second = self.draw(rng, size)
-        heads = rng.random(size) < 0.5
+        heads = rng.random(size).reshape(-1, *[1] * (first.ndim - 1)) < 0.5
         return gold, np.where(heads, first, second), np.where(heads, second, first)
 
     @cached_property

@@ -1,6 +1,7 @@
 """A simulated population for each task. Items vary in difficulty, so systems err together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -44,6 +45,18 @@ def scoring(rng: Generator) -> Population:
         1 / (1 + np.exp(-gap * gold - shared - rng.normal(size=ITEMS))) for gap in (2, 1.6)
     )
     return Population(gold, first, second, {"task": "scoring", "labels": [0, 1]})
+
+
+def probabilities(rng: Generator) -> Population:
+    gold = rng.choice(4, ITEMS, p=[0.4, 0.3, 0.2, 0.1])
+    right, shared = np.eye(4)[gold], rng.normal(size=(ITEMS, 4))
+    first, second = (np.exp(gap * right + shared + rng.normal(size=(ITEMS, 4))) for gap in (3, 2.7))
+    return Population(gold, first, second, {"task": "probabilities", "labels": range(4)})
+
+
+def with_metric(make: Callable[[Generator], Population], metric: str, rng: Generator) -> Population:
+    population = make(rng)
+    return replace(population, options={**population.options, "metrics": [metric]})
 
 
 def regression(rng: Generator, tails: float = 1000) -> Population:

@@ -69,6 +69,11 @@ class Task:
 
     def read_gold(self, files: GoldFiles, options: ReadingOptions) -> Gold:
         given = [*options.given(), *["references"] * bool(files.references)]
+        if options.gold_columns and "gold_columns" not in self.uses:
+            raise InputError(
+                f"The task {self.name} takes one gold_column. Several are for regression's targets "
+                "and the classes of probabilities."
+            )
         for name in filter(self.refuses.__contains__, given):
             if name == "references":
                 raise InputError(

@@ -219,3 +219,7 @@ def test_faults_with_several_targets():
     options = {"gold_column": TARGETS, "missing": 0}
     board = compare(TRUE_FRAME, TRUE_FRAME[1:], ["mae"], "regression", **options)
     assert scores(board, "s")["mae"] == pytest.approx(np.abs(TRUE[0]).mean() / 40)
+
+
+def test_other_tasks_take_one_gold_column():
+    assert "one gold_column" in refusal(Split, "classification", TRUE_FRAME, gold_column=TARGETS)
