@@ -1,78 +1,22 @@
-"""Beyond the board: slices, changed items, the textbook's tests, and ranks across datasets."""
+"""Beyond the board: the textbook's tests, and ranks across datasets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from leaderboard import stats
 from leaderboard.errors import InputError
-from leaderboard.evaluation.gold import TestSet
-from leaderboard.evaluation.measure import measure
-from leaderboard.evaluation.rows import Candidate, PooledRuns, describe_score
-from leaderboard.evaluation.schema import ChangedItem, ItemChanges, SecondOpinion, SliceScore
+from leaderboard.evaluation.schema import SecondOpinion
 from leaderboard.inference.arrays import Floats
-from leaderboard.reading.predictions import Predictions
 
-MOST_SLICES = 50
 CAVEAT = (
     "These two-sided textbook tests look at one run of each system, item by item. They allow for "
     "no groups, folds, seeds or multiple comparisons, and they never decide the verdict."
 )
 Test = Callable[..., stats.HypothesisTest]
 FEWEST_DATASETS = 5
-
-
-def score_slices(test_set: TestSet, runs: Sequence[Predictions]) -> list[SliceScore]:
-    """The primary metric on each column's largest slices. Folds are pooled."""
-    key = test_set.design.primary
-    complete = [Predictions(run.values) for run in runs if run.items is None]
-    unfolded = replace(
-        test_set, metrics={key: test_set.primary}, gold=replace(test_set.gold, folds=())
-    )
-    scores = []
-    for name, column in test_set.gold.slices.items() if complete else ():
-        sizes = np.bincount(column.codes)
-        for code in np.sort(
-            np.argsort(-sizes, kind="stable")[: min(MOST_SLICES, np.count_nonzero(sizes))]
-        ):
-            items = np.flatnonzero(column.codes == code)
-            part = unfolded.take(items)
-            candidate = Candidate(0, "", runs=[measure(part, run.take(items)) for run in complete])
-            score = describe_score(PooledRuns(part, candidate), key)
-            scores.append(
-                SliceScore(column=name, slice=column.names[code], items=len(items), score=score)
-            )
-    return scores
-
-
-def changed_items(
-    test_set: TestSet, gain: Floats, system: Predictions, baseline: Predictions, limit: int
-) -> ItemChanges:
-    """`gain` is the system's quality per item less the baseline's. Lists the largest changes."""
-    task, gold = test_set.task, test_set.gold
-
-    def largest(change: Floats) -> list[ChangedItem]:
-        items = np.flatnonzero(change > 0)
-        return [
-            ChangedItem(
-                id=gold.item_name(item),
-                text=None if gold.texts is None else str(gold.texts[item]),
-                gold=task.show_gold(gold, item),
-                system=task.show_prediction(gold, system.values, item),
-                baseline=task.show_prediction(gold, baseline.values, item),
-            )
-            for item in items[np.argsort(-change[items], kind="stable")[:limit]].tolist()
-        ]
-
-    return ItemChanges(
-        fixed=int((gain > 0).sum()),
-        broken=int((gain < 0).sum()),
-        fixed_items=largest(gain),
-        broken_items=largest(-gain),
-    )
 
 
 def second_opinions(pair: Floats, has_labels: bool, alpha: float) -> list[SecondOpinion]:

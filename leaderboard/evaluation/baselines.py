@@ -75,9 +75,6 @@ Fit = tuple[Integers | None, list[AutomaticBaseline]]
 def automatic_baselines(
     test_set: TestSet, train: Gold | None, options: ReadingOptions
 ) -> list[Candidate]:
-    # A board ranked by one class's score has that class as its positive one.
-    positive = options.positive or parse_metric(test_set.design.primary).options.get("class")
-    options = replace(options, positive=positive)
     fits = [_fit(test_set, repeat, train, options) for repeat in test_set.repeats]
     candidates: list[Candidate] = []
     for position, baseline in enumerate(fits[0][0][1]):
@@ -102,6 +99,19 @@ def automatic_baselines(
     return candidates
 
 
+def automatic_predictions(
+    test_set: TestSet, train: Gold | None, options: ReadingOptions, name: str
+) -> Predictions | None:
+    """Of the automatic baseline of this name, in the first repeat, if it makes any."""
+    files = [
+        Predictions(each.predictions, items=items)
+        for items, baselines in _fit(test_set, 0, train, options)
+        for each in baselines
+        if each.name == name and each.predictions is not None
+    ]
+    return join_folds(files, len(test_set.gold)) if files else None
+
+
 def perfect_row(test_set: TestSet) -> Candidate | None:
     """None where the metric has no best value, as with grades made elsewhere."""
     if test_set.task.perfect is None:
@@ -114,6 +124,9 @@ def perfect_row(test_set: TestSet) -> Candidate | None:
 
 
 def _fit(test_set: TestSet, repeat: int, train: Gold | None, options: ReadingOptions) -> list[Fit]:
+    # A board ranked by one class's score has that class as its positive one.
+    positive = options.positive or parse_metric(test_set.design.primary).options.get("class")
+    options = replace(options, positive=positive)
     gold, task = test_set.gold, test_set.task
     if not test_set.folds:
         # Also under leave-one-out, where the other items' majority is anti-correlated with the

@@ -10,7 +10,7 @@ import numpy as np
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation import analyses
-from leaderboard.evaluation.baselines import automatic_baselines, perfect_row
+from leaderboard.evaluation.baselines import automatic_baselines, automatic_predictions, perfect_row
 from leaderboard.evaluation.board import (
     ScoredRow,
     board_frame,
@@ -26,6 +26,7 @@ from leaderboard.evaluation.gold import (
     fold_items,
     repeat_index,
 )
+from leaderboard.evaluation.items import Differences
 from leaderboard.evaluation.measure import RunStats, finite, join_folds, measure
 from leaderboard.evaluation.rows import Candidate, PooledRuns
 from leaderboard.evaluation.schema import (
@@ -37,7 +38,7 @@ from leaderboard.evaluation.schema import (
     SliceScore,
 )
 from leaderboard.evaluation.significance import PairTester, judge
-from leaderboard.evaluation.slices import SlicedRun, SliceScorer
+from leaderboard.evaluation.slices import SlicedRun, SliceKey, SliceScorer
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats, Integers
 from leaderboard.metrics.base import MeanOfParts
@@ -51,6 +52,8 @@ from leaderboard.reading.predictions import Predictions
 from leaderboard.tasks.base import Task
 from leaderboard.tasks.registry import get_task
 
+# A run's files, or an automatic row's predictions, which are of the scored items already.
+OneRun = Sequence[Predictions] | Predictions
 Automatic = list[tuple[Candidate, ScoredRow]]
 
 
@@ -189,10 +192,13 @@ class Evaluation:
         with np.errstate(all="ignore"):
             return self.task.details(gold, run.values, self.options)
 
-    def slices(self, runs: Sequence[Sequence[Predictions]]) -> list[SliceScore]:
-        """Of one row, by itself."""
-        measured = [self.measure_slices(*files) for files in runs]
-        return self.slice_scorer.score([(Candidate(0, ""), measured)]).get(0, [])
+    def slices(
+        self, runs: Sequence[Sequence[Predictions]], chosen: Sequence[SliceKey] | None = None
+    ) -> list[SliceScore]:
+        """Of one row, by itself. By default on each column's largest."""
+        scorer = SliceScorer(self.test_set, chosen)
+        measured = [scorer.measure(self._run(files)) for files in runs]
+        return scorer.score([(Candidate(0, ""), measured)]).get(0, [])
 
     def measure_slices(self, *files: Predictions) -> SlicedRun:
         return self.slice_scorer.measure(self._run(files)) if self.gold.slices else []
@@ -201,18 +207,22 @@ class Evaluation:
     def slice_scorer(self) -> SliceScorer:
         return SliceScorer(self.test_set)
 
-    def changes(
-        self, system: Sequence[Predictions], baseline: Sequence[Predictions], limit: int = 50
-    ) -> ItemChanges:
-        first, second = self._run(system), self._run(baseline)
-        gain = self._qualities(first) - self._qualities(second)
-        return analyses.changed_items(self.test_set, gain, first, second, limit)
+    def automatic_run(self, row_id: int) -> Predictions | None:
+        """None for a random guess, which has only an expected score."""
+        name = next(row.name for row, _ in self.automatic_rows() if row.id == row_id)
+        return automatic_predictions(self.test_set, self.train, self.options, name)
 
-    def second_opinions(
-        self, system: Sequence[Predictions], baseline: Sequence[Predictions]
-    ) -> list[SecondOpinion]:
-        """From the files of one run each. They count right items, so they follow `gold_access`."""
-        pair = np.stack([self._qualities(self._run(files)) for files in (system, baseline)])
+    def differences(self, system: OneRun, baseline: OneRun) -> Differences:
+        first, second = self._run(system), self._run(baseline)
+        qualities = np.stack([self._qualities(first), self._qualities(second)])
+        return Differences(self.test_set, self.options, first, second, qualities)
+
+    def changes(self, system: OneRun, baseline: OneRun, limit: int = 50) -> ItemChanges:
+        return self.differences(system, baseline).summarise(limit)
+
+    def second_opinions(self, system: OneRun, baseline: OneRun) -> list[SecondOpinion]:
+        """They count right items, so they follow `gold_access`."""
+        pair = self.differences(system, baseline).qualities
         return analyses.second_opinions(pair, bool(self.gold.labels), self.design.alpha)
 
     @cached_property
@@ -241,7 +251,9 @@ class Evaluation:
             raise InputError(f"{self.gold.name}: its Usage column leaves no item to score.")
         self._items, self.test_set = items, self._whole.take(items)
 
-    def _run(self, files: Sequence[Predictions]) -> Predictions:
+    def _run(self, files: OneRun) -> Predictions:
+        if isinstance(files, Predictions):
+            return files
         run = join_folds(files, len(self.gold))
         return run if self._items is None else run.take(self._items)
 

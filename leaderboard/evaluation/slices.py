@@ -16,7 +16,18 @@ from leaderboard.metrics.base import MeanOfParts
 from leaderboard.reading.predictions import Predictions
 
 MOST_SLICES = 200  # Of each column: its largest.
+SliceKey = tuple[str, int]  # A column, and the code of one of its values.
 SlicedRun = list[RunStats]  # One for each slice; none for a run that lacks folds.
+
+
+def list_slices(test_set: TestSet, most: int | None = None) -> list[SliceKey]:
+    """Every slice that has items, or the `most` largest of each column."""
+    keys = []
+    for name, column in test_set.gold.slices.items():
+        sizes = np.bincount(column.codes)
+        largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)][:most]
+        keys += [(name, code) for code in sorted(largest.tolist())]
+    return keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +43,7 @@ class SliceScorer:
     """Folds are pooled, and every interval is two-sided."""
 
     test_set: TestSet
+    chosen: Sequence[SliceKey] | None = None  # In place of the largest.
 
     @property
     def notices(self) -> list[str]:
@@ -75,15 +87,13 @@ class SliceScorer:
     def _slices(self) -> list[_Slice]:
         whole, slices = self.test_set, []
         design, gold = replace(whole.design, one_sided=False), replace(whole.gold, folds=())
-        for name, column in gold.slices.items():
-            metric, sizes = whole.primary, np.bincount(column.codes)
+        for name, code in self.chosen or list_slices(whole, MOST_SLICES):
+            metric, column = whole.primary, gold.slices[name]
             if isinstance(metric, MeanOfParts) and metric.by == name:
                 metric = metric.parts[0] if len(metric.parts) == 1 else replace(metric, by=None)
-            largest = np.argsort(-sizes, kind="stable")[: min(MOST_SLICES, np.count_nonzero(sizes))]
-            for code in np.sort(largest):
-                items = np.flatnonzero(column.codes == code)
-                part = TestSet(design, {design.primary: metric}, gold.take(items))
-                slices.append(_Slice(name, column.names[code], items, part))
+            items = np.flatnonzero(column.codes == code)
+            part = TestSet(design, {design.primary: metric}, gold.take(items))
+            slices.append(_Slice(name, column.names[code], items, part))
         return slices
 
 

@@ -78,6 +78,8 @@ in  403 403 200 200 200  GET /b/club/topics
 403 403 403 403 200 200  GET /b/cup/topics/systems/{row}?phase=sealed
 200 200 200 200 200 200  GET /b/cup/topics/compare?split=practice&a={row}&b={rival_row}
 403 403 404 404 200 200  GET /b/cup/topics/compare?split=dev&a={row}&b={rival_row}
+200 200 200 200 200 200  GET /b/cup/topics/items?split=practice&a={row}&b={rival_row}
+403 403 404 404 200 200  GET /b/cup/topics/items?split=dev&a={row}&b={rival_row}&format=csv
 403 403 403 403 200 200  GET /b/cup/topics/significance?split=dev
 403 403 403 403 200 200  GET /b/cup/topics/progress?split=dev
 403 403 403 403 200 200  GET /b/cup/topics/ablation?phase=sealed
@@ -106,6 +108,7 @@ in  404 200 404 200 200  GET /submissions/{dropped}
 in  404 404 200 200 200  GET /submissions/{sealed}
 in  403 200 403 200 200  GET /submissions/{listed}/file
 in  404 404 303 303 303  POST /submissions/{own}/select
+in  403 303 403 303 303  POST /submissions/{listed}/notes?note=new
 in  403 303 403 303 303  POST /submissions/{listed}/withdraw?reason=why
 
 in  403 403 403 200 200  GET /b/cup/-/organise
@@ -163,6 +166,8 @@ in  403 403 403 409 409  POST /b/cup/-/queue/{job}/retry
 200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/pair?split=practice&a={row}&b={rival_row}
 200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/pair?dataset=moods&split=practice&a=a&b=-2
 403 403 403 403 200 200  GET /api/v1/benchmarks/cup/analyses/slices?split=practice&part=private
+200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/items?split=practice&a={row}&b=Words
+403 403 404 404 200 200  GET /api/v1/benchmarks/cup/analyses/items?split=dev&a={row}&b={rival_row}
 200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/across?phase=open
 403 403 403 403 200 200  GET /api/v1/benchmarks/cup/analyses/across?phase=sealed
 200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/runs?all=true
@@ -170,6 +175,7 @@ in  403 403 403 409 409  POST /b/cup/-/queue/{job}/retry
 401 404 404 200 200 200  GET /api/v1/submissions/{club}
 401 404 200 404 200 200  GET /api/v1/submissions/{rivals}/file
 401 404 404 200 200 200  POST /api/v1/submissions/{own}/select
+401 403 200 403 200 200  POST /api/v1/submissions/{listed}/notes?note=new
 401 403 200 403 200 200  POST /api/v1/submissions/{listed}/withdraw
 """  # noqa: E501
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # In the order of their tabs.
 NAMES = [
     "pair",
+    "items",
     "runs",
     "ablation",
     "slices",

@@ -1,10 +1,11 @@
 """One full system against several variants, as one family of tests."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from operator import attrgetter
-from typing import Annotated
+from typing import Annotated, NotRequired
 
+from sqlalchemy import select
 from typing_extensions import TypedDict
 
 from leaderboard.errors import InputError
@@ -13,10 +14,12 @@ from leaderboard.evaluation.schema import (
     Comparison,
     Row,
 )
+from leaderboard.formats.problems import counted
 from leaderboard.reports import paper
-from leaderboard.reports.excerpt import Excerpt, choose, row_label
+from leaderboard.reports.excerpt import Excerpt, choose, is_called, row_label
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import decimals_for, write_difference, write_p
+from leaderboard.reports.summary import first_few
 from leaderboard.reports.table import (
     SIGNIFICANCE_MARKS,
     Cell,
@@ -35,14 +38,16 @@ from leaderboard.services.analyses.base import (
     Rows,
     find_row,
     find_rows,
+    first_run,
     is_testable,
     parameter,
     trained_rows,
 )
-from leaderboard.services.boards.queries import open_board
+from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
+from leaderboard.storage.models.submissions import Baseline
 
 _NOTHING = (
     "There is nothing to compare. Choose rows with --row, "
@@ -56,7 +61,7 @@ class AblationParameters(BoardParameters):
     full: Annotated[
         RowName | None,
         parameter(
-            "The full system. Default: the best entry that is tagged like the ablations.",
+            "The full system. Default: the one that the ablations name, else a guess.",
             metavar="ROW",
             positional=True,
             title="Full system",
@@ -80,6 +85,8 @@ class Contrast(TypedDict):
 class Ablation(TypedDict):
     board: BoardData
     full: Row | None  # None on a board without entries.
+    is_guess: NotRequired[bool]  # Nobody named the full system.
+    other_full_rows: NotRequired[list[int]]  # Those that other ablations name.
     contrasts: list[Contrast]
     metrics: list[str]  # Those that the table shows.
     notices: list[str]
@@ -92,7 +99,11 @@ def read_ablation(
     opened = open_board(database, viewer, address)
     board = opened.board
     metrics = choose(board, metrics=asked.metrics or board["metrics"][:1]).metrics
-    full = _likely_full_system(board) if asked.full is None else asked.full
+    named, notices = _named_systems(opened)
+    fulls = {ids[0] for ids in named.values() if len(ids) == 1}
+    meant = fulls or {each for ids in named.values() for each in ids}
+    full = _likely_full_system(board, meant) if asked.full is None else asked.full
+    is_guess = asked.full is None and full not in fulls
     if full is None:
         return Ablation(board=board, full=None, contrasts=[], metrics=metrics, notices=[_NOTHING])
     whole = find_row(opened, full)
@@ -101,9 +112,10 @@ def read_ablation(
             f"{row_label(whole, board['rows'])} cannot be the full system: that needs a score "
             "from predictions for every item. Choose another row."
         )
-    wanted = [row for row in _variants(board, asked.rows) if row["id"] != whole["id"]]
+    variants = find_rows(board, asked.rows) if asked.rows else _ablations_of(whole, board, named)
+    wanted = [row for row in variants if row["id"] != whole["id"]]
     others = [row for row in wanted if is_testable(opened, row)]
-    notices = [
+    notices += [
         f"{row_label(row, board['rows'])} has no complete score, and is left out."
         for row in wanted
         if row not in others
@@ -112,33 +124,75 @@ def read_ablation(
     comparisons = evaluation.contrast(
         opened.candidate(whole["id"]), [opened.candidate(row["id"]) for row in others]
     )
-    own_runs = opened.predictions(whole["id"], most_runs=1) if opened.sees_gold else []
-    contrasts = []
+    own_run, contrasts = first_run(opened, whole), []
     for row, comparison in zip(others, comparisons, strict=True):
         contrast = Contrast(row=row, comparison=comparison, fixed=None, broken=None)
-        if own_runs and (runs := opened.predictions(row["id"], most_runs=1)):
-            changes = evaluation.changes(own_runs[0], runs[0], limit=0)
-            contrast["fixed"], contrast["broken"] = changes["fixed"], changes["broken"]
+        if own_run is not None and (run := first_run(opened, row)) is not None:
+            differences = evaluation.differences(own_run, run)
+            contrast["fixed"] = len(differences.positions("fixed"))
+            contrast["broken"] = len(differences.positions("broken"))
         contrasts.append(contrast)
     if not contrasts:
         notices.append(_NOTHING)
-    elif asked.full is None:
-        notices.append(f"No full system was named, so {row_label(whole)} is a guess.")
-    return Ablation(board=board, full=whole, contrasts=contrasts, metrics=metrics, notices=notices)
+    elif is_guess:
+        notices.append(f"{_guess(whole, board)} An ablation names its own with --ablation-of.")
+    if elsewhere := [row for row in board["rows"] if row["id"] in fulls and row is not whole]:
+        names = first_few([row_label(row, board["rows"]) for row in elsewhere])
+        notices.append(f"Other ablations are of {names}.")
+    return Ablation(
+        board=board,
+        full=whole,
+        is_guess=is_guess,
+        other_full_rows=[row["id"] for row in elsewhere],
+        contrasts=contrasts,
+        metrics=metrics,
+        notices=notices,
+    )
 
 
-def _likely_full_system(board: BoardData) -> int | None:
-    """The id of the best entry among those tagged most like the ablations."""
-    tags = {tag for row in _variants(board, ()) for tag in row.get("tags", ())}
-    entries = [row for row in trained_rows(board) if row["rank"]]
-    likeness = {row["id"]: len(tags.intersection(row.get("tags", ()))) for row in entries}
+def _guess(whole: Row, board: BoardData) -> str:
+    return f"No full system was named, so {row_label(whole, board['rows'])} is a guess."
+
+
+def _named_systems(opened: OpenBoard) -> tuple[dict[int, list[int]], list[str]]:
+    """For each ablation that names its full system, the rows of that name. And notices."""
+    rows = opened.board["rows"]
+    ablations = [row for row in rows if row["kind"] == "ablation"]
+    query = select(Baseline.system_id, Baseline.ablation_of).where(
+        Baseline.system_id.in_([row["system_id"] for row in ablations])
+    )
+    with opened.database.read() as session:
+        names = dict(session.execute(query).all())
+    named, notices = {}, []
+    for ablation in ablations:
+        if name := names.get(ablation["system_id"]):
+            found = [row["id"] for row in rows if is_called(row, name)]
+            named[ablation["id"]] = found or [row["id"] for row in rows if row["name"] == name]
+            if (count := len(named[ablation["id"]])) != 1:
+                notices.append(
+                    f"{row_label(ablation, rows)} is an ablation of {name!r}, and this board has "
+                    f"{counted(count, 'row')} of that name."
+                )
+    return named, notices
+
+
+def _likely_full_system(board: BoardData, among: Collection[int]) -> int | None:
+    """The best of `among`, or else the best entry of those tagged most like the ablations."""
+    ablations = [row for row in board["rows"] if row["kind"] == "ablation"]
+    tags = {tag for row in ablations for tag in row.get("tags", ())}
+    rows = [row for row in trained_rows(board) if row["id"] in among]
+    rows = rows or [row for row in trained_rows(board) if row["rank"]]
+    likeness = {row["id"]: len(tags.intersection(row.get("tags", ()))) for row in rows}
     return max(likeness, key=likeness.__getitem__, default=None)
 
 
-def _variants(board: BoardData, names: Sequence[RowName]) -> list[Row]:
-    if names:
-        return find_rows(board, names)
-    return [row for row in board["rows"] if row["kind"] == "ablation"]
+def _ablations_of(whole: Row, board: BoardData, named: dict[int, list[int]]) -> list[Row]:
+    """Those that name it, and those that name no row of the board."""
+    return [
+        row
+        for row in board["rows"]
+        if row["kind"] == "ablation" and whole["id"] in (named.get(row["id"]) or [whole["id"]])
+    ]
 
 
 def ablation_table(ablation: Ablation, raw: bool = False) -> TextTable:
@@ -175,7 +229,8 @@ def ablation_table(ablation: Ablation, raw: bool = False) -> TextTable:
                 (each["verdict"] if each else None for each in comparisons),
             )
         )
-    return TextTable.of_columns(columns, _caption(board, rows[0], contrasts))
+    guess = f" {_guess(rows[0], board)}" if ablation.get("is_guess") else ""
+    return TextTable.of_columns(columns, _caption(board, rows[0], contrasts) + guess)
 
 
 def _scores(

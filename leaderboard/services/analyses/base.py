@@ -1,17 +1,19 @@
 """What an analysis is, and how it is told which rows to look at."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import attrgetter, itemgetter
-from typing import Annotated, Any, Generic, Self, TypeVar, get_origin
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import from_json
 
 from leaderboard.errors import InputError, suggest
+from leaderboard.evaluation.evaluation import OneRun
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reports.escaping import for_terminal
 from leaderboard.reports.excerpt import choose, is_called, row_label
@@ -42,6 +44,19 @@ def parameter(
 
 
 Rows = Annotated[tuple[RowName, ...], parameter("A row, by name or id. May repeat.", "row", "ROW")]
+# An analysis with this `page` puts what `one_page` gives in its result, as `page` and `pages`. The
+# browser then shows it page by page, and downloads it whole.
+Page = Annotated[int | None, parameter("Only this page of the list.", metavar="N", ge=1)]
+Listed = TypeVar("Listed")
+
+
+def one_page(every: list[Listed], page: int | None, size: int) -> tuple[list[Listed], int, int]:
+    """With its number, and how many there are. A page past the end gives the last one."""
+    if page is None:
+        return every, 1, 1
+    pages = max(1, math.ceil(len(every) / size))
+    page = min(page, pages)
+    return every[(page - 1) * size : page * size], page, pages
 
 
 @dataclass(frozen=True)
@@ -61,6 +76,12 @@ class Parameter:
     @property
     def is_switch(self) -> bool:
         return self.info.annotation is bool
+
+    @property
+    def choices(self) -> list[str]:
+        """Of an optional `Literal`."""
+        kinds = [each for each in get_args(self.info.annotation) if get_origin(each) is Literal]
+        return [choice for each in kinds for choice in get_args(each)]
 
     def write(self, value: object) -> str:
         return value if isinstance(value, str) and self.metavar != "ROW" else json.dumps(value)
@@ -210,6 +231,15 @@ def find_rows(board: BoardData, names: Sequence[RowName]) -> list[Row]:
     if others := [name for name in names if name not in ids]:
         ids.update(row["id"] for row in choose(board, others).rows)
     return [row for row in board["rows"] if row["id"] in ids]
+
+
+def first_run(opened: OpenBoard, row: Row) -> OneRun | None:
+    """For a view of single items. None without predictions, and if the gold is hidden."""
+    if not opened.sees_gold:
+        return None
+    if row["automatic"]:
+        return opened.evaluation.automatic_run(row["id"])
+    return next(iter(opened.predictions(row["id"], most_runs=1)), None)
 
 
 def is_testable(opened: OpenBoard, row: Row) -> bool:

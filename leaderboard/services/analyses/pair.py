@@ -8,6 +8,7 @@ from leaderboard.evaluation.analyses import CAVEAT
 from leaderboard.evaluation.schema import (
     ChangedItem,
     ItemChanges,
+    Row,
     SecondOpinion,
 )
 from leaderboard.formats.problems import counted
@@ -25,10 +26,11 @@ from leaderboard.services.analyses.base import (
     BoardParameters,
     RowName,
     find_row,
+    first_run,
     is_testable,
     parameter,
 )
-from leaderboard.services.boards.queries import open_board
+from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
@@ -50,11 +52,9 @@ class Pair(Ablation):
     second_opinions: list[SecondOpinion]
 
 
-def read_pair(database: Database, viewer: Viewer, address: Address, asked: PairParameters) -> Pair:
-    opened = open_board(database, viewer, address, own=True)
+def find_pair(opened: OpenBoard, asked: PairParameters) -> tuple[Row, Row]:
     system, baseline = find_row(opened, asked.system), find_row(opened, asked.baseline)
-    a, b = system["id"], baseline["id"]
-    if a == b:
+    if system["id"] == baseline["id"]:
         raise InputError("That is the same row twice. Choose two different ones.")
     rows = opened.board["rows"]
     if not system["runs"]:
@@ -68,16 +68,23 @@ def read_pair(database: Database, viewer: Viewer, address: Address, asked: PairP
                 f"{row_label(row, rows)} cannot be compared. {why} Choose another row."
             )
 
+    return system, baseline
+
+
+def read_pair(database: Database, viewer: Viewer, address: Address, asked: PairParameters) -> Pair:
+    opened = open_board(database, viewer, address, own=True)
+    system, baseline = find_pair(opened, asked)
     evaluation = opened.evaluation
-    [comparison] = evaluation.contrast(opened.candidate(a), [opened.candidate(b)])
+    [comparison] = evaluation.contrast(
+        opened.candidate(system["id"]), [opened.candidate(baseline["id"])]
+    )
     contrast = Contrast(row=baseline, comparison=comparison, fixed=None, broken=None)
     changes, opinions = None, []
-    if opened.sees_gold:
-        first, second = opened.predictions(a, most_runs=1), opened.predictions(b, most_runs=1)
-        if first and second:
-            changes = evaluation.changes(first[0], second[0])
-            opinions = evaluation.second_opinions(first[0], second[0])
-            contrast["fixed"], contrast["broken"] = changes["fixed"], changes["broken"]
+    first, second = first_run(opened, system), first_run(opened, baseline)
+    if first is not None and second is not None:
+        changes = evaluation.changes(first, second)
+        opinions = evaluation.second_opinions(first, second)
+        contrast["fixed"], contrast["broken"] = changes["fixed"], changes["broken"]
     return Pair(
         board=opened.board,
         full=system,
@@ -99,6 +106,8 @@ def _details(pair: Pair) -> Iterator[TextTable | str]:
             yield _items_table("Fixed", changes["fixed_items"], changes["fixed"], *names)
         if changes["broken"]:
             yield _items_table("Broken", changes["broken_items"], changes["broken"], *names)
+        if count := changes["both_wrong"]:
+            yield _items_table("Both wrong", changes["both_wrong_items"], count, *names)
     if pair["second_opinions"]:
         yield _opinions_table(pair["second_opinions"])
     yield f"Verdict on {' against '.join(names)}: {contrast['comparison']['verdict']}."
@@ -115,7 +124,7 @@ def _items_table(
         text_column(baseline, (item["baseline"] for item in items)),
         text_column("Text", (item["text"] for item in items)),
     ]
-    caption = f"The first {len(items)} of {counted(count, 'item')}."
+    caption = f"The first {len(items)} of {counted(count, 'item')}. `analyse items` lists all."
     return TextTable.of_columns(columns, caption if count > len(items) else "")
 
 

@@ -9,6 +9,7 @@ from leaderboard.evaluation.schema import (
     Row,
     SliceScore,
 )
+from leaderboard.evaluation.slices import list_slices
 from leaderboard.metrics.details import Details
 from leaderboard.services.boards.queries import OpenBoard, open_board
 from leaderboard.services.core.access import Viewer, open_benchmark
@@ -18,6 +19,8 @@ from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import Submission
 
+_MOST_SLICES = 50  # Of each column.
+
 
 @dataclass(frozen=True)
 class Report:
@@ -26,6 +29,7 @@ class Report:
     runs: list[SubmissionData]  # Oldest first, superseded ones included.
     details: Details | None  # Of the first run.
     slices: list[SliceScore]
+    all_slices: int  # How many there are, with those too small to be among `slices`.
     counts: bool  # False for a row that is known not to stand for its team.
     whole_board: bool
 
@@ -36,13 +40,17 @@ def read_report(database: Database, viewer: Viewer, address: Address, row_id: in
     is_listed = any(other["id"] == row_id for other in board["rows"])
     if not opened.is_whole and not is_listed:
         board = {**board, "rows": [row, *board["rows"]]}
-    details, slices = None, []
+    details, slices, all_slices = None, [], 0
     if opened.sees_gold and row["runs"] and not row["automatic"]:
         evaluation = opened.evaluation
         runs = opened.predictions(row_id, most_runs=None if evaluation.gold.slices else 1)
-        details, slices = evaluation.details(*runs[0]), evaluation.slices(runs)
+        details = evaluation.details(*runs[0])
+        slices = evaluation.slices(runs, list_slices(evaluation.test_set, _MOST_SLICES))
+        all_slices = len(list_slices(evaluation.test_set))
     runs_data = _submissions_of(database, viewer, opened, row)
-    return Report(board, row, runs_data, details, slices, opened.counts(row_id), opened.is_whole)
+    return Report(
+        board, row, runs_data, details, slices, all_slices, opened.counts(row_id), opened.is_whole
+    )
 
 
 def _submissions_of(

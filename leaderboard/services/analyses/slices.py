@@ -10,6 +10,7 @@ from leaderboard.evaluation.schema import (
     Row,
     SliceScore,
 )
+from leaderboard.evaluation.slices import list_slices
 from leaderboard.formats.problems import counted
 from leaderboard.reports.charts.strips import Strip, Strips, interval_chart
 from leaderboard.reports.excerpt import row_label
@@ -25,8 +26,10 @@ from leaderboard.reports.table import (
 from leaderboard.services.analyses.base import (
     Analysis,
     BoardParameters,
+    Page,
     Rows,
     find_rows,
+    one_page,
     trained_rows,
 )
 from leaderboard.services.boards.queries import OpenBoard, open_board
@@ -36,12 +39,14 @@ from leaderboard.storage.database import Database
 
 # Slices are scored on request, from the prediction files.
 _USUAL_ROWS = 10
+_PAGE_SIZE = 12
 
 
 class SlicesParameters(BoardParameters):
     """Scores on each slice, of chosen rows or of the best ten."""
 
     rows: Rows = ()
+    page: Page = None
 
 
 class SlicedRow(TypedDict):
@@ -52,6 +57,8 @@ class SlicedRow(TypedDict):
 class Slices(TypedDict):
     board: BoardData
     rows: list[SlicedRow]
+    page: int
+    pages: int
     notices: list[str]
 
 
@@ -61,18 +68,22 @@ def read_slices(
     opened = open_board(database, viewer, address)
     board = opened.board
     if obstacle := _obstacle(opened):
-        return Slices(board=board, rows=[], notices=[obstacle])
+        return Slices(board=board, rows=[], page=1, pages=1, notices=[obstacle])
     candidates = find_rows(board, asked.rows) if asked.rows else trained_rows(board)
     chosen = candidates if asked.rows else candidates[:_USUAL_ROWS]
+    every = list_slices(opened.evaluation.test_set)
+    shown, page, pages = one_page(every, asked.page, _PAGE_SIZE)
     sliced = [
         SlicedRow(row=row, slices=slices)
         for row in chosen
-        if (slices := opened.evaluation.slices(opened.predictions(row["id"])))
+        if (slices := opened.evaluation.slices(opened.predictions(row["id"]), shown))
     ]
     notices = [] if sliced else ["No row has predictions for every item, which slices need."]
     if len(chosen) < len(candidates):
         notices.append(f"These are the best {len(chosen)} of {len(candidates)} rows.")
-    return Slices(board=board, rows=sliced, notices=notices)
+    if pages > 1:
+        notices.append(f"These are {len(shown)} of {counted(len(every), 'slice')}.")
+    return Slices(board=board, rows=sliced, page=page, pages=pages, notices=notices)
 
 
 def _obstacle(opened: OpenBoard) -> str | None:
@@ -83,8 +94,6 @@ def _obstacle(opened: OpenBoard) -> str | None:
         return f"The split {split} has no slices. Name a column of its gold as its slice_column."
     return None
 
-
-_MOST_CHARTS = 12
 
 Scored = list[tuple[Row, SliceScore]]
 
@@ -142,7 +151,7 @@ def _charts(slices: Slices) -> list[Strips]:
             description=f"{counted(group[0][1]['items'], 'item')}, "
             f"with {write_level(board['alpha'])} intervals.",
         )
-        for group in _by_slice(slices)[:_MOST_CHARTS]
+        for group in _by_slice(slices)
     ]
 
 

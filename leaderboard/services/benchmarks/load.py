@@ -142,6 +142,8 @@ def _load_baseline(
         raise InputError(f"it has both predictions and a score for {min(both)}. Keep one of them.")
     if table.kind == "target" and (table.predictions or table.standard_errors):
         raise InputError("a target is a fixed number. Give it under `reported`, and nothing else.")
+    if table.ablation_of and table.kind != "ablation":
+        raise InputError('only an ablation has a full system. Set kind = "ablation".')
     reported, errors = _by_metric_key(table.reported), _by_metric_key(table.standard_errors)
     for scores in reported.values():
         _require_known("metric", scores, design.metrics)
@@ -153,7 +155,9 @@ def _load_baseline(
         for run in _load_runs(splits[split], each, source)
     ]
     name = clean_name(table.name, "baseline's name")
-    return BaselinePlan(name, table.kind, tuple(runs), reported, errors, table.source)
+    return BaselinePlan(
+        name, table.kind, tuple(runs), reported, errors, table.source, ablation_of=table.ablation_of
+    )
 
 
 def _load_runs(

@@ -62,6 +62,7 @@ class BaselinePlan:
     standard_errors: Mapping[str, dict[str, float]] = field(default_factory=dict)
     source: str | None = None
     is_whole: bool = True  # Otherwise what is stored for other splits stays.
+    ablation_of: str | None = None
 
 
 @dataclass(frozen=True)

@@ -116,6 +116,7 @@ class BaselineTable(_Table):
     reported: dict[str, dict[str, float]] = {}
     standard_errors: dict[str, dict[str, Annotated[float, Field(gt=0)]]] = {}
     source: str | None = None
+    ablation_of: str | None = None
 
 
 class DatasetTable(ReadingTable):

@@ -133,6 +133,8 @@ def _describe_baseline(system: System, plan: BaselinePlan) -> str | None:
         old is not None and (old.kind, old.source, old.reported, old.standard_errors) == wanted
     )
     baseline = system.baseline = old or Baseline()
+    if plan.is_whole and baseline.ablation_of != plan.ablation_of:
+        baseline.ablation_of, is_same = plan.ablation_of, False
     baseline.kind, baseline.source, baseline.reported, baseline.standard_errors = wanted
     baseline.declared = bool(baseline.declared) or plan.is_whole
     if old is None or is_back:

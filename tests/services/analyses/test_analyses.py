@@ -155,3 +155,21 @@ def test_without_mean_ranks_the_reference_is_the_system_on_most_datasets(databas
 
     assert found["reference"] == "z"
     assert not any("picked for its scores" in notice for notice in found["notices"])
+
+
+def test_an_ablation_names_its_full_system_or_the_table_says_that_it_guesses(database):
+    less = """[[datasets.d1.baselines]]
+name = "less"
+kind = "ablation"
+reported.test.accuracy = 0.5
+"""
+    lab = Project.described(database, dataset("d1"), less)
+    lab.submit("best", range(5))
+    lab.submit("full", range(10))
+    assert (
+        "best is a guess" in ablation_table(analyse("ablation", database, ANONYMOUS, TEST)).caption
+    )
+    Project.described(database, dataset("d1"), f'{less}ablation_of = "full"\n')
+    found = analyse("ablation", database, ANONYMOUS, TEST)
+    assert (found["full"]["name"], found["notices"]) == ("full", [])
+    assert analyse("ablation", database, ANONYMOUS, TEST, "best")["contrasts"] == []
