@@ -12,10 +12,9 @@ from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.overall import overall_board
 from leaderboard.evaluation.rows import Candidate
-from leaderboard.formats.sources import File
+from leaderboard.formats.sources import File, as_source
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions
 from leaderboard.reports.methods import describe_scores
 
 Z = stats.norm.ppf(0.975)
@@ -183,7 +182,8 @@ def overall(task, metric, datasets):
     boards, scored = {}, {}
     for name, (gold, *systems) in enumerate(datasets):
         split = Evaluation(Design(task, [metric]), Gold("g", gold), ReadingOptions(), None, False)
-        a, b = ([RunStats.from_bytes(split.measure(Predictions(x)).to_bytes())] for x in systems)
+        runs = (split.measure(split.read(as_source(x, "system"))) for x in systems)
+        a, b = ([RunStats.from_bytes(run.to_bytes())] for run in runs)
         rows = split.score_rows(
             [Candidate(1, "a", runs=a), Candidate(2, "b", "standard", runs=b)], []
         )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 from statistics import fmean
 from typing import Annotated, Any
 
@@ -236,4 +237,5 @@ ANALYSIS = Analysis(
     function=read_efficiency,
     table=efficiency_table,
     charts=_charts,
+    has_tab=attrgetter("has_costs"),
 )

@@ -33,6 +33,7 @@ from leaderboard.services.core.location import (
     usual_split,
 )
 from leaderboard.services.core.phases import phases_of
+from leaderboard.services.scoring.config import design_of
 from leaderboard.services.scoring.scorer import SplitScorer, UnreadableGoldError
 from leaderboard.services.scoring.snapshot import read_snapshot
 from leaderboard.storage.database import Database
@@ -236,6 +237,7 @@ class Outline:
     has_curves: bool
     has_ablations: bool
     has_slices: bool
+    has_costs: bool
     sealed_for_participants: bool
 
 
@@ -248,6 +250,8 @@ def outline_board(database: Database, viewer: Viewer, address: Address) -> Outli
         phase = access.phase(address.phase) if address.phase else None
         is_sliced = bool(split.gold.options.get("slice_column")) and access.sees_gold(split)
         participant = replace(access, role=Role(is_member=True))
+        has_cost_metric = any("direction=lower" in key for key in design_of(dataset).metrics[1:])
+        stated = or_(Submission.run_seconds.is_not(None), Submission.memory_mb.is_not(None))
         return Outline(
             has_runs=_sees_any(access, dataset.splits),
             has_curves=_sees_any(access, dataset.splits, Submission.curve.is_not(None)),
@@ -255,6 +259,7 @@ def outline_board(database: Database, viewer: Viewer, address: Address) -> Outli
                 access, [split], System.baseline.has(Baseline.kind == "ablation"), ~System.hidden
             ),
             has_slices=is_sliced and _sees_any(access, [split]),
+            has_costs=_sees_any(access, [split], *([] if has_cost_metric else [stated])),
             sealed_for_participants=participant.feedback(split, phase, address.part) != "board",
         )
 

@@ -82,6 +82,7 @@ def test_a_sealed_board_shows_no_costs(database):
 def test_the_tab_comes_with_the_first_cost(database, client):
     lab = Project.described(database)
     lab.submit("bert", range(10))
+    assert "Efficiency" not in client.get("/b/lab/d1").text
     lab.submit("svm", range(20), memory_mb=300)
     assert "Efficiency" in client.get("/b/lab/d1").text
     assert "Accuracy against Memory in MB" in client.get("/b/lab/d1/efficiency").text
