@@ -147,8 +147,10 @@ class ItemChanges(TypedDict):
 
     fixed: int
     broken: int
+    both_wrong: int  # Equally, but with different answers.
     fixed_items: list[ChangedItem]
     broken_items: list[ChangedItem]
+    both_wrong_items: list[ChangedItem]
 
 
 class SecondOpinion(TypedDict):
