@@ -18,12 +18,14 @@ from leaderboard.evaluation.gold import read_golds
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.evaluation.slices import SlicedRun
+from leaderboard.formats.selection import check_fields_found
 from leaderboard.formats.sources import Source, Values, as_source
 from leaderboard.formats.strings import Ids
 from leaderboard.metrics.plugins import GivenMetric, offering
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.systems import open_grades
+from leaderboard.reading.values import conditions
 from leaderboard.reports.summary import all_notices
 from leaderboard.tasks.registry import get_task
 
@@ -94,10 +96,12 @@ def compare(
         evaluation = Evaluation(design, scored, options, golds.get("train"))
     rows["upper_bound"] = _named_upper_bound(rows["upper_bound"], len(scored))
     notices = [notice for each in golds.values() for notice in each.notices]
+    readings: list[str] = []
     measured = [
-        _measure(evaluation, number, row, notices)
+        _measure(evaluation, number, row, notices, readings)
         for number, row in enumerate(given_rows(rows, design.primary), start=1)
     ]
+    check_fields_found(conditions(options), notices)
     candidates = [candidate for candidate, _ in measured]
     others = [candidate for candidate in candidates if candidate.kind != "entry"]
     board = disclose(evaluation.board(evaluation.score_rows(candidates, others)), gold=True)
@@ -108,13 +112,14 @@ def compare(
     notices += evaluation.slice_scorer.notices
     _number_automatic_rows(board)
     board["notices"] = [*dict.fromkeys(notices), *all_notices(board)]
+    board["readings"] = list(filter(None, dict.fromkeys(readings)))
     return Board(board)
 
 
 def _measure(
-    evaluation: Evaluation, number: int, row: GivenRow, notices: list[str]
+    evaluation: Evaluation, number: int, row: GivenRow, notices: list[str], readings: list[str]
 ) -> tuple[Candidate, list[SlicedRun]]:
-    """Each file is reduced to its statistics before the next is read. Adds to `notices`."""
+    """Each file is reduced to its statistics before the next is read. Adds to the two lists."""
     if row.reported is not None:
         return Candidate(number, row.name, row.kind, reported=row.reported), []
     given = row.predictions.runs if isinstance(row.predictions, Runs) else [row.predictions]
@@ -124,6 +129,7 @@ def _measure(
             as_source(run, row.name), {"system": row.name}, repeat=repeat + 1
         )
         notices += predictions.notices
+        readings.append(predictions.reading)
         runs.append(evaluation.measure(predictions))
         sliced.append(evaluation.measure_slices(predictions))
     return Candidate(number, row.name, row.kind, runs=runs), sliced

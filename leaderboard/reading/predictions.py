@@ -268,8 +268,8 @@ class PredictionTable(TableReader):
             self.problems.add(
                 None,
                 "its rows are numbered out of order, and the gold has no ids to match them by.",
-                "Sort the rows into the gold's order; if they are in it, drop the numbers, or "
-                "take them as they stand with --by-line.",
+                "Sort the rows into the gold's order; if they are in it, drop the numbers. "
+                "On the dataset, --by-line takes them as they stand.",
             )
         self.table.note("the gold has no ids, so rows were matched by position")
 

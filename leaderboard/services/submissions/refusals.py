@@ -20,8 +20,8 @@ _OF_THE_DATASET = "|".join(
 # A sentence or last clause that names a dataset's option or the server's setting. What is quoted
 # comes from the file, and is no remedy.
 _NOT_THEIRS = re.compile(
-    rf"""(?P<start>; |(?<=\.)\s(?=[A-Z-]))[^.;'"\n]*(--({_OF_THE_DATASET})\b|LEADERBOARD_\w)"""
-    r"[^\n]*?\.(?=\s|$)"
+    r"""(?P<start>; |(?<=\.)\s(?=[A-Z-]))([^.;'"\n]|\b's\b)*"""
+    rf"(--({_OF_THE_DATASET})\b|LEADERBOARD_\w)[^\n]*?\.(?=\s|$)"
 )
 
 

@@ -150,6 +150,13 @@ def _show(gold: Gold, values: Items, item: int) -> str:
     return ", ".join(f"{gold.labels[code]} {values[item, code]:.3g}" for code in codes)
 
 
+def _restore(rows: Items, codes: Integers) -> Items:
+    """A class that came later has no probability, and one that is gone takes its own along."""
+    moved = np.zeros((len(rows), codes[-1] + 1))
+    moved[:, codes[:-1]] = rows
+    return moved[:, :-1].copy()
+
+
 TASK = Task(
     name="probabilities",
     summary="A row of class probabilities per item, against a label or a distribution.",
@@ -199,6 +206,7 @@ TASK = Task(
     ),
     distribution=lambda gold: classification.TASK.distribution(_as_labels(gold)),
     wrong=_wrong,
+    restore=_restore,
     filler=_filler,
     perfect=lambda gold: _rows(gold.values, len(gold.labels)),
 )

@@ -8,7 +8,8 @@ from typing import Any
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from leaderboard.errors import ForbiddenError, NotFoundError
+from leaderboard.errors import AmbiguousColumnError, ForbiddenError, NotFoundError
+from leaderboard.reading.options import LAYOUT_OPTIONS
 from leaderboard.services.benchmarks.summary import BenchmarkInfo, DatasetInfo, describe_benchmark
 from leaderboard.services.boards.queries import open_board
 from leaderboard.services.core.access import require_user
@@ -18,6 +19,7 @@ from leaderboard.services.organisers.actions import read_desk
 from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.eligibility import Allowance, list_allowances
+from leaderboard.services.submissions.held import held_file, hold_file
 from leaderboard.services.submissions.schema import write_standing
 from leaderboard.services.submissions.upload import Section, Upload, UploadFields, parse_params
 from leaderboard.web.board_context import find_board_context
@@ -28,6 +30,7 @@ from leaderboard.web.context import (
     received_at,
     refreshing,
 )
+from leaderboard.web.errors import MISTAKES, for_page, status_of
 from leaderboard.web.pages.forms import (
     attachment,
     field,
@@ -73,11 +76,30 @@ def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
     }
 
     def act() -> ResponseReturnValue:
-        address, upload = Address(benchmark, dataset), _upload()
+        upload = _upload()
+        try:
+            return send(upload)
+        except MISTAKES as error:
+            is_choice = isinstance(error, AmbiguousColumnError) and error.option in LAYOUT_OPTIONS
+            if not (is_choice or field("held")):
+                raise
+            page = render_template(
+                "submissions/submit.html",
+                error=for_page(error),
+                choice=error if is_choice else None,
+                held=hold_file(database, viewer, upload.file),
+                sent=upload,
+                **context,
+            )
+            return page, status_of(error)
+
+    def send(upload: Upload) -> ResponseReturnValue:
+        address = Address(benchmark, dataset)
         if "check" in request.form:
             checked = check_submission(database, viewer, address, upload)
+            held = hold_file(database, viewer, upload.file) if field("held") else None
             return render_template(
-                "submissions/submit.html", checked=checked, sent=upload, **context
+                "submissions/submit.html", checked=checked, held=held, sent=upload, **context
             )
         if upload.team:
             require_reason(upload.reason)
@@ -214,4 +236,7 @@ def _upload() -> Upload:
             texts[name] = parse_params(filter(str.strip, text.splitlines()))
         elif Upload.container(name) is tuple:
             texts[name] = tuple(filter(str.strip, text.split(",")))
+    if field("held") and not request.files.get("file"):
+        file = held_file(current_database(), current_viewer(), field("held"))
+        return Upload.from_texts(file, texts)
     return Upload.from_texts(sent_file("file"), texts)
