@@ -28,7 +28,7 @@ _MOST_FOOTER_ROWS = 5
 _BACKSLASHED = re.compile(rb'(?<![^,;\t\n])"[^"\n]*+(?<=\\)"[^",;\t\n]')
 _QUOTED_CELL = re.compile(rb'(?<![^,;\t\n])"(?:[^"\\]|\\.)*+"(?![^,;\t\n])', re.DOTALL)
 _PRINTED_ARRAY = re.compile(
-    rb"(^|[\t ,;])(?:\w{1,20}\()?\[([^\[\]\"\n]*+)\](?:[^()\"\n]*+\))?,?$", re.MULTILINE
+    rb"(^|[\t ,;])(?:\w{1,20}\()?\[([^\[\]\"\n]*+)\](?:[^()\"\n]{0,100}+\))?,?$", re.MULTILINE
 )
 _ESCAPE = re.compile(rb'\\(["\\])')
 

@@ -152,7 +152,7 @@ class Headings:
             names = self._count_names(row)
             merit = names, len(row) >= self.sample.width
             is_below = best == at - 1 and merit[1] and self._is_lower_header(row, rows[at - 1])
-            if names and (merit > most or is_below):
+            if (names and merit > most) or is_below:
                 best, most = at, merit
             elif not names and self._is_surely_data(row):
                 break
@@ -200,8 +200,11 @@ class Headings:
 
     def _is_lower_header(self, row: list[str], above: list[str]) -> bool:
         """Spreadsheets put the names of groups of columns above those of the columns."""
-        stands_out = any(map(_stands_out, row, self.sample.columns))
-        return len(row) > 1 and stands_out and "id" not in map(name_key, above)
+        if len(row) < 2 or "id" in map(name_key, above) or self._holds_id(row):
+            return False
+        columns = self.sample.columns if self._count_names(row) else self.sample.columns[:1]
+        are_words = all(shape_of(cell) == "word" and not _MISSING.fullmatch(cell) for cell in row)
+        return are_words and any(c.shape != "word" for c in columns) and not self._has_data(row)
 
     def commented_header(self, row: list[str]) -> list[str] | None:
         """NumPy's savetxt writes the names after "# ". But "# gold labels" is one name."""

@@ -15,6 +15,7 @@ from leaderboard.formats.text import Content
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.zip)?$", re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(\?xml|mteval|dataset|(ref|src|tst)set)\b")
 _KEYED_ROW = re.compile(r"(?=[^\s,;]{0,99}\d)[^\s,;]{1,100}[,;](?![\s\d])")
+_NUMBERED_LINE = re.compile(r"[\[(]?(\d{1,9})[.:)\]]? ")
 _MOST_TITLE_LINES = 3
 _ENOUGH_IDS = 5
 
@@ -68,6 +69,13 @@ def _check_is_plain(content: Content) -> None:
         raise InputError(
             f"{name}: with '|||' between its fields, this is a list of best translations. Write "
             "only the text of each segment's best, on a line of its own."
+        )
+    numbers = [int(found[1]) for line in lines if (found := _NUMBERED_LINE.match(line))]
+    is_counted = sorted(numbers) in (list(range(first, first + len(lines))) for first in (0, 1))
+    if len(lines) >= _ENOUGH_IDS and is_counted:
+        raise InputError(
+            f"{name}: the lines are numbered. Put a tab after each number; if they are words of "
+            "the texts, give the texts as a JSON list."
         )
     if lines and _MARKUP.match(lines[0]) and any("<seg" in line for line in lines):
         raise InputError(

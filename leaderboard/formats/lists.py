@@ -7,7 +7,7 @@ import warnings
 from contextlib import suppress
 
 _BRACKETS = re.compile(
-    r"(?:c|list)\((.*)\)|(?:\w+\()?[\[({](.*?)[\])}](?:(?:, \w+=[^()]*)?\))?"
+    r"(?:c|list)\((.*)\)|(?:\w+\()?[\[({](.*?)[\])}](?:(?:, \w{1,20}=[^()]{0,100})?\))?"
     r"|set\(\)|character\(0\)",
     re.DOTALL,
 )

@@ -144,7 +144,7 @@ def _is_mostly_utf8(data: bytes) -> bool:
     """Also with a bad byte, for which the detector would answer Windows-1252 and garble all."""
     lenient = data.decode(errors="ignore")
     accents = len(lenient) - len(lenient.encode("ascii", "ignore"))
-    return accents >= len(data) - len(lenient.encode()) and not data.startswith(_WIDE_MARKS)
+    return 4 * accents >= len(data) - len(lenient.encode()) and not data.startswith(_WIDE_MARKS)
 
 
 def _line_at(data: bytes, position: int) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from leaderboard.errors import AmbiguousColumnError, InputError
 from leaderboard.formats.header import is_prose, shape_of, share_distinct
+from leaderboard.formats.lists import split_list
 from leaderboard.formats.names import (
     Role,
     find_key,
@@ -29,7 +30,7 @@ from leaderboard.reading.labels import label_finder
 _COUNTERS = ("index", "idx", "row")
 _PLAINEST = ("label", "labels", "score")
 _SURELY_GOLD = re.compile(r"gold|tru(e|th)|actual", re.IGNORECASE)
-_PERCENT = re.compile(r"-?[\d.,]+ ?%")
+_WORDED_NUMBER = re.compile(r"[^\W\d][^\d]{0,40} -?[\d.,]+|-?[\d.,]+ ?(%|/ ?\d+)")
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,16 @@ class Columns:
                 if code is not None:
                     found[code] = at
         return found
+
+    def score_lists(self, labels: int) -> list[int]:
+        """The columns whose every cell is a list with a number for each label."""
+
+        def is_vector(cell: str) -> bool:
+            entries = split_list(cell) or ()
+            return len(entries) == labels > 1 and all(map(is_number, entries))
+
+        unexplained = self.having(None, "score", "probability")
+        return [at for at in unexplained if all(map(is_vector, self.sample(at)))]
 
     def gold_ids(self, values_needed: bool) -> int | None:
         """The column named as ids; else the first whose cells are all different."""
@@ -275,12 +286,12 @@ class Columns:
     def is_raw_output(self, column: int) -> bool:
         """Whether a column that the gold lacks could be the answer, in a form that is not read."""
         name, cells = self.names[column], self.sample(column)
-        if find_key([name], self.gold.names) or self.roles[column] not in (None, "label", "score"):
+        if find_key([name], self.gold.names) or self.roles[column] == "probability":
             return False
-        if hints_at_output(name):
-            return True
+        if hints_at_output(name) or self.roles[column] == "text":
+            return hints_at_output(name)
         if self.expect.kind == "number":
-            return all(map(_PERCENT.fullmatch, cells))
+            return all(map(_WORDED_NUMBER.fullmatch, cells)) and len(set(cells)) > 1
         worded = (re.findall(r"\w+", cell[:1000]) for cell in cells)
         mentions = sum(self.expect.share_of_values(words) > 0 for words in worded)
         return any(" " in cell for cell in cells) and mentions > 0.9 * len(cells)
@@ -359,7 +370,11 @@ def _role(name: str, whole: Role | None) -> Role | None:
     role = whole or role_of(name)
     if role == "prediction" and not whole:
         return "text" if role_of(words_of(name)[-1]) == "text" else None
-    return None if role == "other" and re.search(r"(run|team|seed)\W?_?\d", name.lower()) else role
+    return (
+        None
+        if role == "other" and re.search(r"(run|team|seed|epoch)\W?_?\d", name.lower())
+        else role
+    )
 
 
 def _is_prediction(name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -149,13 +150,18 @@ class GoldTable(TableReader):
         return self.cells_of(column)
 
     def cells_of(self, column: int) -> Cells:
-        """An ignored row may hold anything, so it borrows the value of a row that is scored."""
-        cells, parts = super().cells_of(column), self._parts
+        table, ids = self._scored
+        return Cells(table, column, self.problems, ids)
+
+    @cached_property
+    def _scored(self) -> tuple[Table, Ids | None]:
+        """An ignored row may hold anything, so it borrows the values of a row that is scored."""
+        parts = self._parts
         if parts is None or "ignored" not in parts.names or len(parts.names) == 1:
-            return cells
+            return self.table, self.ids
         is_ignored, rows = parts.codes == parts.names.index("ignored"), np.arange(len(self.table))
         rows[is_ignored] = np.resize(rows[~is_ignored], int(is_ignored.sum()))
-        return replace(cells, table=self.table.take(rows), ids=self.ids and self.ids.take(rows))
+        return self.table.take(rows), self.ids and self.ids.take(rows)
 
     def _check_first_zero(self) -> None:
         """pandas heads an unnamed column with 0, which then stands apart from the values."""
@@ -164,9 +170,9 @@ class GoldTable(TableReader):
             return
         if table.columns[0][0] != "0":
             return
-        below = read_numbers(table.columns[0][1:]).values
+        below = np.nan_to_num(read_numbers(table.columns[0][1:]).values)
         counts_on = below.min() == 1 and len(np.unique(below)) == len(below)
-        if below.min() > 0 and not counts_on:
+        if below.all() and not (counts_on or (below % 1).any()):
             raise InputError(
                 f"{table.name}, {table.place(0)}: the only 0 could be the header that pandas "
                 "writes. If it is, delete it in every file; if it is a value, give --gold-column 1."

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leaderboard.errors import InputError
+from leaderboard.errors import AmbiguousColumnError, InputError
+from leaderboard.formats.lists import split_list
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import quoted
 from leaderboard.formats.sources import Source
+from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
@@ -25,6 +27,7 @@ from leaderboard.metrics.classes import (
 from leaderboard.metrics.details import Details, confusion_matrix, score_classes
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_labels, is_plain
+from leaderboard.reading.columns import choices
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
 from leaderboard.reading.options import ReadingOptions
@@ -76,7 +79,41 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
     if (matrix := _read_class_scores(table)) is not None:
         table.table.note(_LIKELIEST)
         return table.finish(matrix.argmax(axis=1))
-    return table.finish(table.cells().labels(gold.labels, options.unknown_labels == "wrong"))
+    is_open, cells = table.value_column is None, table.cells()
+    codes = cells.labels(gold.labels, options.unknown_labels == "wrong")
+    if is_open and table.columns.could_be_gold(cells.column):
+        _check_follow_scores(table, cells.column, codes)
+    return table.finish(codes)
+
+
+def _check_follow_scores(table: PredictionTable, column: int, codes: Integers) -> None:
+    """Labels that are not the best by the scores beside them may be the gold, left in the file."""
+    columns, count = table.columns, len(table.gold.labels)
+    rows = slice(None, None, len(codes) // 1000 + 1)
+    wide = list(columns.of_labels(table.gold.labels).values())
+    found = (
+        {wide[0]: [columns.table.columns[at][rows] for at in wide]} if len(wide) == count else {}
+    )
+    for at in columns.score_lists(count):
+        lists = (split_list(cell) or () for cell in columns.table.columns[at][rows])
+        found[at] = list(map(Strings.of, zip(*lists, strict=False)))
+    for at, cells in found.items():
+        scores = np.array([read_numbers(each).values for each in cells])
+        if len(scores) != count or not np.isfinite(scores).all():
+            continue
+        # The scores may be in any order of the labels, and may tie.
+        is_best = scores == scores.max(axis=0)
+        if not all(
+            is_best[:, codes[rows] == c].all(axis=1).any()
+            for c in set(codes[rows].tolist()) - {count}
+        ):
+            raise AmbiguousColumnError(
+                f"{table.table.name}: the labels in column {table.table.title(column)} do not "
+                f"follow the scores in {table.table.title(at)}, so they may be the gold. If they "
+                "are the predictions, name their column with --prediction-column.",
+                table.option,
+                choices(table.table, [column]),
+            )
 
 
 def _read_class_scores(table: PredictionTable) -> Floats | None:

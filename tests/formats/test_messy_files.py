@@ -9,7 +9,11 @@ import leaderboard
 from tests.outside import ROOT
 from tests.tasks.tables import refusal, scores
 
-CASES = json.loads((ROOT / "tests" / "data" / "messy-files.json").read_text(encoding="utf-8"))
+CASES = [
+    case
+    for name in ("messy-files.json", "misread-files.json")
+    for case in json.loads((ROOT / "tests" / "data" / name).read_text(encoding="utf-8"))
+]
 
 
 def write(file, folder):
@@ -25,8 +29,11 @@ def test_messy_file(case, tmp_path):
     if "error_mentions" in expect:
         message = refusal(leaderboard.compare, *files, task=case["task"])
         assert all(mention in message for mention in expect["error_mentions"]), message
-    else:
+        return
+    try:
         board = leaderboard.compare(*files, task=case["task"], metrics=[expect["metric"]])
-        assert scores(board, "system") == pytest.approx(
-            {expect["metric"]: expect["value"]}, abs=1e-9
-        )
+    except leaderboard.InputError:
+        if expect.get("or_refusal"):
+            return
+        raise
+    assert scores(board, "system") == pytest.approx({expect["metric"]: expect["value"]}, abs=1e-9)

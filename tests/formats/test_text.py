@@ -34,9 +34,9 @@ def test_text_may_open_like_a_binary_file(opening):
 @pytest.mark.parametrize(
     ("data", "mention"),
     [
-        ("渡轮中午离开港口。\n她种了三棵梨树。\n".encode("gbk"), "neither Unicode nor"),
+        ("渡轮中午离开港口。\n她种了三棵梨树。\n".encode("gbk"), "as UTF-8"),
         ("Паром уходит в полдень.\nОна посадила три груши.\n".encode("cp1251"), "neither"),
-        ("フェリーは正午に港を出ます。\n".encode("shift_jis"), "neither"),
+        ("フェリーは正午に港を出ます。\n".encode("shift_jis"), "as UTF-8"),
         ("Prom odpływa w południe, a pociąg się spóźnił.\n".encode("cp1250"), "neither"),
         (GERMAN.encode() + b"caf\xe9 au lait\n" + GERMAN.encode(), "line 6: not valid UTF-8"),
     ],

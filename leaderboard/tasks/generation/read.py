@@ -30,6 +30,12 @@ _OUTPUTS = (
 )
 _INPUTS = ("source", "src", "input", "inputs", "prompt", "question", "article", "document")
 _EITHER = ("translation", "summary", "answer", "answers", "caption", "output", "label", "value")
+# A whole cell, or the texts of SQuAD's answers in one.
+_PRINTED = re.compile(
+    r"""^(?:\{'text': (?:array\()?)?((?:\[|c?\()(?=['"\]]).*?[\])])"""
+    r"""(?:$|,\s+(?:dtype=object\), )?'answer_start')""",
+    re.DOTALL,
+)
 _TEXTS = Expectation("text", names=(*_REFERENCES, *_OUTPUTS, *_INPUTS, *_EITHER, "text"))
 
 
@@ -131,12 +137,14 @@ def _references(reader: TableReader) -> list[tuple[str, ...]]:
 
 
 def _values(table: Table, column: int) -> Sequence[Any]:
-    """pandas writes a column of lists as Python prints them."""
+    """pandas prints a column of lists as Python does. R leaves a list of one as its entry."""
     cells = table.values(column)
-    if table.delimiter is None or not all(cell[:1] in "[(" or cell[:2] == "c(" for cell in cells):
+    if table.delimiter is None or not all(isinstance(cell, str) for cell in cells):
         return cells
-    lists = [quoted_list(cell) if cell[1:2] in "'\"](" else None for cell in cells]
-    return cells if None in lists else lists
+    lists = [quoted_list(found[1]) if (found := _PRINTED.match(c)) else None for c in cells]
+    if None in lists and not any(cell.startswith('c("') for cell in cells):
+        return cells
+    return [cell if texts is None else texts for cell, texts in zip(cells, lists, strict=True)]
 
 
 def _texts(reader: TableReader, candidates: Candidates) -> list[str]:

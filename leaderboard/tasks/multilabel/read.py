@@ -1,6 +1,5 @@
 """Reads a set of labels per item: as a list, as delimited text, or as one number per label."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -117,28 +116,18 @@ def _holds_sets(columns: Columns, at: int) -> bool:
 
 def _check_not_joined(labels: tuple[str, ...], name: str) -> None:
     for label in labels:
-        if len(parts := re.split(JOINERS, label)) > 1 and all(parts) and set(parts) & set(labels):
+        parts = split_labels(label, JOINERS)
+        if len(parts) > 1 and not set(parts).isdisjoint(labels):
             raise InputError(
                 f"{name}: {quoted(label)} could be one label or several. List the labels with "
                 "--labels."
             )
 
 
-def _score_lists(columns: Columns, count: int) -> list[int]:
-    """The columns whose every cell is a list with a number for each label."""
-
-    def is_vector(cell: str) -> bool:
-        entries = split_list(cell) or ()
-        return len(entries) == count > 1 and all(map(is_number, entries))
-
-    unexplained = columns.having(None, "score", "probability")
-    return [at for at in unexplained if all(map(is_vector, columns.sample(at)))]
-
-
 def _read_scored_lists(table: PredictionTable, cells: Cells) -> Items | None:
     """Zero-shot classifiers list every label for each item, and their scores in the same order."""
     labels = table.gold.labels
-    if not (scored := _score_lists(table.columns, len(labels))):
+    if not (scored := table.columns.score_lists(len(labels))):
         return None
     finder = label_finder(labels)
     orders = [[finder.find(text) for text in split_list(cell) or ()] for cell in cells.strings]
@@ -151,7 +140,7 @@ def _read_scored_lists(table: PredictionTable, cells: Cells) -> Items | None:
     if vectors is None:
         raise InputError(f"{table.table.name}: give each item one score for each of its labels.")
     vectors = np.take_along_axis(vectors, np.argsort(np.array(orders)), axis=1)
-    is_outside = ((vectors < 0) | (vectors > 1)).any(axis=1)
+    is_outside = (vectors.min(axis=1) < 0) | (vectors.max(axis=1) > 1)
     return sets_of_matrix(_cut(vectors, is_outside, scores, table.options))
 
 
@@ -366,7 +355,7 @@ def _check_no_other_answer(table: PredictionTable, taken: list[int]) -> None:
         if columns.has_fractions(at) or _holds_indicators(columns, at)
     }
     twins = [next((at for at in keys if name_key(label) in keys[at]), -1) for label in labels]
-    rivals = _score_lists(columns, len(labels)) + [
+    rivals = columns.score_lists(len(labels)) + [
         at
         for at in free
         if columns.is_raw_output(at)

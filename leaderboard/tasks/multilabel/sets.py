@@ -13,12 +13,12 @@ from leaderboard.inference.arrays import Booleans, Integers, Items
 # In order of preference, since labels hold commas more often than semicolons, and spaces oftenest.
 SEPARATORS = (r"[;|\t]", r"[,;|\t]", r"[,;|\s]")
 # Marks that join labels in some files, and are part of a label in others.
-JOINERS = r"\s*[#+/&]\s*"
+JOINERS = r"[#+/&:]"
 
 
 def split_labels(cell: str, separator: str) -> list[str]:
     """The labels in delimited text, a JSON list, or a printed list, tuple, set or array."""
-    if (labels := split_list(cell)) is not None:
+    if (labels := split_list(cell.strip())) is not None:
         return labels
     return [label for part in re.split(separator, cell) if (label := part.strip().strip('"'))]
 

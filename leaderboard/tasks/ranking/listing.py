@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from leaderboard.errors import InputError
 from leaderboard.formats.lists import is_list, split_list
 from leaderboard.formats.names import find_key, role_of, whole_role
-from leaderboard.formats.numbers import is_number
+from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import Problems, listed, quoted
 from leaderboard.formats.sources import Source
@@ -171,9 +172,24 @@ def _score_column(table: Table, query: int | None, document: int | None) -> int 
             and all(map(is_number, table.sample(at)))
             and len(set(table.sample(at))) > 1
         ]
+        rank = _named(table, _RANK)
+        if (
+            query is not None
+            and rank is not None
+            and rank != score
+            and _disagree(table, query, rank, rivals[0])
+        ):
+            rivals.append(rank)
     if len(rivals) > 1:
         raise ambiguity(table, rivals, "scores", _option(is_run=True))
     return rivals[0] if rivals else None
+
+
+def _disagree(table: Table, query: int, rank: int, score: int) -> bool:
+    """Whether a document that is ranked lower has a higher score."""
+    ranks, scores = (read_numbers(table.columns[at]).values.tolist() for at in (rank, score))
+    rows = sorted(zip(table.columns[query], ranks, (-score for score in scores), strict=True))
+    return any(above[0] == below[0] and above[2] > below[2] for above, below in pairwise(rows))
 
 
 def _option(is_run: bool) -> str:

@@ -23,7 +23,8 @@ from leaderboard.tasks.ranking.listing import Listing, read_listing
 _HIGHEST_GRADE = 10**9
 _FORMS = re.compile(
     r"(?P<float>\d+\.0+|\d(\.\d+)?[eE]\+\d+)|(?P<padded>0\d+)|(?P<whole>\d+)"
-    r"|(?P<printed>b?['\"\[(].*|tensor\(.*|np\..*)|(?P<other>.*)",
+    r"|(?P<printed>b?['\"\[(].*|tensor\(.*|np\..*)"
+    r"|(?P<joined>([^\s,;|\d]*+\d[^\s,;|]*+[\s,;|]++)+[^\s,;|\d]*+\d[^\s,;|]*+)|(?P<other>.*)",
     re.DOTALL,
 )
 
@@ -153,13 +154,13 @@ def _forms(documents: Iterable[str]) -> dict[str, str]:
 def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
     """An id that a program respelt matches nothing, just as an unjudged document does."""
     forms = _forms(run.documents[:100_000])
-    odd = [forms[form] for form in ("float", "printed") if form in forms.keys() - judged]
+    odd = [forms[form] for form in ("float", "printed", "joined") if form in forms.keys() - judged]
     if ("padded" in judged, "padded" in forms) == (True, False) and "whole" not in judged:
         odd += [forms["whole"]] if "whole" in forms else []
     if odd:
         raise InputError(
             f"{run.table.name}: the document {quoted(odd[0])} is not spelt as the collection's "
-            "ids are. Read and write the ids as text, without changing them."
+            "ids are. Write each id as text, unchanged and on its own."
         )
 
 

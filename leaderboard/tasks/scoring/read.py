@@ -190,7 +190,9 @@ def _check_not_confidence(table: PredictionTable, chosen: int, scores: Floats) -
     columns, (negative, positive) = table.columns, table.gold.labels
     is_high = any(top / 2 <= scores.min() <= scores.max() <= top for top in (1, 100))
     is_called = not {"confidence", "conf"}.isdisjoint(words_of(columns.names[chosen]))
-    for column in columns.having("label", "prediction", None) if is_high or is_called else ():
+    for column in (
+        columns.having("label", "prediction", "score", None) if is_high or is_called else ()
+    ):
         codes, decisions = table.table.columns[column].factorise()
         if len(decisions) == 2:  # No threshold on these scores gives these decisions.
             one, other = scores[codes == 0], scores[codes == 1]

@@ -1,0 +1,258 @@
+"""Other files of the kinds in misread-files.json, and their neighbours that must still be read."""
+
+import io
+import json
+import zipfile
+
+import pytest
+
+import leaderboard
+from leaderboard.errors import AmbiguousColumnError
+from leaderboard.formats.sources import File
+from tests.tasks.tables import items, read, read_gold, refusal, scores, workbook, zipped
+from tests.tasks.texts import Split
+
+ROWS = range(12)
+PETS = ["cat", "dog", "owl"] * 4
+OUTPUT = PETS[1:] + PETS[:1]
+NUMBERS = [n / 16 + 0.125 for n in ROWS]
+QRELS = "q1 0 d1 1\nq1 0 d2 0\nq2 0 d3 1\n"
+
+
+def table(header, row, rows=ROWS):
+    lines = (
+        row.format(n=n, g=PETS[n], p=OUTPUT[n], x=NUMBERS[n], y=1 - NUMBERS[n], odd=n % 2)
+        for n in rows
+    )
+    return "".join(f"{line}\n" for line in (header, *lines) if line)
+
+
+LABELS, PRICES, BINARY = (
+    table("id,label", "a{n},{g}"),
+    table("id,price", "a{n},{y}"),
+    table("id,label", "a{n},{odd}"),
+)
+
+
+@pytest.mark.parametrize(
+    ("task", "gold", "header", "row"),
+    [
+        ("classification", LABELS, "id,label,model_prediction", "a{n},{g},{p}"),
+        ("classification", LABELS, "id,label,note", "a{n},{p},It is a {p} for sure {n}"),
+        ("classification", LABELS, "id,parsed,response", "a{n},{p},It is a {p}"),
+        ("classification", LABELS, "Who,What\nsample_id,label", "a{n},{p}"),
+        ("classification", LABELS, "Item,Label\nsample,animal", "a{n},{p}"),
+        ("regression", PRICES, "id,price,predicted_price", "a{n},{y},{x}"),
+        ("regression", PRICES, "id,price,inference_time", "a{n},{x},{y}"),
+        ("regression", PRICES, "# id pred true", "a{n} {x} {y}"),
+        ("regression", PRICES, "# id,pred,true", "a{n},{x},{y}"),
+        ("scoring", BINARY, "id,label,bert", "a{n},{odd},{x}"),
+        ("scoring", BINARY, "id,.pred_0,.pred_1", "a{n},{y},{x}"),
+        ("scoring", BINARY, "id,0_pred_proba,1_pred_proba", "a{n},{y},{x}"),
+        ("scoring", BINARY, "id,rawPrediction,probability", 'a{n},"[-{x},{x}]","[{y},{x}]"'),
+        ("scoring", BINARY, "id,label,probs", 'a{n},{odd},"tensor([{y}, {x}])"'),
+    ],
+)
+def test_the_column_that_is_meant(task, gold, header, row):
+    expected = OUTPUT if task == "classification" else NUMBERS
+    assert read(gold, table(header, row), task)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("task", "gold", "header", "row", "columns"),
+    [
+        ("classification", LABELS, "id,label,gpt4", "a{n},{g},It is a {p}.", ("label", "gpt4")),
+        ("classification", BINARY, "id,label,run2", "a{n},{odd},1", ("label", "run2")),
+        ("classification", BINARY, "id,label,p0,p1", "a{n},{odd},{y},{x}", ("label",)),
+        ("classification", BINARY, "id,label,logits", "a{n},{odd},[{y} {x}]", ("label",)),
+        ("regression", PRICES, "id,price,gpt4", "a{n},{y},{odd}/5", ("price", "gpt4")),
+        ("ranking", QRELS, "qid,docno,score,rank", "q1,d{n},{odd},{n}", ("score", "rank")),
+        ("regression", PRICES, "id,price,pred_std", "a{n},{x},{y}", ("price", "pred_std")),
+        ("regression", PRICES, "id,price,reply", "a{n},{y},About {x}", ("price", "reply")),
+        ("scoring", BINARY, "id,prediction,latency", "a{n},{odd},{x}", ("prediction", "latency")),
+        ("scoring", BINARY, "id,verdict,confidence", "a{n},C{odd},{x}", ("confidence",)),
+        ("tagging", "a\tN\nb\tV\n", "word\tbert_pred\ttag", "a\tN\tV", ("bert_pred", "tag")),
+        ("ranking", QRELS, "qid,docno,score,bm25", "q1,d{n},{odd},{x}", ("score", "bm25")),
+    ],
+)
+def test_a_doubt_names_its_option_and_columns(task, gold, header, row, columns):
+    with pytest.raises(AmbiguousColumnError) as raised:
+        Split(task, gold).read(table(header, row))
+    assert (raised.value.option, raised.value.columns) == ("prediction_column", columns)
+
+
+def test_labels_that_follow_their_scores_are_predictions():
+    system = table("id,label,logits", "a{n},{odd},[0.5 {odd}]")
+    assert read(BINARY, system)[0] == ["0", "1"] * 6
+
+
+@pytest.mark.parametrize("form", ["{n}. A {p}", "[{n}] A {p}", "{n}: A {p}"])
+def test_numbered_lines_are_not_scored_with_their_numbers(form):
+    assert "numbered" in refusal(Split("generation", PETS).read, table("", form))
+
+
+def test_the_golds_column_is_not_chosen_for_a_word_or_against_the_predictions():
+    assert "'price', 'ref_len'" in refusal(
+        read_gold, table("id,price,ref_len", "a{n},{y},{n}"), "regression"
+    )
+    gold, system = table("id,value,price", "a{n},{x},{y}"), table("id,price", "a{n},{x}")
+    assert "--gold-column" in refusal(read, gold, system, "regression")
+    assert read(gold, system, "regression", gold_column="price")[0] == NUMBERS
+
+
+@pytest.mark.parametrize(
+    "form", ["[{} {} {}]", "[{}. {}. {}.]", "array([{}, {}, {}])", "tensor([{}, {}, {}], dtype=x)"]
+)
+@pytest.mark.parametrize("id_", ["", "a{n} ", "a{n},", "a{n}\t"])
+def test_printed_rows_of_marks(form, id_):
+    marks = [[int(n % 3 == 0), int(n % 3 == 1), n % 2] for n in ROWS]
+    gold = {f"a{n}": row for n, row in enumerate(marks)} if id_ else marks
+    system = "".join(id_.format(n=n) + form.format(*row) + "\n" for n, row in enumerate(marks))
+    assert read(gold, system, "multilabel")[0] == read(gold, gold, "multilabel")[0]
+
+
+def test_joined_labels_are_split_once_they_are_listed():
+    gold = "id,labels\na1,joy\na2,joy+fear\na3,fear\n"
+    assert "--labels" in refusal(read_gold, gold, "multilabel")
+    assert read(gold, gold, "multilabel", labels=["joy", "fear"])[0][1] == {"joy", "fear"}
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        "qid,docs\nq1,['d2' 'd1']\nq2,['d3']\n",
+        "qid,docs\nq1,d2;d1\nq2,d3;d4\n",
+        [{"qid": "q1", "gold": ["d1"], "top": ["d2", "d1"]}, {"qid": "q2", "top": ["d3"]}],
+        [
+            {"qid": "q1", "docs": ["d1", "d2"], "distances": [0.5, 0.25]},
+            {"qid": "q2", "docs": ["d3"], "distances": [0.5]},
+        ],
+        {"q1": {"d1": 1.007, "d2": 950}, "q2": {"d3": 12.125}},
+    ],
+)
+def test_runs(run):
+    assert Split("ranking", QRELS).score(run, "mrr") == 0.75
+
+
+def test_respelt_documents_are_refused_whatever_the_grades():
+    for grade in "01":
+        split = Split("ranking", f"q1 0 007 1\nq1 0 008 {grade}\n")
+        assert "'7'" in refusal(split.read, {"q1": ["7", "8"]})
+    assert "'d2 d1'" in refusal(Split("ranking", QRELS).read, {"q1": "d2 d1"})
+    assert Split("ranking", "q1 0 7.0 1\n").score({"q1": ["8.0", "7.0"]}, "mrr") == 0.5
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("['x', 'y z']", "['w']"),
+        ('c(""x"", ""y z"")', "w"),
+        ("{'text': ['x', 'y z'], 'answer_start': [1, 2]}", "{'text': [], 'answer_start': []}"),
+    ],
+)
+def test_lists_of_texts_in_cells(cells):
+    gold = 'id,references\na1,"{}"\na2,"{}"\n'.format(*cells)
+    assert Split("generation", gold).score("id,pred\na1,['y z']\na2,['v']\n", "exact_match") == 0.5
+
+
+@pytest.mark.parametrize("name", ["index", "row", "line"])
+def test_row_numbers_under_a_name_are_no_ids(name):
+    gold = table("id,label", "{n},{g}", ROWS[::-1])
+    assert "order" in refusal(read, gold, table(f"{name},label", "{n},{p}"))
+    own = table(f"{name},label", "{n},{g}", ROWS[::-1])
+    assert read(own, table(f"{name},label", "{n},{p}"))[0] == OUTPUT[::-1]
+
+
+def test_file_names_in_the_order_of_text_are_refused_where_the_gold_has_no_ids():
+    system = table("image,label", "{n}.png,{p}", sorted(ROWS, key=str))
+    assert "order" in refusal(read, PETS, system)
+
+
+def test_blank_lines_at_the_same_places_shift_nothing():
+    text = "1.5\n\n2.5\n3.5\n"
+    assert read(text, text, "regression")[0] == read(text, "1.5\n2.5\n3.5", "regression")[0]
+
+
+def test_a_first_zero_is_a_value_once_the_column_is_named():
+    gold = "0\n" + "3\n5\n" * 6
+    assert "header" in refusal(read_gold, gold, "regression")
+    assert len(read_gold(gold, "regression", gold_column=1)) == 13
+    assert len(read_gold(table("", "{n}"), "regression")) == 12
+
+
+def test_a_dash_is_in_doubt_only_beside_two_labels():
+    assert read_gold(["-", "x", "-"]).labels == ("-", "x")
+    assert "'?'" in refusal(read_gold, ["?", "x", "y"])
+    assert len(read_gold(["?", "x", "y"], labels=["?", "x", "y"])) == 3
+
+
+@pytest.mark.parametrize("last", ["note 17", "source", "time"])
+def test_a_last_row_with_an_items_form_is_an_item(last):
+    assert items(read_gold(f"{BINARY}{last},1\n"))[-1] == (last, "1")
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_stray_carriage_return_ends_no_segment(end):
+    split = Split("generation", ["a b", "c d", "e f"])
+    assert split.read(f"a\rb{end}c d{end}e f{end}").values.tolist() == ["a\rb", "c d", "e f"]
+    assert split.score("a b\rc d\re f\n", "exact_match") == 1
+
+
+def test_formulas_at_the_start_of_lines_are_text():
+    text = "".join(f"{word} is a gas\n" for word in ("H2O", "CO2", "NH3", "CH4", "O2", "N2O"))
+    assert Split("generation", text).gold.values[0] == ("H2O is a gas",)
+
+
+@pytest.mark.parametrize("value", ["", "-1"])
+@pytest.mark.parametrize("task", ["classification", "scoring", "regression"])
+def test_ignored_rows_have_no_part_in_labels_or_baselines(task, value):
+    scored = table("id,label,Usage", "a{n},{odd},Public", range(11))
+    ignored = "".join(f"b{n},{value},Ignored\n" for n in range(15))
+
+    def board(gold):
+        file = File("gold.csv", gold.encode())
+        found = leaderboard.compare(file, {}, task=task, train=file, resamples=199)
+        return {row["name"]: scores(found, row["name"]) for row in found.to_dict()["rows"]}
+
+    assert board(scored + ignored) == board(scored)
+
+
+def test_numbers_of_workbooks_and_json_rows_are_not_in_doubt_but_their_texts_are():
+    rows = [("a1", 950), ("a2", 1.007), ("a3", 12.125)]
+    for given in (workbook(s=rows), json.dumps(rows), rows):
+        assert items(read_gold(given, "regression")) == rows
+    texts = workbook(s=[(id_, str(number)) for id_, number in rows])
+    assert "thousands" in refusal(read_gold, texts, "regression")
+
+
+def test_a_strict_workbook_is_refused_as_one():
+    with zipfile.ZipFile(io.BytesIO(workbook(s=[("id", "label"), ("a1", "x")]))) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    usual = b"schemas.openxmlformats.org/spreadsheetml/2006/main"
+    strict = {
+        n: p.replace(usual, b"purl.oclc.org/ooxml/spreadsheetml/main") for n, p in parts.items()
+    }
+    assert "Strict Open XML" in refusal(read_gold, zipped(strict))
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (r'"say \"no\", 5\""', 'say "no", 5"'),
+        (r'"C:\dir\"', "C:\\dir\\"),
+        (r'"a \""b\"""', r"a \"b\""),
+    ],
+)
+def test_a_backslash_escapes_a_quote_only_where_nothing_else_fits(cell, text):
+    gold = read_gold(f'id,text,label\na1,{cell},"x"\na2,{cell},"y"\n')
+    assert gold.texts.tolist() == [text, text]
+
+
+def test_a_spans_word_is_checked_only_where_it_shows_a_shift():
+    split = Split("spans", [{"text": "Ms Müller left", "spans": [[3, 9, "PER"]]}] * 2)
+
+    def system(start, word):
+        return [[{"start": start, "end": start + 6, "label": "PER", "word": word}]] * 2
+
+    assert split.score(system(3, "muller")) == split.score(system(3, "[UNK]")) == 1
+    assert "'Müller'" in refusal(split.read, system(4, "Müller"))
