@@ -196,9 +196,18 @@ class Evaluation:
         self, runs: Sequence[Sequence[Predictions]], chosen: Sequence[SliceKey] | None = None
     ) -> list[SliceScore]:
         """Of one row, by itself. By default on each column's largest."""
+        return self.compare_slices([(Candidate(0, ""), runs)], chosen).get(0, [])
+
+    def compare_slices(
+        self,
+        rows: Iterable[tuple[Candidate, Sequence[Sequence[Predictions]]]],
+        chosen: Sequence[SliceKey] | None = None,
+    ) -> dict[int, list[SliceScore]]:
+        """By row id, with each entry's differences from the baselines among them."""
         scorer = SliceScorer(self.test_set, chosen)
-        measured = [scorer.measure(self._run(files)) for files in runs]
-        return scorer.score([(Candidate(0, ""), measured)]).get(0, [])
+        return scorer.score(
+            [(row, [scorer.measure(self._run(files)) for files in runs]) for row, runs in rows]
+        )
 
     def measure_slices(self, *files: Predictions) -> SlicedRun:
         return self.slice_scorer.measure(self._run(files)) if self.gold.slices else []

@@ -1,10 +1,10 @@
 """Several systems' scores on each slice of a split."""
 
-from collections import defaultdict
 from operator import attrgetter
 
 from typing_extensions import TypedDict
 
+from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import (
     BoardData,
     Row,
@@ -15,13 +15,9 @@ from leaderboard.formats.problems import counted
 from leaderboard.reports.charts.strips import Strip, Strips, interval_chart
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.numbers import decimals_for, write_interval, write_level, write_score
+from leaderboard.reports.slices import Scored, group_by_slice, slice_name, slices_table
 from leaderboard.reports.table import (
-    Cell,
-    Column,
     TextTable,
-    interval_columns,
-    number_column,
-    text_column,
 )
 from leaderboard.services.analyses.base import (
     Analysis,
@@ -73,11 +69,12 @@ def read_slices(
     chosen = candidates if asked.rows else candidates[:_USUAL_ROWS]
     every = list_slices(opened.evaluation.test_set)
     shown, page, pages = one_page(every, asked.page, _PAGE_SIZE)
-    sliced = [
-        SlicedRow(row=row, slices=slices)
+    files = (
+        (Candidate(row["id"], row["name"], row["kind"]), opened.predictions(row["id"]))
         for row in chosen
-        if (slices := opened.evaluation.slices(opened.predictions(row["id"]), shown))
-    ]
+    )
+    scores = opened.evaluation.compare_slices(files, shown)
+    sliced = [SlicedRow(row=row, slices=scores[row["id"]]) for row in chosen if row["id"] in scores]
     notices = [] if sliced else ["No row has predictions for every item, which slices need."]
     if len(chosen) < len(candidates):
         notices.append(f"These are the best {len(chosen)} of {len(candidates)} rows.")
@@ -95,35 +92,8 @@ def _obstacle(opened: OpenBoard) -> str | None:
     return None
 
 
-Scored = list[tuple[Row, SliceScore]]
-
-
-def slices_table(slices: Slices, raw: bool = False) -> TextTable:
-    board, groups = slices["board"], _by_slice(slices)
-    definition, decimals = board["definitions"][board["metrics"][0]], decimals_for(board)
-    cells = []
-    for group in groups:
-        values = [each["score"]["value"] for _, each in group]
-        pick = max if definition["higher_is_better"] else min
-        best = write_score(pick((v for v in values if v is not None), default=None), decimals)
-        texts = [write_score(value, decimals) for value in values]
-        cells += [
-            Cell(t, v, bold=v is not None and t == best) for t, v in zip(texts, values, strict=True)
-        ]
-    lines = [line for group in groups for line in group]
-    columns = [
-        text_column("Slice", (_name(each) for _, each in lines)),
-        number_column("Items", (each["items"] for _, each in lines)),
-        text_column("System", (row_label(row) for row, _ in lines)),
-        text_column("Team", (row["team"] for row, _ in lines)),
-        (Column(definition["title"], numeric=True), cells),
-        *interval_columns([each["score"] for _, each in lines], board["alpha"], decimals, raw=raw),
-    ]
-    caption = (
-        f"{definition['title']} by slice, the best of each in bold. The intervals are not "
-        "corrected for the number of slices, so read them as leads, not as findings."
-    )
-    return TextTable.of_columns(columns, caption)
+def _table(slices: Slices, raw: bool = False) -> TextTable:
+    return slices_table(slices["board"], _by_slice(slices), raw)
 
 
 def _charts(slices: Slices) -> list[Strips]:
@@ -145,7 +115,7 @@ def _charts(slices: Slices) -> list[Strips]:
 
     return [
         interval_chart(
-            _name(group[0][1]),
+            slice_name(group[0][1]),
             [strip(*line) for line in group],
             head=("System", title),
             description=f"{counted(group[0][1]['items'], 'item')}, "
@@ -156,15 +126,7 @@ def _charts(slices: Slices) -> list[Strips]:
 
 
 def _by_slice(slices: Slices) -> list[Scored]:
-    groups: defaultdict[tuple[str, str], Scored] = defaultdict(list)
-    for sliced in slices["rows"]:
-        for each in sliced["slices"]:
-            groups[each["column"], each["slice"]].append((sliced["row"], each))
-    return list(groups.values())
-
-
-def _name(sliced: SliceScore) -> str:
-    return f"{sliced['column']}: {sliced['slice']}"
+    return group_by_slice((each["row"], each["slices"]) for each in slices["rows"])
 
 
 ANALYSIS = Analysis(
@@ -172,7 +134,7 @@ ANALYSIS = Analysis(
     title="Slices",
     parameters=SlicesParameters,
     function=read_slices,
-    table=slices_table,
+    table=_table,
     charts=_charts,
     has_tab=attrgetter("has_slices"),
 )

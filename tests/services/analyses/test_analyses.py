@@ -72,6 +72,15 @@ def test_slices_are_means_over_seeds(database):
     assert scores == pytest.approx({"first": 0.9, "second": 0.7})
 
 
+def test_slices_have_paired_differences_from_the_baselines(database):
+    lab = Project.described(database)
+    lab.submit("bert", range(45, 60))
+    lab.submit("svm", range(30, 55), kind="standard")
+    bert, _ = analyse("slices", database, ANONYMOUS, TEST)["rows"]
+    leads = [each["differences"][0]["difference"]["value"] for each in bert["slices"]]
+    assert leads == pytest.approx([0.3, -0.1])
+
+
 def test_slices_and_item_counts_follow_gold_access(database):
     lab = Project.described(database, dataset("d1", split='slice_column = "half"'))
     lab.submit("full", range(10))
