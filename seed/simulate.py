@@ -1,4 +1,7 @@
-"""Write the CSV files of evidence/, essays/ and reviews/. Run: python seed/simulate.py"""
+"""Write the data of evidence/, essays/, reviews/ and suite/. Run: python seed/simulate.py"""
+
+import json
+from pathlib import Path
 
 import numpy as np
 from tables import write_table
@@ -42,6 +45,9 @@ REVIEW_ACCURACIES = {
     "wren-1": 0.72,
     "marten-1": 0.67,
 }
+
+SUITE_SIZES = {"arithmetic": 60, "geography": 40, "grammar": 30, "logic": 20}
+SUITE_SKILLS = {"small": 0.0, "tuned": 0.15, "large": 0.9}
 
 
 def simulate_system(gold, ease, accuracy, random):
@@ -99,7 +105,24 @@ def write_reviews(random):
         write_table(f"reviews/try-on-{split}.csv", id=ids, prediction=predictions)
 
 
+def write_suite(random):
+    for subtask, size in SUITE_SIZES.items():
+        ease = random.normal(random.normal(0.2, 0.4), size=size)
+        for model, skill in SUITE_SKILLS.items():
+            are_right = ease + skill + random.normal(scale=0.6, size=size) > 0
+            records = (
+                {"doc_id": at, "doc": {"question": f"Simulated {subtask} {at}"}, "target": "A"}
+                | {"filtered_resps": ["A" if is_right else "B"], "acc": int(is_right)}
+                for at, is_right in enumerate(are_right)
+            )
+            folder = Path(__file__).parent / "suite" / "logs" / model
+            folder.mkdir(parents=True, exist_ok=True)
+            path = folder / f"samples_{subtask}_2025-01-01T00-00-00.jsonl"
+            path.write_text("".join(json.dumps(each) + "\n" for each in records), encoding="utf-8")
+
+
 if __name__ == "__main__":
     write_evidence(np.random.default_rng(1))
     write_essays()
+    write_suite(np.random.default_rng(3))
     write_reviews(np.random.default_rng(2))

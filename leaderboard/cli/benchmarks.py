@@ -97,6 +97,7 @@ def add(
     FILE.toml describes all of it. NAME or NAME/DATASET, with the options of `compare`, adds to what
     is there: one split, and its baselines.
     """
+    from leaderboard.client.systems import name_folders
     from leaderboard.services.benchmarks.apply import apply_afresh, preview_plan
     from leaderboard.services.benchmarks.edit import amend_by_options, plan_amendment
     from leaderboard.services.benchmarks.load import load_plan_file
@@ -107,6 +108,8 @@ def add(
     given = {
         name: value for name, value in options.items() if source_of(name) != ParameterSource.DEFAULT
     }
+    for rows in given.keys() & {"baselines", "sota", "upper_bound"}:
+        given[rows] = name_folders(given[rows])
     is_file = benchmark.lower().endswith(".toml") or (not given and os.path.isfile(benchmark))  # noqa: PTH113
     if is_file and given:
         raise click.UsageError(

@@ -39,17 +39,15 @@ def named_files(
 ) -> dict[str | Path, list[Path]]:
     """`[NAME=]FILE` arguments by row name. Only a NAME makes several files the runs of one row.
 
-    Under --logs, an unnamed row's key is its path, for the log to name it.
+    The key of an unnamed folder, and under --logs of any file, is its path: the log will name it.
     """
     rows: dict[str | Path, list[Path]] = {}
     by_stem = set()
     for argument in given:
         name, path = _split_name(argument)
-        is_folder = os.path.isdir(path)  # noqa: PTH112
-        stem = (
-            path.name if is_folder else (Path(path.stem) if path.suffix in _PACKED else path).stem
-        )
-        row = name or (path if context.params.get("logs") else stem)
+        is_log = context.params.get("logs") or os.path.isdir(path)  # noqa: PTH112
+        stem = (Path(path.stem) if path.suffix in _PACKED else path).stem
+        row = name or (path if is_log else stem)
         if row in rows and (not name or row in by_stem):
             raise click.BadParameter(
                 f"{rows[row][0]} and {path} would both be named {str(row)!r}. Write NAME=FILE: "

@@ -99,6 +99,16 @@ def named_systems(path: Path, system_column: str | None = None) -> list[str]:
         return []  # Whether it is fit for the dataset is the site's to say.
 
 
+def name_folders(rows: Mapping[str | Path, list[Path]]) -> dict[str, list[Path]]:
+    """For `add`: each unnamed folder becomes a row for each of its models."""
+    named: dict[str, list[Path]] = {}
+    for key, paths in rows.items():
+        for name in (named_systems(key) or [default_name(key)]) if isinstance(key, Path) else [key]:
+            if named.setdefault(name, paths) is not paths:
+                raise InputError(f"Two rows are named {name!r}. Name them, as NAME=PATH.")
+    return named
+
+
 def default_name(path: Path) -> str:
     """What a row is called where nobody named it."""
     if os.path.isdir(path):  # noqa: PTH112

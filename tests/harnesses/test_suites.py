@@ -1,9 +1,11 @@
 """Folders of logs: as suites, in `compare`, on stored boards, and as the guide uses them."""
 
+import json
 import re
 import shlex
 import shutil
 
+import numpy as np
 import pytest
 
 import leaderboard
@@ -93,6 +95,44 @@ def test_only_a_folders_logs_are_sent_and_always_as_the_same_bytes():
     logs.write("ours/secrets.json", {"key": "k"})
     logs.lm_eval_folder("ours", "org/new", **OURS)
     assert read_path("ours") == before
+
+
+def test_a_stored_board_equals_compare(settings, run, run_compare):
+    run("add", "evals", "--task", "graded", "--gold", "theirs", "--baseline", "theirs")
+    run("submit", "evals", "ours")
+    stored = json.loads(run("show", "evals", "--format", "json"))
+    direct = run_compare("--logs", "ours", "--baseline", "theirs")
+    assert [(row["name"], row["scores"]) for row in stored["rows"]] == [
+        (row["name"], row["scores"]) for row in direct["rows"]
+    ]
+
+    run("add", "evals", "--metric", "mean", "--metric", "mean(column=length, direction=lower)")
+    with leaderboard.connect() as site:
+        lengths = values(site.board("evals").to_dict(), "mean(column=length,direction=lower)")
+        assert lengths["org/new"] == pytest.approx(np.mean([*range(10, 50), *range(10, 20)]))
+        assert site.submit("evals", "ours")["retry"]
+        logs.lm_eval_folder("other", "org/x", law=OURS["law"], maths=OURS["maths"])
+        path = logs.Path(f"other/org__x/samples_maths_{logs.DATE}.jsonl")
+        logs.write(path, logs.lm_eval_records("physics", OURS["maths"]))
+        assert "questions differ" in refusal(site.submit, "evals", "other")
+
+
+def test_a_long_table_is_submitted_as_a_row_for_each_system(settings, run):
+    rows = [f"{m},q{n},{int(n < k)}" for m, k in {"a": 1, "b": 2, "c": 3}.items() for n in range(4)]
+    logs.write("long.csv", "\n".join(["model,id,score", *rows]).encode())
+    gold = ("--task", "graded", "--gold", "long.csv", "--system-column", "model")
+    run("add", "evals", *gold, "--baseline", "a=long.csv")
+    run("submit", "evals", "long.csv", "--system", "b")
+    assert values(json.loads(run("show", "evals", "--format", "json"))) == {"a": 0.25, "b": 0.5}
+
+    logs.write("gold.csv", b"id\nq0\nq1\nq2\nq3\n")
+    run("add", "plain", "--task", "graded", "--gold", "gold.csv")
+    run("submit", "plain", "long.csv", "--system-column", "model")
+    assert values(json.loads(run("show", "plain", "--format", "json"))) == {
+        "a": 0.25,
+        "b": 0.5,
+        "c": 0.75,
+    }
 
 
 def test_the_guide_leads_from_a_folder_to_a_table(settings, run):

@@ -95,7 +95,7 @@ def test_missing_items(task):
     assert split.shown(read.values)[1:] == plain(task)[1:]
     assert read.filled == 1
     if task in FILL:
-        assert read.values[0] == FILL[task]
+        assert float(split.shown(read.values)[0]) == FILL[task]
     else:
         assert split.task.item_quality(split.gold, read.values, split.options)[0] == 0
 

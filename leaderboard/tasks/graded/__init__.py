@@ -52,7 +52,7 @@ def _pass_at(_: Gold, __: ReadingOptions, k: int = 1, column: str | None = None)
     def values(_: Items | None, grades: Items) -> Floats:
         summary = grade(grades, column)
         samples, passes = summary["samples"].astype(float), summary["passes"].astype(float)
-        if others := int(np.isnan(passes).sum()):
+        if others := int((passes < 0).sum()):
             raise InputError(
                 f"pass@{k} needs grades of pass or fail, and those of {counted(others, 'item')} "
                 "are neither. Use the metric mean, or name another grade with column=."
@@ -92,7 +92,7 @@ def _fill(absent: Gold, read: Predictions, options: ReadingOptions) -> Items:
         means = read.values[name]["mean"]
         lowest = low if ((means >= low) & (means <= high)).all() else means.min()
         filled = lowest if options.missing == "wrong" else _filler(absent, options)
-        values[name] = filled, 0, 0 if filled in (0, 1) else np.nan
+        values[name] = filled, 0, 0 if filled in (0, 1) else -1
     return values
 
 

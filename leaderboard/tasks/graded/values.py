@@ -13,7 +13,7 @@ from leaderboard.inference.arrays import Floats, Hashes, Integers, Items
 from leaderboard.inference.scales import Limits
 from leaderboard.reading.gold import Gold
 
-# `passes` is NaN unless every sample is 0 or 1. An item that was filled in has no samples.
+# `passes` is -1 unless every sample is 0 or 1. An item that was filled in has no samples.
 SUMMARY = np.dtype([("mean", "<f8"), ("samples", "<f4"), ("passes", "<f4")])
 # The first field is the main grade. It has this name, and no values, where that is in doubt.
 UNCHOSEN = "?"
@@ -42,7 +42,7 @@ def summarise(grades: Mapping[str, Floats], item_of_row: Integers, items: int) -
         counts, sums = np.bincount(at, minlength=items), np.bincount(at, given, items)
         is_binary = np.bincount(at, (given != 0) & (given != 1), items) == 0
         summary["mean"] = np.where(counts, sums / np.maximum(counts, 1), np.nan)
-        summary["samples"], summary["passes"] = counts, np.where(is_binary, sums, np.nan)
+        summary["samples"], summary["passes"] = counts, np.where(is_binary, sums, -1)
     return values
 
 
