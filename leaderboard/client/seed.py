@@ -22,7 +22,7 @@ from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.database import Database
 
 # Folders of seed/, each named as its benchmark, in the order of the home page.
-BENCHMARKS = ("evidence", "essays", "digits", "classics", "reviews")
+BENCHMARKS = ("evidence", "essays", "digits", "classics", "suite", "reviews")
 ORGANISER, PARTICIPANT = "organiser", "participant"
 
 

@@ -118,7 +118,8 @@ class Task:
             self._fill(gold.take(np.arange(1)), Predictions(gold.values), options)
 
     def _fill(self, absent: Gold, read: Predictions, options: ReadingOptions) -> Items:
-        if options.missing == "wrong" and self.wrong:
+        # Where an item has several named values, only the task knows how to fill them all.
+        if self.wrong and (options.missing == "wrong" or read.values.dtype.names):
             return self.wrong(absent, read, options)
         if self.filler is None:
             raise InputError(f"Under {self.name}, missing takes no value. Choose refuse or wrong.")

@@ -11,6 +11,7 @@ from typing import ClassVar, Protocol
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
+from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import read_text
 from leaderboard.metrics.names import metric_key
@@ -45,7 +46,7 @@ class Folder:
     trusted: ClassVar[bool] = True
 
     def read(self, path: str) -> File:
-        return File(Path(path).name, read_file(self.path / path).data)
+        return read_path(self.path / path)
 
 
 @dataclass(frozen=True)

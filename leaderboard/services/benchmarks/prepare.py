@@ -22,7 +22,13 @@ from leaderboard.services.benchmarks.corrections import Lineage, Move, carry_ove
 from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import BaselinePlan, DatasetPlan, SplitPlan
 from leaderboard.services.core.address import TRAINING_SPLIT
-from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold, as_json
+from leaderboard.services.scoring.config import (
+    RunFile,
+    ScoringConfig,
+    StoredGold,
+    as_json,
+    system_layout,
+)
 from leaderboard.services.scoring.scorer import (
     SplitScorer,
     UnreadableGoldError,
@@ -282,7 +288,8 @@ def _prepare_runs(
     """A run that is stored already is not read again: it may be from before a correction."""
 
     def identity(seed: int | None, file: RunFile) -> tuple[object, ...]:
-        return seed, file.fold, file.repeat, file.blob, *file.layout.values()
+        layout = (value for key, value in file.layout.items() if key != "system")
+        return seed, file.fold, file.repeat, file.blob, *layout
 
     stored = {
         identity(each.seed, each.file): each.id
@@ -293,7 +300,10 @@ def _prepare_runs(
     runs = [run for run in baseline.runs if run.split == split.plan.name]
     for run in runs:
         blob = blobs[run.file]
-        file = split.scorer.config.gold.admit(run.file.name, blob.sha256, {}, run.fold, run.repeat)
+        layout = system_layout(split.scorer.config.design, baseline.name)
+        file = split.scorer.config.gold.admit(
+            run.file.name, blob.sha256, layout, run.fold, run.repeat
+        )
         if stored.pop(identity(run.seed, file), None) is None:
             notices = list(split.scorer.read(file).notices)
             split.scorer.measure((file,))

@@ -19,7 +19,13 @@ from leaderboard.services.core.systems import (
 )
 from leaderboard.services.queue.jobs import enqueue, find_job
 from leaderboard.services.queue.runner import complete_job
-from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
+from leaderboard.services.scoring.config import (
+    RunFile,
+    ScoringConfig,
+    StoredGold,
+    design_of,
+    system_layout,
+)
 from leaderboard.services.scoring.readings import store_readings
 from leaderboard.services.scoring.scorer import SplitScorer, admissible_golds
 from leaderboard.services.scoring.snapshot import run_file_of
@@ -168,7 +174,8 @@ def _rule(
 
 def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:
     gold = StoredGold.of(split.gold)
-    return gold.admit(upload.file.name, blob, upload.layout, upload.fold, upload.repeat)
+    layout = upload.layout | system_layout(design_of(split.dataset), upload.system)
+    return gold.admit(upload.file.name, blob, layout, upload.fold, upload.repeat)
 
 
 def _find_earlier(

@@ -7,14 +7,14 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.problems import counted
-from leaderboard.formats.sources import Source, Values
+from leaderboard.formats.sources import Values
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.metrics.base import MetricDefinition, Option
 from leaderboard.metrics.means import ItemMean, item_mean
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import GRADE_OPTIONS, ReadingOptions
 from leaderboard.reading.predictions import Predictions
-from leaderboard.tasks.base import Task, describe_filled
+from leaderboard.tasks.base import Task
 from leaderboard.tasks.graded.read import read_gold, read_grades
 from leaderboard.tasks.graded.values import grade, main_means, names_of, range_of
 
@@ -72,18 +72,6 @@ def _pass_at(_: Gold, __: ReadingOptions, k: int = 1, column: str | None = None)
     return item_mean(title, values, check=lambda grades: values(None, grades))
 
 
-def _read(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
-    read = read_grades(source, gold, options)
-    if read.items is None or options.missing == "wrong":
-        return read
-    absent = np.delete(np.arange(len(gold)), read.items)
-    values = np.concatenate([read.values, _fill(gold.take(absent), read, options)])
-    notice = f"{source.name}: {describe_filled(len(absent), f'given {options.missing!r}')}"
-    order = np.argsort(np.concatenate([read.items, absent]))
-    notices = (*read.notices, notice)
-    return replace(read, values=values[order], notices=notices, items=None, filled=len(absent))
-
-
 def _fill(absent: Gold, read: Predictions, options: ReadingOptions) -> Items:
     """The lowest of a grade's range, if it keeps to one; else the lowest that the run got."""
     values = np.zeros(len(absent), read.values.dtype)
@@ -138,7 +126,7 @@ TASK = Task(
     default_metric="mean",
     uses=GRADE_OPTIONS,
     gold_reader=read_gold,
-    read_predictions=_read,
+    read_predictions=read_grades,
     baselines=lambda *_: [],
     baselines_summary="none",
     item_quality=lambda _, grades, __: main_means(grades),

@@ -37,6 +37,8 @@ EVERYTHING = {
     "memory_mb": 0.0,
     "id_column": "id",
     "prediction_column": "-1",
+    "sample_column": "try",
+    "system_column": "model",
     "skip_lines": 1,
     "team": "Bees",
     "reason": "Sent by mail",
@@ -107,7 +109,11 @@ def test_every_field_is_described(client):
 
 
 def test_the_layout_is_what_a_stored_file_keeps():
-    assert set(Upload(File("run.csv", b""), **EVERYTHING).layout) == set(LAYOUT_OPTIONS)
+    assert set(Upload(File("run.csv", b""), **EVERYTHING).layout) == {
+        *LAYOUT_OPTIONS,
+        "sample_column",
+        "system_column",
+    }
 
 
 def test_values_are_taken_as_scripts_give_them():
