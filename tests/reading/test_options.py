@@ -1,6 +1,7 @@
 """Compound ids, `where`, `missing` and `extra`, for every task."""
 
 import json
+import math
 
 import pytest
 
@@ -97,7 +98,9 @@ def test_missing_items(task):
     if task in FILL:
         assert float(split.shown(read.values)[0]) == FILL[task]
     else:
-        assert split.task.item_quality(split.gold, read.values, split.options)[0] == 0
+        worst = math.log(2**-52) if task == "probabilities" else 0
+        quality = split.task.item_quality(split.gold, read.values, split.options)
+        assert quality[0] == pytest.approx(worst)
 
 
 @pytest.mark.parametrize(
