@@ -14,6 +14,12 @@ class Watcher:
     def progress(self, done: int, total: int) -> None:
         """So many of the calls for one file are made."""
 
+    def hear(self, text: str, failed: bool) -> None:
+        if failed:
+            self.failure = text
+        else:
+            self.first = self.first or text
+
     @property
     def output(self) -> str:
         return "\n\nA later run, which failed:\n".join(filter(None, [self.first, self.failure]))
@@ -38,7 +44,4 @@ def report_progress(done: int, total: int) -> None:
 
 def report_output(text: str, failed: bool) -> None:
     for watcher in _watchers.get():
-        if failed:
-            watcher.failure = text
-        else:
-            watcher.first = watcher.first or text
+        watcher.hear(text, failed)

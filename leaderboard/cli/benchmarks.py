@@ -74,7 +74,8 @@ def _benchmark_name(folder: Path) -> str:
 
 
 @click.command()
-@click.argument("benchmark", metavar="FILE.toml|NAME")
+@click.argument("benchmark", metavar="FILE.toml|BUNDLE|NAME")
+@click.option("--name", help="What to call a BUNDLE's benchmark.  [default: as its file]")
 @click.option("--gold", type=click.Path(path_type=Path), help="A split's gold, with NAME.")
 @click.option("--split", metavar="NAME", help="The split that it is.  [default: test]")
 @click.option(
@@ -90,36 +91,53 @@ def _benchmark_name(folder: Path) -> str:
 @check_option
 @unseal_option
 def add(
-    benchmark: str, correction: str | None, reason: str, check: bool, unseal: bool, **options: Any
+    benchmark: str,
+    name: str | None,
+    correction: str | None,
+    reason: str,
+    check: bool,
+    unseal: bool,
+    **options: Any,
 ) -> None:
     """Create a benchmark, or apply changes to it.
 
-    FILE.toml describes all of it. NAME or NAME/DATASET, with the options of `compare`, adds to what
-    is there: one split, and its baselines.
+    FILE.toml describes all of it, and so does a Codabench BUNDLE, zipped or not. NAME or
+    NAME/DATASET, with the options of `compare`, adds one split and its baselines to what is there.
     """
     from leaderboard.client.systems import name_folders
     from leaderboard.services.benchmarks.apply import apply_afresh, preview_plan
     from leaderboard.services.benchmarks.edit import amend_by_options, plan_amendment
-    from leaderboard.services.benchmarks.load import load_plan_file
+    from leaderboard.services.benchmarks.load import BUNDLE_FILE, load_plan_file
     from leaderboard.services.core.access import LOCAL_ADMIN
     from leaderboard.services.core.address import Address
 
     source_of = click.get_current_context().get_parameter_source
     given = {
-        name: value for name, value in options.items() if source_of(name) != ParameterSource.DEFAULT
+        key: value for key, value in options.items() if source_of(key) != ParameterSource.DEFAULT
     }
     for rows in given.keys() & {"baselines", "sota", "upper_bound"}:
         given[rows] = name_folders(given[rows])
     is_file = benchmark.lower().endswith(".toml") or (not given and os.path.isfile(benchmark))  # noqa: PTH113
+    is_bundle = not given and (
+        benchmark.lower().endswith((".zip", BUNDLE_FILE))
+        or os.path.isfile(Path(benchmark, BUNDLE_FILE))  # noqa: PTH113
+    )
+    if name is not None and not is_bundle:
+        raise click.UsageError("--name is for a Codabench bundle, without other options.")
     if is_file and given:
         raise click.UsageError(
             "A benchmark file takes no options of `compare`. Put them in the file."
         )
-    if not is_file and not given:
+    if not (is_file or is_bundle or given):
         raise click.UsageError(
             f"Give a benchmark file, or gold: leaderboard add {benchmark} --gold FILE"
         )
-    plan = load_plan_file(benchmark) if is_file else None
+    if is_bundle:
+        from leaderboard.services.benchmarks.bundles import load_bundle
+
+        bundled, lacking = load_bundle(Path(benchmark), name)
+        print_notices(lacking)
+    plan = bundled if is_bundle else load_plan_file(benchmark) if is_file else None
     # Whoever opens the gold by its own flag has said so already.
     unseal |= given.get("gold_access", "organisers") != "organisers" and correction is None
 

@@ -144,6 +144,12 @@ def comparison_options(command: Command) -> Command:
             metavar="METRIC",
             help="May repeat. The first ranks the board and is tested.",
         ),
+        click.option(
+            "--scorer",
+            type=_FILE,
+            metavar="FOLDER",
+            help="A scoring program on Codabench's contract. The metrics are keys of its scores.",
+        ),
         click.option("--train", type=_FILE, help="Training gold, to fit the automatic baselines."),
         click.option("--inputs", type=_FILE, help="The items' inputs, such as source sentences."),
         click.option(

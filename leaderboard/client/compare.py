@@ -1,5 +1,6 @@
 """A board from files or arrays: no database, no server."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
@@ -18,6 +19,7 @@ from leaderboard.evaluation.gold import read_golds
 from leaderboard.evaluation.rows import Candidate
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.evaluation.slices import SlicedRun
+from leaderboard.formats.folders import read_folder
 from leaderboard.formats.selection import check_fields_found
 from leaderboard.formats.sources import Source, Values, as_source
 from leaderboard.formats.strings import Ids
@@ -27,7 +29,7 @@ from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.systems import open_grades
 from leaderboard.reading.values import conditions
 from leaderboard.reports.summary import all_notices
-from leaderboard.tasks.registry import get_task
+from leaderboard.tasks.registry import PROGRAM, get_task
 
 Scores = Mapping[str, float | Mapping[str, float]]
 
@@ -38,6 +40,7 @@ def compare(
     *,
     task: str = "classification",
     metrics: GivenMetric | Sequence[GivenMetric] = (),
+    scorer: str | os.PathLike[str] | None = None,
     baselines: Mapping[str, Any] | None = None,
     sota: Mapping[str, Any] | None = None,
     upper_bound: Any = None,
@@ -59,6 +62,7 @@ def compare(
     `systems`, `baselines` and `sota` map names to predictions, or to `Runs` of them.
     `upper_bound` is predictions, or `{name: predictions}`. `reported` and `targets` map names to
     scores. `groups` names each item's group. The first metric ranks the board and is tested.
+    `scorer` is the folder of a scoring program, which takes the place of the task.
 
     With `gold=None` the task is graded, and a path may be a harness's log, folder or zip.
     """
@@ -68,6 +72,7 @@ def compare(
     targets = reading_options.pop("target", targets)
     references = reading_options.pop("reference", references)
 
+    task = task if scorer is None else PROGRAM
     options = ReadingOptions.from_keywords(**reading_options)
     rows = {
         "systems": systems,
@@ -83,9 +88,10 @@ def compare(
         task, rows = "graded", open_rows(rows, options)
         gold = own_gold(rows, options) if gold is None else open_grades(gold, "gold", options)
     files = GoldFiles(
-        as_source(gold, "gold"),
+        _source(gold, "gold", task),
         None if inputs is None else as_source(inputs, "inputs"),
         tuple(as_source(each, "reference") for each in _as_list(references)),
+        scorer=None if scorer is None else read_folder(scorer),
     )
     golds = _read_golds(task, files, train, options)
     scored = (
@@ -126,13 +132,19 @@ def _measure(
     runs, sliced = [], []
     for run, repeat in zip(given, cycle(evaluation.test_set.repeats)):
         predictions = evaluation.read(
-            as_source(run, row.name), {"system": row.name}, repeat=repeat + 1
+            _source(run, row.name, evaluation.task.name), {"system": row.name}, repeat=repeat + 1
         )
         notices += predictions.notices
         readings.append(predictions.reading)
         runs.append(evaluation.measure(predictions))
         sliced.append(evaluation.measure_slices(predictions))
     return Candidate(number, row.name, row.kind, runs=runs), sliced
+
+
+def _source(given: Any, name: str, task: str) -> Source:
+    """A scoring program is given whole folders too."""
+    is_path = isinstance(given, str | os.PathLike)
+    return read_folder(given) if is_path and task == PROGRAM else as_source(given, name)
 
 
 def _number_automatic_rows(board: BoardData) -> None:

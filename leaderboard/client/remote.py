@@ -206,7 +206,8 @@ class RemoteSite:
         with _progress() as progress:
             task = progress.add_task(_WAITING["queued"], total=None)
             while (submission := self._poll(submission_id))["status"] in _WAITING:
-                progress.update(task, description=_WAITING[submission["status"]])
+                done = f" {share}%" if (share := submission.get("progress")) else ""
+                progress.update(task, description=_WAITING[submission["status"]] + done)
                 time.sleep(next(delays))
         return submission
 

@@ -21,7 +21,7 @@ _LITTER = {"__MACOSX", "__pycache__", ".DS_Store", ".git", ".ipynb_checkpoints"}
 _ZIPS_INSIDE = (".npz", ".xlsx", ".pt", ".pth")  # Formats that are zips, and must stay whole.
 
 
-def read_path(path: str | os.PathLike[str]) -> File:
+def read_folder(path: str | os.PathLike[str]) -> File:
     """A file as it is, or a folder as a zip."""
     folder = Path(path).expanduser()
     if not os.path.isdir(folder):  # noqa: PTH112  # Path.is_dir raises for a name that is too long.

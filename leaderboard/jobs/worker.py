@@ -146,6 +146,10 @@ class _Child:
 
     def kill(self) -> None:
         assert self._popen.stdin
+        # A scoring program would outlive it.
+        with suppress(psutil.Error):
+            for each in self._process.children(recursive=True) if self._process else ():
+                each.kill()
         self._popen.kill()
         self._popen.wait()
         with suppress(OSError):

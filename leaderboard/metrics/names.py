@@ -98,6 +98,8 @@ def bind_metric(task: TaskMetrics, text: str, gold: Gold, options: ReadingOption
 
 def plugins_in(task: TaskMetrics, text: str) -> list[Metric]:
     """The plug-in that `text` names, or those that it averages."""
+    if task.any_metric:
+        return []
     names = (parse_metric(part).name for part in parse_metric(text).parts or [text])
     return list(filter(None, (look_up_plugin(task, name) for name in names)))
 
@@ -108,7 +110,8 @@ def _find(task: TaskMetrics, written: MetricName) -> MetricDefinition:
         _AVERAGE, "", partial(_bind_average, task, written.parts), {"of": Option("")}
     )
     name = written.name
-    definition = (None if written.parts else find_plugin(task, name)) or known.get(name)
+    find = task.any_metric or partial(find_plugin, task)
+    definition = (None if written.parts else find(name)) or known.get(name)
     if definition is None:
         raise InputError(f"The task {task.name} has no metric {name!r}. {suggest(name, known)}")
     return definition

@@ -32,6 +32,7 @@ class GoldFiles:
     inputs: Source | None = None
     references: tuple[Source, ...] = ()
     carried: File | None = None  # What a correction takes over from the earlier gold.
+    scorer: File | None = None  # A scoring program's folder, as a zip.
 
 
 @dataclass(frozen=True, eq=False)

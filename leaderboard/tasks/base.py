@@ -36,6 +36,8 @@ class Task:
     summary: str
     unit: str = "item"
     metrics: tuple[MetricDefinition, ...]
+    # For a task whose metrics are named elsewhere: any name to its metric.
+    any_metric: Callable[[str], MetricDefinition] | None = None
     default_metric: str
     # Of the options that not every task has a use for, those that this one uses. Another gets a
     # notice, or a refusal where ignoring it would leave its user trusting some other score.

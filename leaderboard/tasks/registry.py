@@ -19,10 +19,13 @@ TASKS = {
     "graded": "leaderboard.tasks.graded",
     "records": "leaderboard.tasks.records",
 }
+# The task of a dataset with a scoring program. It reads nothing itself, so it is not listed.
+PROGRAM = "program"
 
 
 def get_task(name: str) -> Task:
-    if name not in TASKS:
+    modules = TASKS | {PROGRAM: "leaderboard.tasks.program"}
+    if name not in modules:
         raise InputError(f"There is no task {name!r}. {suggest(name, TASKS)}")
-    task: Task = import_module(TASKS[name]).TASK
+    task: Task = import_module(modules[name]).TASK
     return task

@@ -8,6 +8,8 @@ down_revision = "0001"
 
 
 def upgrade():
+    add_logo_and_pages()
+    keep_progress_and_output()
     mark_organisers_entries()
     let_corrections_be_drafts()
     let_files_be_resent()
@@ -61,3 +63,13 @@ def mark_organisers_entries():
 
 def let_corrections_be_drafts():
     op.add_column("drafts", sa.Column("split", sa.Text(), nullable=True))
+
+
+def keep_progress_and_output():
+    op.add_column("jobs", sa.Column("progress", sa.Integer(), nullable=True))
+    op.add_column("jobs", sa.Column("output", sa.Text(), nullable=True))
+
+
+def add_logo_and_pages():
+    op.add_column("benchmarks", sa.Column("logo", sa.Text(), nullable=True))
+    op.add_column("benchmarks", sa.Column("pages", sa.JSON(none_as_null=True), nullable=True))

@@ -78,6 +78,7 @@ def _files_of(access: Access, split: Split) -> list[Download]:
         file["blob"]: file
         for file in reversed(split.gold.files)
         if is_open or (phase and file["role"] == "inputs")
+        if file["role"] != "scorer"
     }
     sizes = select(Blob.sha256, Blob.size).where(Blob.sha256.in_(files))
     size_of = dict(access.session.execute(sizes).all())

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import InputError
 from leaderboard.evaluation.baselines import GivenRow, given_rows
 from leaderboard.evaluation.design import Design
+from leaderboard.formats.folders import read_folder
 from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.table import position_of
@@ -38,7 +39,7 @@ from leaderboard.services.scoring.config import design_of, options_from
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset, Split
-from leaderboard.tasks.registry import get_task
+from leaderboard.tasks.registry import PROGRAM, get_task
 
 
 def plan_amendment(
@@ -125,6 +126,7 @@ def _split_plan(session: Session, split: Split) -> SplitPlan:
         name=split.name,
         gold=by_role["gold"],
         inputs=by_role.get("inputs"),
+        scorer=by_role.get("scorer"),
         references=tuple(file for role, file in files if role == "reference"),
         options=options_from(split.gold.options),
         gold_access=split.gold_access,
@@ -134,6 +136,9 @@ def _split_plan(session: Session, split: Split) -> SplitPlan:
 def amend_by_options(dataset: DatasetPlan, options: Mapping[str, Any]) -> DatasetPlan:
     """Only what is given changes, so that a second call can add a split or a baseline."""
     settings = _fields_of(Design, options)
+    if "scorer" in options:
+        settings["task"], scorer = PROGRAM, read_folder(options["scorer"])
+        dataset = replace(dataset, splits=tuple(replace(s, scorer=scorer) for s in dataset.splits))
     if settings.get("task", dataset.design.task) != dataset.design.task:
         settings.setdefault("metrics", ())
     dataset = replace(dataset, design=replace(dataset.design, **settings))
@@ -153,7 +158,8 @@ def _amend_split(dataset: DatasetPlan, options: Mapping[str, Any]) -> SplitPlan:
     scored = [name for name in stored if name != TRAINING_SPLIT]
     is_implied = "gold" not in options and len(scored) == 1
     name = check_name(options.get("split", scored[0] if is_implied else "test"))
-    gold = read_path(options["gold"]) if "gold" in options else None
+    read = read_folder if dataset.design.task == PROGRAM else read_path
+    gold = read(options["gold"]) if "gold" in options else None
     if name in stored:
         split = stored[name]
     elif gold:
@@ -170,6 +176,9 @@ def _amend_split(dataset: DatasetPlan, options: Mapping[str, Any]) -> SplitPlan:
     return replace(
         split,
         gold=gold or split.gold,
+        scorer=read_folder(options["scorer"])
+        if "scorer" in options
+        else split.scorer or next((each.scorer for each in dataset.splits), None),
         inputs=read_file(options["inputs"]) if "inputs" in options else split.inputs,
         references=tuple(map(read_file, options.get("references", ()))) or split.references,
         options=ReadingOptions.from_keywords(**asdict(split.options) | given),
@@ -197,7 +206,8 @@ def _has_groups(gold: File, options: ReadingOptions, task: str) -> bool:
 
 
 def _baseline(split: SplitPlan, row: GivenRow) -> BaselinePlan:
-    runs = number_runs(split, [read_path(path) for path in row.predictions or ()])
+    read = read_folder if split.scorer else read_path
+    runs = number_runs(split, [read(path) for path in row.predictions or ()])
     reported = {split.name: row.reported} if row.reported else {}
     return BaselinePlan(row.name, row.kind, runs, reported, is_whole=False)
 

@@ -11,6 +11,7 @@ from typing import ClassVar, Protocol
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
+from leaderboard.formats.folders import read_folder
 from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import read_text
@@ -18,6 +19,7 @@ from leaderboard.metrics.names import metric_key
 from leaderboard.metrics.plugins import names_code
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.services.benchmarks import schema
+from leaderboard.services.benchmarks.front import logo_url
 from leaderboard.services.benchmarks.plans import (
     BaselinePlan,
     DatasetPlan,
@@ -31,6 +33,7 @@ from leaderboard.services.benchmarks.plans import (
 )
 from leaderboard.services.core.names import clean_name
 from leaderboard.services.core.phases import parse_time, parse_zoned_time
+from leaderboard.tasks.registry import PROGRAM
 
 
 class FileSource(Protocol):
@@ -43,10 +46,11 @@ class FileSource(Protocol):
 @dataclass(frozen=True)
 class Folder:
     path: Path
+    is_whole: bool = False  # A folder is taken with all its files, and not only its logs.
     trusted: ClassVar[bool] = True
 
     def read(self, path: str) -> File:
-        return read_path(self.path / path)
+        return (read_folder if self.is_whole else read_path)(self.path / path)
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class Archive:
         return File(posixpath.basename(name), self.files[name])
 
 
+BUNDLE_FILE = "competition.yaml"
 _PROSE_SUFFIXES = (".md", ".markdown", ".txt")
 _DESIGN_KEYS = {"task", "alpha", "one_sided", "resamples", "interval"}
 
@@ -75,12 +80,15 @@ def load_plan_file(path: str | Path) -> Plan:
 
 
 def load_plan(file: File, source: FileSource) -> Plan:
-    table = schema.parse_benchmark(file)
+    return load_table(schema.parse_benchmark(file), file.name, source)
+
+
+def load_table(table: schema.BenchmarkTable, file_name: str, source: FileSource) -> Plan:
     datasets = []
     for name, dataset in table.datasets.items():
-        with blaming(f"{file.name}, datasets.{name}"):
+        with blaming(f"{file_name}, datasets.{name}"):
             datasets.append(_load_dataset(name, dataset, source))
-    with blaming(file.name):
+    with blaming(file_name):
         return Plan(table.name, tuple(datasets), _load_frame(table, source))
 
 
@@ -104,9 +112,18 @@ def blaming(place: str) -> Iterator[None]:
 
 
 def _load_dataset(name: str, table: schema.DatasetTable, source: FileSource) -> DatasetPlan:
+    scorers = {name: split.scorer or table.scorer for name, split in table.splits.items()}
     if not source.trusted:
         refuse_code(table.metrics)
+        if any(scorers.values()):
+            raise InputError(
+                "`scorer` names a program to run. Only `leaderboard add` on the server may; ask an "
+                "administrator to add this benchmark there."
+            )
     settings = table.model_dump(include=_DESIGN_KEYS, exclude_none=True)
+    if any(scorers.values()):
+        settings["task"] = PROGRAM
+        source = Folder(source.path, is_whole=True) if isinstance(source, Folder) else source
     design = Design(metrics=tuple(table.metrics), **settings)
     splits = tuple(
         SplitPlan(
@@ -119,6 +136,7 @@ def _load_dataset(name: str, table: schema.DatasetTable, source: FileSource) -> 
             ),
             gold_access=split.gold_access,
             correction=split.correction,
+            scorer=source.read(path) if (path := scorers[split_name]) else None,
         )
         for split_name, split in table.splits.items()
     )
@@ -200,10 +218,13 @@ def _load_frame(table: schema.BenchmarkTable, source: FileSource) -> Frame:
     overall = table.overall.datasets if table.overall else []
     _require_known("dataset", overall, table.datasets)
     _refuse_repeats("datasets of the overall board", overall)
+    _refuse_repeats("pages", [page.title for page in table.pages])
     return Frame(
         title=table.title or table.name,
         description=_load_prose(table.description, source),
         terms=_load_prose(table.terms, source),
+        logo=logo_url(source.read(table.logo)) if table.logo else None,
+        pages={page.title: read_text(source.read(page.file)) for page in table.pages} or None,
         visibility=table.visibility,
         sign_up=table.sign_up or ("open" if table.visibility == "public" else "invitation"),
         overall=overall,

@@ -18,6 +18,7 @@ class SplitPlan:
     options: ReadingOptions = field(default_factory=ReadingOptions)
     gold_access: str = "organisers"
     correction: str | None = None
+    scorer: File | None = None  # A scoring program's folder, as a zip.
     carried: File | None = None  # What it takes over from the stored gold; `prepare` fills it in.
 
     @property
@@ -26,7 +27,8 @@ class SplitPlan:
         inputs = [("inputs", self.inputs)] if self.inputs else []
         references = [("reference", file) for file in self.references]
         carried = [("carried", self.carried)] if self.carried else []
-        return [("gold", self.gold), *inputs, *references, *carried]
+        scorer = [("scorer", self.scorer)] if self.scorer else []
+        return [("gold", self.gold), *inputs, *references, *carried, *scorer]
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ class Frame:
     title: str
     description: str
     terms: str
+    logo: str | None  # A data URL.
+    pages: dict[str, str] | None  # Title to Markdown.
     visibility: str
     sign_up: str
     overall: list[str]

@@ -232,6 +232,10 @@ def _succeed(
         return None
     scorer = SplitScorer(database, config)
     if _has_same_content(scorer, new):
+        if {role for role, *_ in set(StoredGold.of(new).files) - set(config.gold.files)} == {
+            "scorer"
+        }:
+            return "its scoring program changed"
         return "the same gold, read from other files, with other options or with other labels"
     try:
         scorer.gold(config.gold)
@@ -272,6 +276,8 @@ def _score_ahead(
             _prepare_runs(split, baseline, old, blobs)
     if old and old.snapshot.config.key == scorer.config.key:
         return
+    if split.plan.scorer and split.version.parts:
+        _require_subsets(split, plan)
     if split.plan.name != TRAINING_SPLIT:
         scorer.evaluation(scorer.config.parts[0]).automatic_rows()
     if old:
@@ -280,6 +286,22 @@ def _score_ahead(
         for each in (each for each in old.snapshot.files if each.file.admitted not in short):
             with blaming(f"submission {each.id} could not be scored after this change"):
                 scorer.remeasure((each.file,), strict=True)
+
+
+def _require_subsets(split: PreparedSplit, plan: DatasetPlan) -> None:
+    """A part is a subset, so a program that mishandles those would rank by a wrong score."""
+    runs = (run for each in plan.baselines for run in each.runs if run.split == split.plan.name)
+    entry = next((run.file for run in runs), split.plan.gold)
+    evaluation = split.scorer.evaluation()
+    try:
+        why = evaluation.measure(evaluation.read(entry)).alone
+    except InputError as error:
+        why = f"{error} Without a baseline, it is tried on the reference itself: add one."
+    if why:
+        raise InputError(
+            "it has a private part, so its scoring program must be able to score subsets, and on "
+            f"{entry.name} it could not. {why} Or make the two parts two splits."
+        )
 
 
 def _prepare_runs(

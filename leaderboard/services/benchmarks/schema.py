@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -87,6 +87,7 @@ class ReadingTable(_ReadingKeys, _Table):  # type: ignore[misc]
 
 class SplitTable(ReadingTable):
     gold: str
+    scorer: str | None = None
     inputs: str | None = None
     references: Texts = []
     gold_access: Audience = "organisers"
@@ -123,6 +124,7 @@ class DatasetTable(ReadingTable):
     title: str | None = None
     description: str = ""
     task: str = "classification"
+    scorer: str | None = None
     metrics: Texts = []
     alpha: float | None = None
     one_sided: bool | None = None
@@ -160,11 +162,18 @@ class OverallTable(_Table):
     datasets: Annotated[list[str], Field(min_length=2)]
 
 
+class PageTable(_Table):
+    title: str
+    file: str
+
+
 class BenchmarkTable(_Table):
     name: Name
     title: str | None = None
     description: str = ""
     terms: str = ""
+    logo: str | None = None
+    pages: list[PageTable] = []
     visibility: Literal["public", "members"] = "public"
     sign_up: Literal["open", "invitation", "approval"] | None = None
     datasets: Annotated[dict[Name, DatasetTable], Field(min_length=1)]
@@ -175,13 +184,22 @@ class BenchmarkTable(_Table):
 
 def parse_benchmark(file: File) -> BenchmarkTable:
     try:
-        return BenchmarkTable.model_validate(tomllib.loads(read_text(file)))
+        written = tomllib.loads(read_text(file))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{file.name} is not TOML: {error}. `leaderboard init` writes a file to start from."
         ) from None
+    return validate(BenchmarkTable, written, file.name)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], written: object, file_name: str) -> Model:
+    try:
+        return model.model_validate(written)
     except ValidationError as error:
-        problems = Problems(file.name)
+        problems = Problems(file_name)
         for fault in error.errors():
             problems.add(_key_path(fault["loc"]) or None, *_explain(fault))
         problems.refuse_if_any()

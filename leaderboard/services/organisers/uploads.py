@@ -1,22 +1,19 @@
 """A benchmark as one zip, or a corrected gold: previewed first, and applied once confirmed."""
 
 import posixpath
-import unicodedata
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import uuid4
-from zipfile import ZipInfo
 
 from sqlalchemy import delete
 
 from leaderboard.errors import ConflictError, InputError
-from leaderboard.formats.archives import open_zip
+from leaderboard.formats.folders import unzip
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks.apply import Outcome, apply_plan, preview_plan
 from leaderboard.services.benchmarks.edit import plan_correction
-from leaderboard.services.benchmarks.load import Archive, load_plan
+from leaderboard.services.benchmarks.load import BUNDLE_FILE, Archive, load_plan
 from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.core.access import Viewer, open_as_organiser, require_admin
 from leaderboard.services.core.address import Address
@@ -110,39 +107,19 @@ def confirm_upload(database: Database, viewer: Viewer, key: str, unseal: bool = 
 
 
 def _load_zip(archive: File) -> Plan:
-    files = _unzip(archive)
-    folder, name = posixpath.split(_find_benchmark_file(archive.name, list(files)))
-    members = Archive(files, folder)
-    return load_plan(members.read(name), members)
-
-
-def _unzip(archive: File) -> dict[str, bytes]:
-    """Into memory only: a member's name is a key and a symbolic link is its text, never a path."""
     if not archive.data.startswith(b"PK"):
         raise InputError(
             f"{archive.name} is no zip. Zip the benchmark file together with its data."
         )
-    files = {}
-    with open_zip(archive) as opened:
-        for member in opened.infolist():
-            if member.is_dir():
-                continue
-            name = _name_of(member)
-            if name in files:
-                raise InputError(f"{archive.name} holds {name} twice. Pack it afresh.")
-            with opened.open(member) as stream:
-                # The stated sizes are within the limit. A member that lies about its own fails.
-                files[name] = stream.read(member.file_size)
-    return files
-
-
-def _name_of(member: ZipInfo) -> str:
-    name = member.filename.replace("\\", "/")
-    # Many tools write UTF-8 without saying so, and then zipfile reads it as code page 437.
-    with suppress(UnicodeError):
-        name = name.encode("cp437").decode()
-    # macOS stores accents apart from their letters, while an editor writes them composed.
-    return posixpath.normpath(unicodedata.normalize("NFC", name))
+    files = unzip(archive)
+    if BUNDLE_FILE in map(posixpath.basename, files):
+        raise InputError(
+            f"{archive.name} is a Codabench bundle, which holds a program to run. Only "
+            "`leaderboard add` on the server may add one; ask an administrator."
+        )
+    folder, name = posixpath.split(_find_benchmark_file(archive.name, list(files)))
+    members = Archive(files, folder)
+    return load_plan(members.read(name), members)
 
 
 def _find_benchmark_file(archive_name: str, names: list[str]) -> str:

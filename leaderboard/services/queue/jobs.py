@@ -79,15 +79,20 @@ def claim_job(database: Database, job_id: int | None = None) -> Claim | None:
         if job is None:
             return None
         job.attempts += 1
+        job.progress = job.output = None
         job.started_at, job.leased_until = now(), _lease_end(database)
         move_job(session, job, JobStatus.RUNNING)
         return Claim(job.id, job.attempts, job.subject_id)
 
 
 def renew_lease(database: Database, claim: Claim) -> None:
+    note_on_job(database, claim, leased_until=_lease_end(database))
+
+
+def note_on_job(database: Database, claim: Claim, **columns: object) -> None:
     held = update(Job).filter_by(id=claim.job_id, attempts=claim.attempt)
     with database.write() as session:
-        session.execute(held.values(leased_until=_lease_end(database)))
+        session.execute(held.values(**columns))
 
 
 def release_job(database: Database, claim: Claim) -> None:

@@ -10,6 +10,7 @@ from functools import partial
 from sqlalchemy import select
 
 from leaderboard.errors import LeaderboardError, UnavailableError
+from leaderboard.progress import Watcher, watching
 from leaderboard.services.boards.store import rank_split
 from leaderboard.services.queue.jobs import (
     Claim,
@@ -17,6 +18,7 @@ from leaderboard.services.queue.jobs import (
     claim_job,
     fail_job,
     finishing,
+    note_on_job,
     release_job,
     renew_lease,
     requeue_expired,
@@ -30,6 +32,26 @@ log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
 _RENEWALS_PER_LEASE = 4
+_PROGRESS_SECONDS = 1
+
+
+class _JobWatcher(Watcher):
+    """Writes to the job's row, from which its submission's page is made."""
+
+    def __init__(self, database: Database, claim: Claim) -> None:
+        super().__init__()
+        self._note, self._last = partial(note_on_job, database, claim), time.monotonic()
+
+    def progress(self, done: int, total: int) -> None:
+        if time.monotonic() - self._last > _PROGRESS_SECONDS:
+            self._note(progress=100 * done // total)
+            self._last = time.monotonic()
+
+    def hear(self, text: str, failed: bool) -> None:
+        before = self.output
+        super().hear(text, failed)
+        if self.output != before:
+            self._note(output=self.output)
 
 
 def run_job(database: Database, claim: Claim) -> None:
@@ -38,7 +60,8 @@ def run_job(database: Database, claim: Claim) -> None:
         with database.read() as session:
             split_id = session.get_one(Submission, claim.submission_id).split_id
         finish = partial(finishing, database, claim)
-        rank_split(database, split_id, finish, scoring=claim.submission_id)
+        with watching(_JobWatcher(database, claim)):
+            rank_split(database, split_id, finish, scoring=claim.submission_id)
     except LeaseLostError:
         log.warning("Job %d passed to another worker; this attempt is dropped", claim.job_id)
     except UnavailableError:

@@ -27,6 +27,7 @@ from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.submissions import StoredResult, StoredRow
+from leaderboard.tasks.program.run import limited_by
 
 Item = TypeVar("Item")
 
@@ -143,7 +144,12 @@ class SplitScorer:
         return all(self.config.result_key(run, part) in self.results for part in self.config.parts)
 
     def _measured(self, files: Sequence[Predictions]) -> dict[str | None, RunStats]:
-        return {part: self.evaluation(part).measure(*files) for part in self.config.parts}
+        measured = {}
+        for part in self.config.parts:
+            # Under the job's time, so that a slow program loses its interval and not its score.
+            with limited_by(self.database.settings, share=0.9 / len(self.config.parts)):
+                measured[part] = self.evaluation(part).measure(*files)
+        return measured
 
     def _add(self, run: Run, measured: Mapping[str | None, RunStats]) -> None:
         for part, stats in measured.items():
@@ -204,7 +210,13 @@ def _check_plugins(design: Design) -> None:
 def gold_files(files: list[tuple[str, File]]) -> GoldFiles:
     by_role = dict(files)
     references = tuple(file for role, file in files if role == "reference")
-    return GoldFiles(by_role["gold"], by_role.get("inputs"), references, by_role.get("carried"))
+    return GoldFiles(
+        by_role["gold"],
+        by_role.get("inputs"),
+        references,
+        by_role.get("carried"),
+        scorer=by_role.get("scorer"),
+    )
 
 
 def remember_gold(task: str, stored: StoredGold, gold: Gold) -> None:

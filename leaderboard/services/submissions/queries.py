@@ -24,6 +24,7 @@ from leaderboard.services.core.access import (
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.location import find_split, usual_part
 from leaderboard.services.core.phases import marks_of
+from leaderboard.services.queue.jobs import find_job
 from leaderboard.services.scoring.config import ScoringConfig
 from leaderboard.services.scoring.snapshot import read_scored_files, run_file_of
 from leaderboard.services.submissions.eligibility import describe_quota
@@ -33,6 +34,7 @@ from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Split
 from leaderboard.storage.models.people import Team, User
+from leaderboard.storage.models.site import Job
 from leaderboard.storage.models.submissions import (
     Selection,
     StoredReading,
@@ -71,6 +73,10 @@ def get_submission(database: Database, viewer: Viewer, submission_id: int) -> Su
         data = describer.describe(submission)
         data["standing"] = describer.standing_beside(submission)
         data["quota"] = describe_quota(access, submission)
+        if job_id := find_job(session, submission.id):
+            job = session.get_one(Job, job_id)
+            data["progress"] = job.progress if submission.status == "running" else None
+            data["output"] = job.output if access.role.is_organiser else None
         if access.answers_for(submission.variant.system):
             key = run_file_of(submission).reading_key(submission.split.dataset.design["task"])
             data["reading"] = session.scalar(select(StoredReading.line).filter_by(key=key)) or None
@@ -167,6 +173,8 @@ class _Describer:
             id=submission.id,
             status=submission.status,
             error=submission.error if is_own else None,
+            progress=None,
+            output=None,
             benchmark=self.access.benchmark.name,
             dataset=split.dataset.name,
             split=split.name,

@@ -26,6 +26,8 @@ class SubmissionData(TypedDict):
     id: int
     status: str  # "queued", "running", "scored" or "failed".
     error: str | None
+    progress: int | None  # Per cent, while long scoring runs. Lists leave it out.
+    output: str | None  # What a scoring program printed, for organisers only. Likewise.
     benchmark: str
     dataset: str
     split: str

@@ -17,6 +17,8 @@ class Benchmark(Base):
     title: Mapped[str]
     description: Mapped[str] = mapped_column(default="")  # Markdown.
     terms: Mapped[str] = mapped_column(default="")  # Markdown; empty where there are none.
+    logo: Mapped[str | None] = mapped_column(deferred=True)  # A data URL.
+    pages: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)  # Title to Markdown.
     visibility: Mapped[str] = mapped_column(default="public")  # Or "members".
     sign_up: Mapped[str] = mapped_column(default="open")  # Or "invitation" or "approval".
     overall: Mapped[list[str]] = mapped_column(default=list)  # Names of datasets.

@@ -59,6 +59,9 @@ class Job(Base):
     # Attempts that ended with the worker's death, since the job was queued or retried.
     deaths: Mapped[int] = mapped_column(default=0)
     reason: Mapped[str | None]
+    progress: Mapped[int | None]  # Per cent, where scoring takes many calls.
+    # What a scoring program printed. It may hold gold.
+    output: Mapped[str | None] = mapped_column(deferred=True)
     queued_at: Mapped[datetime] = mapped_column(default=now)
     sent_at: Mapped[datetime | None]
     started_at: Mapped[datetime | None]

@@ -9,6 +9,7 @@ from leaderboard.formats.sources import File
 from leaderboard.reports.charts.strips import Mark, Strip, interval_chart
 from leaderboard.reports.render import EXTENSIONS, render
 from leaderboard.services.benchmarks.downloads import list_downloads, read_download
+from leaderboard.services.benchmarks.front import read_front
 from leaderboard.services.benchmarks.summary import (
     BenchmarkInfo,
     DatasetInfo,
@@ -59,7 +60,12 @@ def index() -> str:
 def benchmark(benchmark: str) -> str:
     info = describe_benchmark(current_database(), current_viewer(), benchmark)
     previews = [(dataset, _preview(info, dataset)) for dataset in info.datasets]
-    return render_template("boards/benchmark.html", benchmark=info, previews=previews)
+    return render_template(
+        "boards/benchmark.html",
+        front=read_front(current_database(), current_viewer(), benchmark),
+        benchmark=info,
+        previews=previews,
+    )
 
 
 @blueprint.get("/how-to-read")
