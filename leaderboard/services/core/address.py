@@ -15,6 +15,7 @@ class Address:
     split: str | None = None
     phase: str | None = None
     part: str | None = None
+    track: str | None = None  # Only its entries, ranked among themselves.
 
     @classmethod
     def parse(
@@ -24,13 +25,16 @@ class Address:
         split: str | None = None,
         phase: str | None = None,
         part: str | None = None,
+        track: str | None = None,
     ) -> "Address":
         benchmark, _, dataset = text.partition("/")
         if not benchmark or "/" in dataset:
             raise InputError(f"{text!r} names no dataset. Write benchmark or benchmark/dataset.")
-        return cls(benchmark, dataset or None, split, phase, part)
+        return cls(benchmark, dataset or None, split, phase, part, track)
 
 
 def name_board(address: Address) -> str:
     """`sentiment/test/evaluation/private`. None of these names can hold a slash."""
-    return "/".join(filter(None, (address.dataset, address.split, address.phase, address.part)))
+    track = address.track and f"track-{address.track}"
+    steps = address.dataset, address.split, address.phase, address.part, track
+    return "/".join(filter(None, steps))
