@@ -126,6 +126,8 @@ def admit_submission(
         )
         notices = [*notices, *_other_rows_change_kind(session, system, destination.kind, upload)]
         changed = _give_kind(ruling.access, destination.split.dataset, system, destination.kind)
+        if upload.ablation_of and system.baseline:
+            system.baseline.ablation_of = upload.ablation_of.strip()
         if earlier := ruling.earlier:
             changed = sorted({*changed, *_resend(ruling, earlier, upload, at)})
             receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)

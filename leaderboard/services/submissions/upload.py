@@ -122,6 +122,17 @@ class UploadFields(BaseModel):
     kind: Kind | None = _field(
         "organisers", "Kind", "Organisers only: any but entry makes the system a baseline."
     )
+    ablation_of: str | None = _field(
+        "organisers",
+        "Ablation of",
+        "Organisers only: makes the system an ablation, and names its full system.",
+        metavar="SYSTEM",
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_kind(cls, given: Any) -> Any:
+        return {"kind": "ablation", **given} if given.get("ablation_of") else given
 
     @staticmethod
     def in_section(section: Section) -> list[str]:
@@ -165,6 +176,8 @@ class UploadFields(BaseModel):
             for each in value if isinstance(value, tuple) else [value]:
                 if isinstance(each, str):
                     _check_text(name, each)
+        if self.ablation_of and self.kind != "ablation":
+            raise ValueError(f"Only an ablation has a full system. Leave out the kind {self.kind}.")
         if len(self.tags) > _MAX_TAGS:
             raise ValueError(f"There are {len(self.tags)} tags. Give {_MAX_TAGS} at most.")
         if self.link and not re.fullmatch(r"https?://\S+", self.link):

@@ -8,6 +8,7 @@ from leaderboard.services.analyses.ablation import ablation_table
 from leaderboard.services.analyses.across import across_table
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
 from leaderboard.services.core.address import Address
+from leaderboard.services.submissions.edit import rename_system
 from tests.services.analyses.project import SEALED_PHASE, TEST, Project, analyse, dataset
 
 LAB = Address("lab")
@@ -182,3 +183,13 @@ reported.test.accuracy = 0.5
     found = analyse("ablation", database, ANONYMOUS, TEST)
     assert (found["full"]["name"], found["notices"]) == ("full", [])
     assert analyse("ablation", database, ANONYMOUS, TEST, "best")["contrasts"] == []
+
+
+def test_a_submitted_ablation_follows_its_full_system_through_a_rename(database):
+    lab = Project.described(database)
+    lab.submit("best", range(5))
+    lab.submit("full", range(10))
+    lab.submit("less", range(20), ablation_of="full")
+    rename_system(database, LOCAL_ADMIN, TEST, "full", "whole")
+    found = analyse("ablation", database, ANONYMOUS, TEST)
+    assert (found["full"]["name"], found["is_guess"]) == ("whole", False)

@@ -43,6 +43,7 @@ EVERYTHING = {
     "team": "Bees",
     "reason": "Sent by mail",
     "kind": "ablation",
+    "ablation_of": "bee",
 }
 TYPED = {name: str(value) for name, value in EVERYTHING.items()} | {
     "params": "size=100",
@@ -71,13 +72,18 @@ def file(tmp_path):
 
 def controls(client):
     names = set(re.findall(r'<(?:input|select|textarea)[^>]* name="(\w+)"', client.get(FORM).text))
-    return names ^ {"csrf_token", "file", "target", "split", "phase"}
+    return names ^ {"csrf_token", "form_id", "file", "target", "split", "phase"}
 
 
 def test_the_form_has_every_field_and_organisers_fields_only_for_them(cup, client_for, arrived):
     olga = client_for(cup.olga)
     assert controls(olga) == set(UploadFields.model_fields)
-    assert controls(olga) - controls(client_for(cup.ann)) == {"team", "reason", "kind"}
+    assert controls(olga) - controls(client_for(cup.ann)) == {
+        "team",
+        "reason",
+        "kind",
+        "ablation_of",
+    }
     typed = {name: TYPED[name] for name in TYPED.keys() - {"split", "phase"}}
     file = (io.BytesIO(DATA), "run.csv")
     olga.post(FORM, data={**typed, "target": "test/evaluation", "file": file, "check": "on"})
