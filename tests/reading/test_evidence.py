@@ -81,6 +81,12 @@ def test_a_doubt_names_its_option_and_columns(task, gold, header, row, columns):
     assert (raised.value.option, raised.value.columns) == ("prediction_column", columns)
 
 
+def test_a_grade_is_not_chosen_for_one_word():
+    split = Split("graded", LABELS)
+    assert "'z_score', 'judge'" in refusal(split.score, table("id,z_score,judge", "a{n},{x},{y}"))
+    assert split.score(table("id,prediction,judge_score", "a{n},{n},{odd}")) == 0.5
+
+
 def test_labels_that_follow_their_scores_are_predictions():
     system = table("id,label,logits", "a{n},{odd},[0.5 {odd}]")
     assert read(BINARY, system)[0] == ["0", "1"] * 6

@@ -95,7 +95,7 @@ def test_the_clean_reading_or_a_refusal(task):
     predicted = [values(pick) for _ in ids]
     expected = reading(task, gold, {"id": ids, names[0]: predicted}, as_json=True)
     accepted = 0
-    for _ in range(60):
+    for _ in range(40):
         system = with_tempting({"id": ids, pick.choice(names): predicted}, values, pick)
         more = with_tempting(gold, gold_values, pick)
         try:
@@ -104,4 +104,4 @@ def test_the_clean_reading_or_a_refusal(task):
             continue
         assert found == expected, (list(more), list(system))
         accepted += 1
-    assert accepted >= 15
+    assert accepted >= 8

@@ -240,7 +240,10 @@ def _check_questions(samples: Samples, gold: Gold) -> None:
 
 def _grade_columns(columns: Columns) -> list[int]:
     """A harness also logs the system's answer and the right one, and those are no grades."""
-    named = sorted({*columns.called(_VERDICTS), *columns.having("score")})
+    named = sorted({*columns.called(_VERDICTS), *columns.wholly("score")})
+    if not named and (worded := columns.having("score")):  # One word does not settle `z_score`.
+        others = [at for at in columns.having(None) if not columns.is_index(at)]
+        named = sorted([*worded, *filter(columns.holds_values, others)])
     named = list(filter(columns.holds_values, named)) or named
     if found := named or sorted(columns.called(_OTHER_MEASURES)):
         return found
