@@ -9,7 +9,7 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import Source
-from leaderboard.inference.arrays import Floats, Items
+from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.rank_correlations import kendall, spearman
 from leaderboard.inference.scales import AGREEMENT, CORRELATION, ERROR, EXPLAINED
@@ -247,6 +247,16 @@ def _quality(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:
     return np.asarray(-np.abs(predicted - gold.values).reshape(len(gold), -1).mean(axis=1))
 
 
+def _restore(numbers: Items, codes: Integers) -> Items:
+    """Targets may have changed places. One that came later leaves the score undefined."""
+    if numbers.ndim == 1 and not codes[-1]:
+        return numbers
+    moved = np.full((len(numbers), codes[-1] + 1), np.nan)
+    if numbers.ndim == 2:
+        moved[:, codes[:-1]] = numbers
+    return moved[:, :-1] if codes[-1] else np.full(len(numbers), np.nan)
+
+
 def _show(numbers: Floats) -> str:
     return ", ".join(f"{number:.6g}" for number in np.ravel(numbers))
 
@@ -281,6 +291,7 @@ TASK = Task(
     show_gold=lambda gold, item: _show(gold.values[item]),
     show_prediction=lambda _, predicted, item: _show(predicted[item]),
     filler=lambda gold, value: [[value] * len(gold.labels) or value] * len(gold),
+    restore=_restore,
     details=_details,
     distribution=_distribution,
 )
