@@ -114,7 +114,7 @@ class FileSet:
             return self.files
         stays = np.append(kept, True)
         return dict(self.files) | {
-            name: table.join([table.rows[at] for at in np.flatnonzero(stays[items])])
+            name: table.join([table.rows[at] for at in np.flatnonzero(stays[items]).tolist()])
             for name, (table, items) in self.tables.items()
         }
 

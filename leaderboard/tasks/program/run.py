@@ -202,7 +202,7 @@ def _wait(process: psutil.Popen, log: Path, settings: Settings, deadline: float)
     try:
         while True:
             with suppress(psutil.TimeoutExpired):
-                return int(process.wait(_WATCH_SECONDS))
+                return int(process.wait(_WATCH_SECONDS) or 0)
             size = 0
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
