@@ -260,15 +260,20 @@ def _pack(estimate: Estimate, signatures: Integers) -> bytes:
     )
 
 
-def pair_rows(scored_rows: Sequence[ScoredRow]) -> tuple[Pairs, Integers]:
-    """The pairs and block signatures of rows that have a profile."""
+def pair_rows(scored_rows: Sequence[ScoredRow | None]) -> tuple[Pairs, Integers]:
+    """The pairs and block signatures of rows that have a profile. None is a score of exactly 0."""
     estimates, signatures = [], []
-    for scored in scored_rows:
+    for scored in filter(None, scored_rows):
         value, run_variance, unit, runs, count, *kind, root = _HEADER.unpack_from(scored.profile)
         deviations = np.frombuffer(scored.profile, "<f4", count, _HEADER.size) * np.float64(unit)
         estimate = Estimate(value, deviations, runs, run_variance, *kind)
         estimates.append(replace(estimate, padding=root**2))
         signatures.append(np.frombuffer(scored.profile, "<u4", offset=_HEADER.size + 4 * count))
+    for place in (place for place, scored in enumerate(scored_rows) if scored is None):
+        like = estimates[0]
+        zero = Estimate(0, like.deviations * 0, 1, 0, like.over_folds, False, like.subset_freedom)
+        estimates.insert(place, zero)
+        signatures.insert(place, np.zeros_like(signatures[0]))
     return pair_up(estimates), np.array(signatures)
 
 

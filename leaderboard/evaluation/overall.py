@@ -19,6 +19,8 @@ from leaderboard.inference.estimates import Pairs, mean_of_pairs, pad_constant_p
 from leaderboard.inference.scales import Limits
 from leaderboard.reading.gold import Gold
 
+_MOST_NAMED = 6
+
 Match = dict[str, Row]  # One system's row on each dataset that has it.
 
 
@@ -38,14 +40,26 @@ def match_rows(
     return list(matches.values())
 
 
-def check_scales(boards: Mapping[str, BoardData]) -> None:
-    """Refuse datasets whose first metrics cannot be averaged."""
+def match_entries(datasets: Mapping[str, Iterable[Row]], by_team: bool) -> list[Match]:
+    """`by_team`: one system stands for each team, and need not have one name on every dataset."""
+    return match_rows(
+        datasets, lambda row: standing_team(row, by_team) or (row["kind"], system_key(row))
+    )
+
+
+def check_scales(boards: Mapping[str, BoardData], zero: bool = False) -> None:
+    """Refuse first metrics that cannot be averaged, or with `zero` that reward an absence."""
     definitions = [board["definitions"][board["metrics"][0]] for board in boards.values()]
     if len({(d["higher_is_better"], d["minimum"], d["maximum"]) for d in definitions}) > 1:
         firsts = ", ".join(f"{board['metrics'][0]} on {name}" for name, board in boards.items())
         raise InputError(
             f"{firsts} differ in scale or direction, so their mean says nothing. "
             "Put a metric of the same kind first in each, or leave a dataset out."
+        )
+    if zero and not definitions[0]["higher_is_better"]:
+        raise InputError(
+            f"lower is better for {definitions[0]['title']}, so a zero would reward an absent "
+            'entry. Set absent = "unranked".'
         )
 
 
@@ -65,49 +79,62 @@ def overall_board(
     scored_rows: Mapping[str, Mapping[int, ScoredRow]],
     shared_items: bool,
     by_team: bool = False,
+    *,
+    by_items: bool = False,
+    zero: bool = False,
 ) -> BoardData:
     """Both are by dataset, and its rows by id. The overall board's own ids count from 1.
 
-    `by_team`: one system stands for each team, and need not have the same name on every dataset.
+    `by_items` weighs datasets by their size. With `zero`, an entry scores 0 on those it lacks.
     """
 
-    def team_of(row: Row) -> str | None:
-        is_aside = row["unranked"] in (UNOFFICIAL, OUT_OF_COMPETITION)
-        stands_for_team = by_team and row["kind"] == "entry" and not is_aside
-        return row["team"] if stands_for_team else None
-
     def pairing(members: Sequence[int]) -> tuple[Pairs, Integers]:
-        pairs, signatures = zip(
-            *(
-                pair_rows([by_id[matches[index][dataset]["id"]] for index in members])
-                for dataset, by_id in scored_rows.items()
-            ),
-            strict=True,
-        )
-        units = [boards[dataset]["units"] for dataset in scored_rows]
-        padded = pad_constant_pairs(pairs, units, highest - lowest)
-        return mean_of_pairs(padded, shared_items), np.hstack(signatures)
+        scored = {
+            dataset: [by_id[row["id"]] if (row := known[i].get(dataset)) else None for i in members]
+            for dataset, by_id in scored_rows.items()
+        }
+        scored = {dataset: each for dataset, each in scored.items() if any(each)}
+        pairs, signatures = zip(*map(pair_rows, scored.values()), strict=True)
+        units = [boards[dataset]["units"] for dataset in scored]
+        padded, weighted = pad_constant_pairs(pairs, units, highest - lowest), []
+        for (dataset, own), each in zip(scored.items(), padded, strict=True):
+            weight = weights[dataset] * (len(scored) / len(boards))
+            # Two zeros differ by nothing, on any items.
+            there = np.array([row is not None for row in own])
+            error = np.where(there[:, None] | there, weight * each.error, 0)
+            weighted.append(Pairs(weight * each.difference, error, each.freedom))
+        return mean_of_pairs(weighted, shared_items), np.hstack(signatures)
 
     def order(row: Row) -> tuple[float, int, str]:
-        name = team_of(row) or row["name"]
+        name = standing_team(row, by_team) or row["name"]
         return board_order(row["scores"][key]["value"], direction, row["kind"], name)
 
     frame = _frame(boards, shared_items)
+    if by_items:
+        frame["weights"] = "items"
+    if zero:
+        frame["absent"] = "zero"
+    # They average 1.
+    weights = {
+        name: board["items"] * len(boards) / frame["items"] if by_items else 1.0
+        for name, board in boards.items()
+    }
     key = frame["metrics"][0]
     direction = 1 if frame["definitions"][key]["higher_is_better"] else -1
     lowest, highest = _range(frame["definitions"][key])
-    matches = match_rows(
+    matches = match_entries(
         {dataset: [each.row for each in by_id.values()] for dataset, by_id in scored_rows.items()},
-        key=lambda row: team_of(row) or (row["kind"], system_key(row)),
+        by_team,
     )
+    known = [_with_scores(match, boards) for match in matches]
     candidates = [_candidate(number, match) for number, match in enumerate(matches, start=1)]
     rows = [
-        _row(candidate, match, boards, key, shared_items)
+        _row(candidate, match, boards, frame, weights, shared_items)
         for candidate, match in zip(candidates, matches, strict=True)
     ]
     pairable = [
         index
-        for index, match in enumerate(matches)
+        for index, match in enumerate(known)
         if rows[index]["scores"][key]["value"] is not None
         and all(scored_rows[dataset][row["id"]].profile for dataset, row in match.items())
     ]
@@ -123,6 +150,20 @@ def overall_board(
     board = rank_rows(frame, rows, pairable, pairing)
     board["rows"].sort(key=order)
     return board
+
+
+def standing_team(row: Row, by_team: bool) -> str | None:
+    is_aside = row["unranked"] in (UNOFFICIAL, OUT_OF_COMPETITION)
+    stands_for_team = by_team and row["kind"] == "entry" and not is_aside
+    return row["team"] if stands_for_team else None
+
+
+def _with_scores(match: Match, boards: Mapping[str, BoardData]) -> Match:
+    return {
+        name: row
+        for name, row in match.items()
+        if row["scores"][boards[name]["metrics"][0]]["value"] is not None
+    }
 
 
 def _frame(boards: Mapping[str, BoardData], shared_items: bool) -> BoardData:
@@ -186,33 +227,43 @@ def _row(
     candidate: Candidate,
     match: Match,
     boards: Mapping[str, BoardData],
-    key: str,
+    frame: BoardData,
+    weights: Mapping[str, float],
     shared_items: bool,
 ) -> Row:
-    scores = {name: row["scores"][boards[name]["metrics"][0]] for name, row in match.items()}
-    lacking = [name for name in boards if name not in scores or scores[name]["value"] is None]
+    known = _with_scores(match, boards)
+    lacking = [name for name in boards if name not in known]
+    named = ", ".join(lacking) if len(lacking) <= _MOST_NAMED else f"{len(lacking)} of the datasets"
+    is_scored = not lacking or bool(known and "absent" in frame and candidate.kind == "entry")
     unknown = Score(value=None, low=None, high=None)
+    score = _mean(known, boards, weights, shared_items) if is_scored else unknown
     mean: Row = {
         **blank_row(candidate),
         "runs": min(row["runs"] for row in match.values()),
-        "scores": {key: unknown if lacking else _mean(match, boards, shared_items)},
+        "scores": {frame["metrics"][0]: score},
+        "row_ids": {name: row["id"] for name, row in match.items()},
         "params": next(iter(match.values())).get("params", {}),
     }
     if candidate.kind == "entry":
-        reasons = [f"It has no score on {', '.join(lacking)}."] if lacking else []
+        if lacking and is_scored:
+            mean["notices"] = [f"It has no score on {named}, which counts as 0."]
+        reasons = [] if is_scored else [f"It has no score on {named}."]
         reasons += [f"{name}: {row['unranked']}" for name, row in match.items() if row["unranked"]]
         mean["unranked"] = next(iter(reasons), None)
         mean["attempts"] = sum(row.get("attempts", 0) for row in match.values())
     return mean
 
 
-def _mean(match: Match, boards: Mapping[str, BoardData], shared_items: bool) -> Score:
+def _mean(
+    match: Match, boards: Mapping[str, BoardData], weights: Mapping[str, float], shared_items: bool
+) -> Score:
     """Margins add in quadrature for independent datasets, and plainly where items are shared."""
     scores = [row["scores"][boards[name]["metrics"][0]] for name, row in match.items()]
     values, lows, highs = np.array(
         [[s["value"], s["low"], s["high"]] for s in scores], dtype=float
     ).T
-    mean, known = float(values.mean()), ~np.isnan(lows)
+    own = np.array([weights[name] for name in match])
+    mean, known = float((own * values).sum() / len(boards)), ~np.isnan(lows)
     if not known.any() or not all(row["runs"] for row in match.values()):
         return Score(value=mean, low=None, high=None)
     # A dataset without an interval is taken to vary, unit for unit, as the others do. If it is
@@ -225,8 +276,8 @@ def _mean(match: Match, boards: Mapping[str, BoardData], shared_items: bool) -> 
     lows = np.where(known, lows, np.maximum(values - borrowed, lowest))
     highs = np.where(known, highs, np.minimum(values + borrowed, highest))
     below, above = (
-        (float(margins.sum()) if shared_items else math.hypot(*margins)) / len(scores)
-        for margins in (values - lows, highs - values)
+        (float(margins.sum()) if shared_items else math.hypot(*margins)) / len(boards)
+        for margins in (own * (values - lows), own * (highs - values))
     )
     return Score(value=mean, low=mean - below, high=mean + above)
 

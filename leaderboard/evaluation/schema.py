@@ -75,6 +75,7 @@ class Row(TypedDict):
     slices: NotRequired[list[SliceScore]]  # From `compare`, where the gold has slice columns.
     # Stored boards add these.
     system_id: NotRequired[int]
+    row_ids: NotRequired[dict[str, int]]  # On an overall board: its row on each dataset's.
     params: NotRequired[dict[str, Any]]
     tags: NotRequired[list[str]]
     attempts: NotRequired[int]
@@ -99,6 +100,14 @@ class Method(TypedDict):
     correction: str
     folds: int | None
     repeats: int | None
+
+
+class Averaging(TypedDict):
+    """What an overall board is declared to be."""
+
+    datasets: list[str]
+    weights: Literal["equal", "items"]
+    absent: Literal["unranked", "zero"]  # What becomes of an entry that lacks a dataset.
 
 
 class AveragedBoard(TypedDict):
@@ -132,6 +141,8 @@ class BoardData(TypedDict):
     part: NotRequired[str | None]
     gold_version: NotRequired[int]
     averaged: NotRequired[list[AveragedBoard]]  # What an overall board is the mean of.
+    weights: NotRequired[Literal["items"]]  # Of an overall board, unless they are equal.
+    absent: NotRequired[Literal["zero"]]  # Likewise, unless such entries are unranked.
 
 
 class ChangedItem(TypedDict):

@@ -32,6 +32,7 @@ def methods_sentence(board: BoardData) -> str:
     sentences = [f"We report {describe_scores(board)}."]
     if by := parse_metric(board["metrics"][0]).options.get("by"):
         sentences.append(f"Every {by} has the same weight in a score, whatever its size.")
+    sentences += describe_averaging(board)
     if any(row["runs"] > 1 for row in board["rows"]):
         sentences.append(
             "The score of a system with several runs is their mean, and its interval and tests "
@@ -48,6 +49,12 @@ def methods_sentence(board: BoardData) -> str:
             "systems do not rule out."
         )
     return " ".join(sentences)
+
+
+def describe_averaging(board: BoardData) -> list[str]:
+    """Where an overall board is not the plain mean of complete entries."""
+    sentences = ["Each dataset is weighted by its number of items."] if "weights" in board else []
+    return sentences + ["An entry scores 0 on a dataset that it lacks."] * ("absent" in board)
 
 
 def describe_scores(board: BoardData) -> str:
@@ -88,7 +95,7 @@ def _describe_intervals(board: BoardData) -> str:
     method = board["method"]
     from_subsets = board["definitions"][board["metrics"][0]].get("from_subsets")
     sized = ", for test sets of this size" if from_subsets else ""
-    if board.get("dataset") == "overall":
+    if "averaged" in board:
         return f"confidence intervals from the datasets' combined margins{sized}"
     if method["folds"] and method["folds"] < board["units"]:
         repeats = f"{method['repeats']} × " if (method["repeats"] or 1) > 1 else ""

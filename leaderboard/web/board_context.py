@@ -17,7 +17,7 @@ from leaderboard.services.benchmarks.summary import (
     official_phase,
 )
 from leaderboard.services.boards.queries import Outline, outline_board
-from leaderboard.services.core.address import OVERALL, Address
+from leaderboard.services.core.address import Address
 from leaderboard.web.context import current_database, current_viewer
 
 Link = tuple[str, str]
@@ -36,7 +36,7 @@ class BoardContext:
     @property
     def title(self) -> str:
         if self.dataset is None:
-            return f"{self.benchmark.title}: overall"
+            return f"{self.benchmark.title}: {self.address.dataset}"
         alone = len(self.benchmark.datasets) == 1
         return self.benchmark.title if alone else self.dataset.title or self.dataset.name
 
@@ -44,7 +44,8 @@ class BoardContext:
     def boards(self) -> list[BoardInfo]:
         if self.dataset is not None:
             return [board for split in self.dataset.splits for board in split.boards]
-        averaged = (each for each in self.benchmark.datasets if each.name in self.benchmark.overall)
+        names = self.benchmark.overall_boards[str(self.address.dataset)]["datasets"]
+        averaged = (each for each in self.benchmark.datasets if each.name in names)
         return [board for each in averaged for board in replace(self, dataset=each).boards]
 
     @cached_property
@@ -95,12 +96,13 @@ def find_board_context(benchmark: str, dataset: str) -> BoardContext:
     """From the path and the query of this request. Without a split, the likeliest one."""
     info = describe_benchmark(current_database(), current_viewer(), benchmark)
     address = Address(benchmark, dataset, *(request.args.get(key) or None for key in _COORDINATES))
+    overall = info.overall_boards.get(dataset)
     # A download keeps the default of `show` and the API, which scripts rely on.
     if request.blueprint == "boards" and not (address.phase or request.args.get("format")):
-        official = official_phase(info, info.overall if dataset == OVERALL else [dataset])
+        official = official_phase(info, overall["datasets"] if overall else [dataset])
         if official and address.split in (None, official.split):
             address = replace(address, split=official.split, phase=official.name)
-    if dataset == OVERALL and info.overall:
+    if overall:
         return BoardContext(info, None, address)
     datasets = {each.name: each for each in info.datasets}
     if dataset not in datasets:

@@ -16,6 +16,8 @@ def upgrade():
     let_ablations_name_their_system()
     remember_sent_forms()
     keep_readings()
+    name_overall_boards()
+    place_datasets_in_entries()
 
 
 def let_files_be_resent():
@@ -73,3 +75,15 @@ def keep_progress_and_output():
 def add_logo_and_pages():
     op.add_column("benchmarks", sa.Column("logo", sa.Text(), nullable=True))
     op.add_column("benchmarks", sa.Column("pages", sa.JSON(none_as_null=True), nullable=True))
+
+
+def name_overall_boards():
+    benchmarks = sa.table("benchmarks", sa.column("id"), sa.column("overall", sa.JSON()))
+    for number, datasets in op.get_bind().execute(sa.select(benchmarks)).all():
+        board = {"datasets": datasets, "weights": "equal", "absent": "unranked"}
+        ours = benchmarks.update().where(benchmarks.c.id == number)
+        op.get_bind().execute(ours.values(overall={"overall": board} if datasets else {}))
+
+
+def place_datasets_in_entries():
+    op.add_column("datasets", sa.Column("file", sa.Text(), nullable=True))

@@ -32,7 +32,7 @@ def metric_title(board: BoardData, metric: str | None = None) -> str:
 
 def metric_meaning(board: BoardData, metric: str) -> str:
     """A built-in metric in plain words. An option may change it, and then the signature tells."""
-    if board["task"] not in TASKS or board.get("dataset") == "overall" or "(" in metric:
+    if board["task"] not in TASKS or "averaged" in board or "(" in metric:
         return ""
     name = metric.partition("@")[0]
     return next((each.summary for each in get_task(board["task"]).metrics if each.name == name), "")

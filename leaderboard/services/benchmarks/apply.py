@@ -166,21 +166,20 @@ def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | N
         names = {dataset.name for dataset in plan.datasets}
         known = benchmark.datasets if benchmark else []
         stored = {each.name: read_stored(session, each) for each in known if each.name in names}
-    if OVERALL in names:
-        raise InputError(f"The name {OVERALL!r} is kept for the overall board. Rename the dataset.")
+    overall = plan.frame.overall if plan.frame else benchmark.overall if benchmark else {}
+    for name in names & {OVERALL, *overall}:
+        raise InputError(f"The name {name!r} is kept for the overall board. Rename the dataset.")
     blobs = {file: pack_blob(file.data) for file in plan.files}
     datasets = []
     for dataset in plan.datasets:
         with blaming(f"dataset {dataset.name}"):
             old = stored.get(dataset.name, {})
             datasets.append(prepare_dataset(database, dataset, old, blobs, correction))
-    averaged = {
-        each.plan.name: board_frame(each.splits[0].scorer.evaluation().test_set)
-        for each in datasets
-        if plan.frame and each.plan.name in plan.frame.overall
-    }
-    with blaming("overall"):
-        check_scales(averaged)
+    scorers = {each.plan.name: each.splits[0].scorer for each in datasets}
+    for name, board in overall.items() if plan.frame else ():
+        frames = {d: board_frame(scorers[d].evaluation().test_set) for d in board["datasets"]}
+        with blaming(name):
+            check_scales(frames, zero=board["absent"] == "zero")
     return _Prepared(plan, benchmark.revision if benchmark else 0, datasets, blobs)
 
 

@@ -115,7 +115,13 @@ def add_metric(
 def _plan_of(session: Session, dataset: Dataset) -> DatasetPlan:
     splits = tuple(_split_plan(session, split) for split in dataset.splits)
     return DatasetPlan(
-        dataset.name, dataset.title, design_of(dataset), splits, (), dataset.description
+        dataset.name,
+        dataset.title,
+        design_of(dataset),
+        splits,
+        (),
+        dataset.description,
+        dataset.file,
     )
 
 

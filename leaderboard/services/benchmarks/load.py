@@ -1,6 +1,7 @@
 """From a benchmark file to a plan: reads the files it names, and checks that it adds up."""
 
 import posixpath
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import ClassVar, Protocol
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
+from leaderboard.evaluation.schema import Averaging
 from leaderboard.formats.folders import read_folder
 from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, read_file
@@ -19,6 +21,7 @@ from leaderboard.metrics.names import metric_key
 from leaderboard.metrics.plugins import names_code
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.services.benchmarks import schema
+from leaderboard.services.benchmarks.families import select_datasets
 from leaderboard.services.benchmarks.front import logo_url
 from leaderboard.services.benchmarks.plans import (
     BaselinePlan,
@@ -148,7 +151,24 @@ def _load_dataset(name: str, table: schema.DatasetTable, source: FileSource) -> 
             )
     _refuse_repeats("baselines", [baseline.name for baseline in baselines])
     description = _load_prose(table.description, source)
-    return DatasetPlan(name, table.title or name, design, splits, tuple(baselines), description)
+    return DatasetPlan(
+        name,
+        table.title or name,
+        design,
+        splits,
+        tuple(baselines),
+        description,
+        _path_in_entry(table.file),
+    )
+
+
+def _path_in_entry(written: str | None) -> str | None:
+    if not written:
+        return None
+    path = posixpath.normpath(unicodedata.normalize("NFC", written).replace("\\", "/"))
+    if PureWindowsPath(path).anchor or path.split("/")[0] in (".", ".."):
+        raise InputError(f"its file {written!r} is not inside a zip. Write it like 'a/pred.csv'.")
+    return path
 
 
 def _load_baseline(
@@ -215,10 +235,12 @@ def _load_frame(table: schema.BenchmarkTable, source: FileSource) -> Frame:
         downloads.append(DownloadPlan(file, title, download.access, download.phase))
     _refuse_repeats("downloads", [download.file.name for download in downloads])
 
-    overall = table.overall.datasets if table.overall else []
-    _require_known("dataset", overall, table.datasets)
-    _refuse_repeats("datasets of the overall board", overall)
-    _refuse_repeats("pages", [page.title for page in table.pages])
+    paths = (_path_in_entry(dataset.file) for dataset in table.datasets.values())
+    _refuse_repeats("datasets' files", list(filter(None, paths)))
+    overall = {}
+    for name, board in table.overall.items():
+        with blaming(f"overall board {name}"):
+            overall[name] = _load_overall(name, board, table.datasets)
     return Frame(
         title=table.title or table.name,
         description=_load_prose(table.description, source),
@@ -233,9 +255,18 @@ def _load_frame(table: schema.BenchmarkTable, source: FileSource) -> Frame:
     )
 
 
+def _load_overall(name: str, table: schema.OverallTable, datasets: Collection[str]) -> Averaging:
+    if name in datasets:
+        raise InputError("a dataset has the same name, and so the same address. Rename one.")
+    _refuse_repeats("of its datasets", table.datasets)
+    names = select_datasets(table.datasets, datasets)
+    if len(names) < 2:
+        raise InputError("it needs at least 2 datasets. Add another.")
+    return Averaging(datasets=names, weights=table.weights, absent=table.absent)
+
+
 def _load_phase(table: schema.PhaseTable, datasets: dict[str, schema.DatasetTable]) -> PhasePlan:
-    names = table.datasets or list(datasets)
-    _require_known("dataset", names, datasets)
+    names = select_datasets(table.datasets or ["*"], datasets)
     for name in names:
         if table.split not in datasets[name].splits:
             raise InputError(

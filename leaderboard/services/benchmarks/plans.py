@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from leaderboard.evaluation.design import Design
+from leaderboard.evaluation.schema import Averaging
 from leaderboard.formats.sources import File
 from leaderboard.reading.options import ReadingOptions
 
@@ -75,6 +76,7 @@ class DatasetPlan:
     splits: tuple[SplitPlan, ...] = ()
     baselines: tuple[BaselinePlan, ...] = ()
     description: str = ""
+    file: str | None = None
 
     def split(self, name: str) -> SplitPlan:
         return {split.name: split for split in self.splits}[name]
@@ -117,7 +119,7 @@ class Frame:
     pages: dict[str, str] | None  # Title to Markdown.
     visibility: str
     sign_up: str
-    overall: list[str]
+    overall: dict[str, Averaging]
     phases: tuple[PhasePlan, ...]
     downloads: tuple[DownloadPlan, ...]
 

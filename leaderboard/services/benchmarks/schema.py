@@ -21,6 +21,8 @@ from leaderboard.formats.problems import Problems
 from leaderboard.formats.sources import File
 from leaderboard.formats.text import read_text
 from leaderboard.reading.options import OPTIONS, Option
+from leaderboard.services.benchmarks.families import expand_families
+from leaderboard.services.core.address import OVERALL
 from leaderboard.services.core.names import check_name
 from leaderboard.services.core.phases import parse_zoned_time
 
@@ -123,6 +125,7 @@ class BaselineTable(_Table):
 class DatasetTable(ReadingTable):
     title: str | None = None
     description: str = ""
+    file: str | None = None
     task: str = "classification"
     scorer: str | None = None
     metrics: Texts = []
@@ -159,7 +162,20 @@ class DownloadTable(_Table):
 
 
 class OverallTable(_Table):
-    datasets: Annotated[list[str], Field(min_length=2)]
+    datasets: Texts
+    weights: Literal["equal", "items"] = "equal"
+    absent: Literal["unranked", "zero"] = "unranked"
+
+
+def _by_board(table: object) -> object:
+    """The keys of `[overall]` itself are those of the board with that name."""
+    if not isinstance(table, dict):
+        return table
+    named = {name: value for name, value in table.items() if isinstance(value, dict)}
+    own = {key: value for key, value in table.items() if key not in named}
+    if own and OVERALL in named:
+        raise ValueError(f"[overall] and [overall.{OVERALL}] are one board. Keep one of them.")
+    return ({OVERALL: own} if own else {}) | named
 
 
 class PageTable(_Table):
@@ -176,10 +192,12 @@ class BenchmarkTable(_Table):
     pages: list[PageTable] = []
     visibility: Literal["public", "members"] = "public"
     sign_up: Literal["open", "invitation", "approval"] | None = None
-    datasets: Annotated[dict[Name, DatasetTable], Field(min_length=1)]
+    datasets: Annotated[
+        dict[Name, DatasetTable], Field(min_length=1), BeforeValidator(expand_families)
+    ]
     phases: list[PhaseTable] = []
     downloads: list[DownloadTable] = []
-    overall: OverallTable | None = None
+    overall: Annotated[dict[Name, OverallTable], BeforeValidator(_by_board)] = {}
 
 
 def parse_benchmark(file: File) -> BenchmarkTable:
@@ -208,7 +226,8 @@ def validate(model: type[Model], written: object, file_name: str) -> Model:
 
 def _key_path(location: tuple[int | str, ...]) -> str:
     steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in location)
-    return "".join(steps).removeprefix(".").removesuffix(".[key]")
+    path = "".join(steps).removeprefix(".").removesuffix(".[key]")
+    return path.replace(f"overall.{OVERALL}", "overall")
 
 
 def _explain(fault: Mapping[str, Any]) -> tuple[str, str]:

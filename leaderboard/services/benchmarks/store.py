@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError
+from leaderboard.evaluation.schema import Averaging
 from leaderboard.formats.problems import counted
 from leaderboard.services.benchmarks.corrections import settle_files
 from leaderboard.services.benchmarks.plans import BaselinePlan, DownloadPlan, Frame, PhasePlan
@@ -42,7 +43,8 @@ def store_plan(
             members = update(Membership).filter_by(benchmark_id=benchmark.id)
             session.execute(members.values(terms_accepted_at=None))
         settings = {k: v for k, v in vars(frame).items() if k not in ("phases", "downloads")}
-        altered = list(_assign(benchmark, settings, "benchmark"))
+        altered = list(_store_overall(benchmark, settings.pop("overall")))
+        altered += _assign(benchmark, settings, "benchmark")
         doors = f"benchmark: visibility {frame.visibility}, sign_up {frame.sign_up}"
         changes = [*changes, *altered] if benchmark.revision else [doors, *changes]
         changes += _store_phases(session, benchmark, frame.phases)
@@ -55,7 +57,7 @@ def _store_dataset(
     session: Session, benchmark: Benchmark, prepared: PreparedDataset, blobs: Blobs, is_whole: bool
 ) -> Iterator[str]:
     plan, design = prepared.plan, as_json(prepared.plan.design)
-    described = {"title": plan.title, "description": plan.description}
+    described = {"title": plan.title, "description": plan.description, "file": plan.file}
     dataset = next((each for each in benchmark.datasets if each.name == plan.name), None)
     if dataset is None:
         dataset = Dataset(
@@ -182,6 +184,17 @@ def _keep_datasets(session: Session, benchmark: Benchmark, names: list[str]) -> 
         yield f"datasets: now in the order {', '.join(names)}"
     for dataset in benchmark.datasets:
         dataset.position = names.index(dataset.name)
+
+
+def _store_overall(benchmark: Benchmark, boards: dict[str, Averaging]) -> Iterator[str]:
+    stored, benchmark.overall = benchmark.overall, boards
+    for name, board in boards.items():
+        if name not in stored:
+            yield f"overall board {name}: added, of {counted(len(board['datasets']), 'dataset')}"
+        for key, old in stored.get(name, board).items():
+            if old != (new := dict(board)[key]):
+                yield _describe_change(f"overall board {name}", key, old, new)
+    yield from (f"overall board {name}: removed" for name in stored if name not in boards)
 
 
 def _store_phases(

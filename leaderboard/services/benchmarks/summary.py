@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from leaderboard.evaluation.schema import Averaging
 from leaderboard.services.benchmarks.plans import PhasePlan
 from leaderboard.services.core.access import (
     Access,
@@ -53,6 +54,7 @@ class DatasetInfo:
     metrics: list[str]
     splits: list[SplitInfo]
     usual_split: str  # The one to show this viewer, where none is named.
+    file: str | None
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,16 @@ class BenchmarkInfo:
     terms: str
     visibility: str
     sign_up: str
-    overall: list[str]
+    overall: list[str]  # The datasets of the board that has this name.
+    overall_boards: dict[str, Averaging]
     role: Role
     datasets: list[DatasetInfo]
     phases: list[PhaseInfo]
+
+    @property
+    def has_many_datasets(self) -> bool:
+        """Too many for a page to give each a card or a link of its own."""
+        return len(self.datasets) > 8
 
 
 @dataclass(frozen=True)
@@ -135,7 +143,8 @@ def _benchmark_info(access: Access) -> BenchmarkInfo:
         terms=benchmark.terms,
         visibility=benchmark.visibility,
         sign_up=benchmark.sign_up,
-        overall=benchmark.overall,
+        overall=benchmark.overall.get(OVERALL, {}).get("datasets", []),
+        overall_boards=benchmark.overall,
         role=access.role,
         datasets=[_dataset_info(access, dataset) for dataset in benchmark.datasets],
         phases=[_phase_info(phase, access.at) for phase in benchmark.phases],
@@ -156,6 +165,7 @@ def _dataset_info(access: Access, dataset: Dataset) -> DatasetInfo:
         metrics,
         splits,
         usual_split(access, dataset),
+        dataset.file,
     )
 
 
@@ -200,14 +210,17 @@ def every_board(benchmark: BenchmarkInfo) -> list[Address]:
         for split in dataset.splits
         for board in split.boards
     ]
-    averaged = [each for each in addresses if each.dataset in benchmark.overall]
+    known = set(addresses)
     # A dataset without parts is whole in the mean of either part, which leaves no mean of wholes.
     return addresses + [
-        Address(benchmark.name, OVERALL, split, phase, part)
-        for split, phase, part in dict.fromkeys((a.split, a.phase, a.part) for a in averaged)
+        Address(benchmark.name, name, split, phase, part)
+        for name, board in benchmark.overall_boards.items()
+        for split, phase, part in dict.fromkeys(
+            (a.split, a.phase, a.part) for a in addresses if a.dataset in board["datasets"]
+        )
         if all(
-            any(Address(benchmark.name, name, split, phase, p) in averaged for p in (part, None))
-            for name in benchmark.overall
+            any(Address(benchmark.name, dataset, split, phase, p) in known for p in (part, None))
+            for dataset in board["datasets"]
         )
     ]
 

@@ -6,12 +6,12 @@ from typing import cast
 
 from sqlalchemy import ColumnElement, or_, select
 
-from leaderboard.errors import NotFoundError
+from leaderboard.errors import NotFoundError, suggest
 from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.overall import may_share_items, overall_board
 from leaderboard.evaluation.rows import Candidate
-from leaderboard.evaluation.schema import BoardData, Row
+from leaderboard.evaluation.schema import Averaging, BoardData, Row
 from leaderboard.reading.predictions import Predictions
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.store import is_neglected, refresh_boards
@@ -48,7 +48,7 @@ from leaderboard.storage.models.submissions import (
 
 # Decoding a board of a thousand rows takes longer than drawing a page of it.
 _BOARDS: Recent[BoardData] = Recent(16)
-_OVERALL_BOARDS: Recent[BoardData] = Recent(4)
+_OVERALL_BOARDS: Recent[BoardData] = Recent(16)
 
 
 @dataclass(frozen=True)
@@ -142,12 +142,15 @@ def read_board(
 
     `gold=False` drops the notices that follow `gold_access`, for a copy that others will see.
     """
-    if address.dataset != OVERALL:
-        return open_board(database, viewer, address, gold=gold).board
     with database.read() as session:
-        addresses = _averaged_addresses(open_benchmark(session, viewer, address.benchmark), address)
+        access = open_benchmark(session, viewer, address.benchmark)
+        if overall := find_overall(access, address.dataset):
+            addresses = locate_together(access, address, overall["datasets"])
+    if not overall:
+        return open_board(database, viewer, address, gold=gold).board
     # Each has to pass the policy, so their mean is sealed while any of them is.
-    return _average_boards([open_board(database, viewer, each) for each in addresses])
+    boards = [open_board(database, viewer, each) for each in addresses]
+    return average_boards(str(address.dataset), overall, boards)
 
 
 def open_board(
@@ -290,12 +293,17 @@ def _sees_any(access: Access, splits: list[Split], *conditions: ColumnElement[bo
     )
 
 
-def _averaged_addresses(access: Access, overall: Address) -> list[Address]:
-    if not access.benchmark.overall:
-        raise NotFoundError(
-            f"{overall.benchmark} has no overall board. Choose one of its datasets."
-        )
-    places = [_place_in(access, overall, dataset) for dataset in access.benchmark.overall]
+def find_overall(access: Access, name: str | None) -> Averaging | None:
+    boards: dict[str, Averaging] = access.benchmark.overall
+    if name == OVERALL and name not in boards:
+        remedy = suggest(name, boards) if boards else "Choose one of its datasets."
+        raise NotFoundError(f"{access.benchmark.name} has no overall board {name!r}. {remedy}")
+    return boards.get(name or "")
+
+
+def locate_together(access: Access, overall: Address, datasets: list[str]) -> list[Address]:
+    """The datasets' boards that belong side by side."""
+    places = [_place_in(access, overall, dataset) for dataset in datasets]
     if len({place.phase for place in places}) > 1:
         # One dataset's released test scores must not be averaged with another's practice scores.
         passed_over = [_sealed_after(access, place, overall.split) for place in places]
@@ -304,9 +312,9 @@ def _averaged_addresses(access: Access, overall: Address) -> list[Address]:
     return [place.address for place in places]
 
 
-def _average_boards(boards: list[OpenBoard]) -> BoardData:
+def average_boards(name: str, overall: Averaging, boards: list[OpenBoard]) -> BoardData:
     """Its row ids count from 1, and are not those of any dataset's board."""
-    key = digest([(each.address.dataset, each.key) for each in boards])
+    key = digest(overall, [(each.address.dataset, each.key) for each in boards])
 
     def common(name: str) -> str | None:
         values = {getattr(each.address, name) for each in boards}
@@ -318,8 +326,8 @@ def _average_boards(boards: list[OpenBoard]) -> BoardData:
         {name: getattr(each.address, name) for name in ("dataset", "split", "phase", "part")}
         for each in boards
     ]
-    board = _OVERALL_BOARDS.get(key, lambda: _combine(boards))
-    return cast(BoardData, board | place | {"dataset": OVERALL, "averaged": averaged})
+    board = _OVERALL_BOARDS.get(key, lambda: _combine(overall, boards))
+    return cast(BoardData, board | place | {"dataset": name, "averaged": averaged})
 
 
 def _place_in(access: Access, asked: Address, dataset: str) -> Place:
@@ -344,10 +352,12 @@ def _sealed_after(access: Access, place: Place, split_name: str | None) -> Seale
     return next(refusals, None)
 
 
-def _combine(boards: list[OpenBoard]) -> BoardData:
+def _combine(overall: Averaging, boards: list[OpenBoard]) -> BoardData:
     return overall_board(
         {each.board["dataset"]: each.board for each in boards},
         {each.board["dataset"]: each.scored_rows() for each in boards},
         shared_items=may_share_items(each.evaluation.gold for each in boards),
         by_team=all(each.builder.counts != "all" for each in boards),
+        by_items=overall["weights"] == "items",
+        zero=overall["absent"] == "zero",
     )

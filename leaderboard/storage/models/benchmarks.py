@@ -21,7 +21,7 @@ class Benchmark(Base):
     pages: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)  # Title to Markdown.
     visibility: Mapped[str] = mapped_column(default="public")  # Or "members".
     sign_up: Mapped[str] = mapped_column(default="open")  # Or "invitation" or "approval".
-    overall: Mapped[list[str]] = mapped_column(default=list)  # Names of datasets.
+    overall: Mapped[dict[str, Any]] = mapped_column(default=dict)  # An `Averaging` by board.
     # Counts applied changes, so that two organisers cannot overwrite each other unawares.
     revision: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -48,6 +48,7 @@ class Dataset(Base):
     description: Mapped[str] = mapped_column(default="")
     position: Mapped[int] = mapped_column(default=0)
     design: Mapped[dict[str, Any]]  # The fields of `evaluation.Design`.
+    file: Mapped[str | None]  # Where its predictions lie in an entry's zip.
 
     benchmark: Mapped[Benchmark] = relationship(back_populates="datasets")
     splits: Mapped[list["Split"]] = relationship(

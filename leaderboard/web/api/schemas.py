@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from apiflask.fields import UploadFile
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel, create_model
 
-from leaderboard.evaluation.schema import BoardData
+from leaderboard.evaluation.schema import Averaging, BoardData
 from leaderboard.services.submissions.schema import CheckData, StandingFile, SubmissionData
 from leaderboard.services.submissions.upload import UploadFields
 
@@ -126,6 +126,7 @@ class DatasetReply(_PublicReply):
     title: str
     task: str
     metrics: list[str]
+    file: str | None = Field(description="Where its predictions lie in an entry's zip.")
     splits: list[SplitReply]
 
 
@@ -152,6 +153,7 @@ class BenchmarkReply(_PublicReply):
     role: RoleReply = Field(description="The caller's.")
     datasets: list[DatasetReply]
     overall: list[str] = Field(description="The datasets whose mean is the board of `overall`.")
+    overall_boards: dict[str, Averaging] = Field(description="Each is addressed like a dataset.")
     phases: list[PhaseReply]
 
 
