@@ -102,7 +102,7 @@ def read_matrix(reader: TableReader, chosen: list[int]) -> Floats:
     cells.refuse(sizes != width, lambda cell: f"{quoted(cell)} is no list of {width}", remedy)
     reader.problems.refuse_if_any()
     matrix = read_numbers(Strings.of(chain(*rows))).values.reshape(-1, width)
-    is_faulty = ~(np.abs(matrix) <= LARGEST_NUMBER).all(axis=1)
+    is_faulty = ~np.all(np.abs(matrix) <= LARGEST_NUMBER, axis=1)
     cells.refuse(is_faulty, lambda cell: f"{quoted(cell)} is not all finite numbers", remedy)
     reader.problems.refuse_if_any()
     return matrix

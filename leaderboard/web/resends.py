@@ -19,8 +19,8 @@ from flask import Flask, Response, current_app, g, request, session
 from flask.sessions import session_json_serializer as serializer
 
 from leaderboard.errors import UnavailableError
-from leaderboard.services.accounts import sent_forms
 from leaderboard.services.accounts.logins import LOGIN_LIFETIME
+from leaderboard.services.core import sent_forms
 from leaderboard.services.core.cache import digest
 from leaderboard.storage.models.people import new_secret
 from leaderboard.web.context import RECEIVED_AT, current_database, is_api_request, received_at
@@ -76,7 +76,7 @@ def _claim_or_replay() -> Response | None:
 def _this_sending() -> _Sending:
     files = []
     for name, file in request.files.items(multi=True):
-        content = hashlib.file_digest(file.stream, "sha256")  # type: ignore[arg-type]
+        content = hashlib.file_digest(file.stream, "sha256")  # type: ignore[call-overload]
         files.append((name, file.filename, content.hexdigest()))
         file.stream.seek(0)
     sent = serializer.dumps([request.full_path, list(request.form.items(multi=True)), files])

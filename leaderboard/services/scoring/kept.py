@@ -32,7 +32,7 @@ class LastResults:
             query = select(StoredResult.key, StoredResult.measurement).filter_by(split_id=split_id)
             found = session.execute(query.where(StoredResult.key.in_(parts))).all()
         self.stats = {parts[key]: RunStats.from_bytes(data) for key, data in found}
-        self._is_same_config = ranked in map(config.key_under, range(1, METHOD_VERSION + 1))
+        self._is_same_config = ranked in {*map(config.key_under, range(1, METHOD_VERSION + 1))}
 
     def contradict(self, evaluation: Evaluation, part: str | None, fresh: RunStats) -> bool:
         """Whether today's readers take the files for other predictions than were admitted."""

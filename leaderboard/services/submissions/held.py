@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from leaderboard.errors import InputError
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts import sent_forms
+from leaderboard.services.core import sent_forms
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.cache import digest
 from leaderboard.storage.database import Database
