@@ -11,7 +11,7 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.evaluation.board import ScoredRow, blank_row, board_order, pair_rows, rank_rows
 from leaderboard.evaluation.design import Design
-from leaderboard.evaluation.rows import OUT_OF_COMPETITION, UNOFFICIAL, Candidate
+from leaderboard.evaluation.rows import CONTRASTIVE, OUT_OF_COMPETITION, UNOFFICIAL, Candidate
 from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Row, Score
 from leaderboard.evaluation.significance import Sides, judge_by_family, t_test
 from leaderboard.inference.arrays import Integers
@@ -41,9 +41,13 @@ def match_rows(
 
 
 def match_entries(datasets: Mapping[str, Iterable[Row]], by_team: bool) -> list[Match]:
-    """`by_team`: one system stands for each team, and need not have one name on every dataset."""
+    """`by_team`: one system stands for a team in a track, under any name on each dataset."""
     return match_rows(
-        datasets, lambda row: standing_team(row, by_team) or (row["kind"], system_key(row))
+        datasets,
+        lambda row: (
+            row.get("track"),
+            standing_team(row, by_team) or (row["kind"], system_key(row)),
+        ),
     )
 
 
@@ -153,7 +157,7 @@ def overall_board(
 
 
 def standing_team(row: Row, by_team: bool) -> str | None:
-    is_aside = row["unranked"] in (UNOFFICIAL, OUT_OF_COMPETITION)
+    is_aside = row["unranked"] in (UNOFFICIAL, OUT_OF_COMPETITION, CONTRASTIVE)
     stands_for_team = by_team and row["kind"] == "entry" and not is_aside
     return row["team"] if stands_for_team else None
 
@@ -244,6 +248,11 @@ def _row(
         "row_ids": {name: row["id"] for name, row in match.items()},
         "params": next(iter(match.values())).get("params", {}),
     }
+    first = next(iter(match.values()))
+    if "fields" in first:
+        mean["fields"] = first["fields"]
+    if "track" in first:
+        mean["track"] = first["track"]
     if candidate.kind == "entry":
         if lacking and is_scored:
             mean["notices"] = [f"It has no score on {named}, which counts as 0."]

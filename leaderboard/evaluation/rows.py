@@ -21,6 +21,8 @@ from leaderboard.metrics.base import AdditiveMetric, BoundMetric, MeanOfParts
 FLOOR_KINDS = ("trivial", "majority")
 UNOFFICIAL = "An organiser marked it unofficial."
 OUT_OF_COMPETITION = "It is out of competition."
+CONTRASTIVE = "It is a contrastive system."
+UNOFFICIAL_TEAM = "An organiser marked its team unofficial."
 
 
 @dataclass(frozen=True, eq=False)

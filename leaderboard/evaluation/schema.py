@@ -81,6 +81,8 @@ class Row(TypedDict):
     attempts: NotRequired[int]
     submitted: NotRequired[str]
     marks: NotRequired[list[str]]  # "by an organiser", "after the deadline".
+    fields: NotRequired[dict[str, str]]  # What the benchmark asks with each system.
+    track: NotRequired[str]
 
 
 class Definition(TypedDict):
@@ -139,6 +141,7 @@ class BoardData(TypedDict):
     split: NotRequired[str]
     phase: NotRequired[str | None]
     part: NotRequired[str | None]
+    track: NotRequired[str]  # Where it holds only that track's entries.
     gold_version: NotRequired[int]
     averaged: NotRequired[list[AveragedBoard]]  # What an overall board is the mean of.
     weights: NotRequired[Literal["items"]]  # Of an overall board, unless they are equal.

@@ -128,7 +128,9 @@ class PairTester:
         system = self.system
         for pooled in (system, other):
             if pooled.estimate and not pooled.estimate.has_error:
-                alone = f"{pooled.candidate.name} has no interval, so the two cannot be tested."
+                # A stored row must not hold its own name, which a pseudonym may replace.
+                name = "The system" if pooled is self.system else pooled.candidate.name
+                alone = f"{name} has no interval, so the two cannot be tested."
                 difference = system.value(self.key) - other.value(self.key)
                 return TestResult(difference, "none", notices=(alone,))
         if system.estimate and other.estimate:

@@ -1,5 +1,7 @@
 """The second format."""
 
+import secrets
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -16,8 +18,29 @@ def upgrade():
     let_ablations_name_their_system()
     remember_sent_forms()
     keep_readings()
+    add_fields_and_phase_rules()
     name_overall_boards()
     place_datasets_in_entries()
+
+
+def add_fields_and_phase_rules():
+    json = sa.JSON(none_as_null=True)
+    whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    for table, name, kind, default in (
+        ("benchmarks", "fields", json, "[]"),
+        ("systems", "fields", json, "{}"),
+        ("teams", "unofficial", sa.Boolean(), sa.false()),
+        ("phases", "contrastive", whole, "0"),
+        ("phases", "anonymous", sa.Boolean(), sa.false()),
+        ("phases", "carry_over", sa.Text(), None),
+        ("phases", "salt", sa.Text(), ""),
+        ("submissions", "climbed", sa.Boolean(), None),
+        ("standings", "contrastive_ids", json, None),
+    ):
+        op.add_column(
+            table, sa.Column(name, kind, nullable=default is None, server_default=default)
+        )
+    op.execute(sa.table("phases", sa.column("salt")).update().values(salt=secrets.token_hex(24)))
 
 
 def let_files_be_resent():

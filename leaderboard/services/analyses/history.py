@@ -76,6 +76,8 @@ def _replaced_rows(opened: OpenBoard) -> dict[int, Row]:
     """The entries that another of their team's has taken off the board."""
     builder, on_board = opened.builder, {row["id"] for row in opened.board["rows"]}
     off = [row for row in builder.rows if row.info.kind == "entry" and row.info.id not in on_board]
+    off = [row for row in off if opened.address.track in (None, row.info.track)]
+    off = [row for row in off if not row.info.team_unofficial]
     scored = builder.scored_rows(off, opened.address.part)
     return {each.row["id"]: each.row for each in scored if not each.row["unranked"]}
 

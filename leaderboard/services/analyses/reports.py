@@ -58,7 +58,8 @@ def _submissions_of(
 ) -> list[SubmissionData]:
     query = select(Submission).filter_by(split_id=opened.split_id, variant_id=row["id"], curve=None)
     if row["kind"] == "entry":
-        query = query.filter_by(phase_id=opened.phase_id)
+        carried = [file.id for file in opened.row_files(row["id"]).files]
+        query = query.where((Submission.phase_id == opened.phase_id) | Submission.id.in_(carried))
     with database.read() as session:
         access = open_benchmark(session, viewer, opened.address.benchmark)
         submissions = session.scalars(query.order_by(Submission.received_at, Submission.id)).all()

@@ -34,7 +34,8 @@ from leaderboard.services.benchmarks.plans import (
     SplitPlan,
     number_runs,
 )
-from leaderboard.services.core.names import clean_name
+from leaderboard.services.core.fields import SystemField
+from leaderboard.services.core.names import check_name, clean_name
 from leaderboard.services.core.phases import parse_time, parse_zoned_time
 from leaderboard.tasks.registry import PROGRAM
 
@@ -226,6 +227,7 @@ def _load_frame(table: schema.BenchmarkTable, source: FileSource) -> Frame:
             phases.append(_load_phase(phase, table.datasets))
     _refuse_repeats("phases", [phase.name for phase in phases])
     _refuse_overlaps(phases)
+    _check_carry_overs(phases)
 
     downloads = []
     for download in table.downloads:
@@ -250,6 +252,7 @@ def _load_frame(table: schema.BenchmarkTable, source: FileSource) -> Frame:
         visibility=table.visibility,
         sign_up=table.sign_up or ("open" if table.visibility == "public" else "invitation"),
         overall=overall,
+        fields=_load_fields(table.fields),
         phases=tuple(phases),
         downloads=tuple(downloads),
     )
@@ -273,6 +276,8 @@ def _load_phase(table: schema.PhaseTable, datasets: dict[str, schema.DatasetTabl
                 f"the dataset {name} has no split {table.split!r}. "
                 + suggest(table.split, datasets[name].splits)
             )
+    if table.contrastive and table.counts == "all":
+        raise InputError('with counts = "all", every system is ranked. Remove `contrastive`.')
     opens_at = parse_time(table.opens)
     closes_at, zone = parse_zoned_time(table.closes or table.opens)
     if table.closes and closes_at <= opens_at:
@@ -288,7 +293,48 @@ def _load_phase(table: schema.PhaseTable, datasets: dict[str, schema.DatasetTabl
         daily_quota=table.quota.daily,
         feedback=table.feedback,
         counts=table.counts,
+        contrastive=table.contrastive,
+        anonymous=table.anonymous,
+        carry_over=table.carry_over,
     )
+
+
+def _load_fields(tables: list[schema.FieldTable]) -> list[SystemField]:
+    _refuse_repeats("fields", [table.name for table in tables])
+    if len(tracks := [table.name for table in tables if table.track]) > 1:
+        raise InputError(f"the fields {' and '.join(tracks)} are each the track. Keep one.")
+    fields = []
+    for table in tables:
+        with blaming(f"field {table.name}"):
+            if table.track and not table.choices:
+                raise InputError('a track needs choices, such as choices = ["closed", "open"].')
+            choices = [
+                check_name(each) if table.track else clean_name(each, "choice")
+                for each in table.choices
+            ]
+            _refuse_repeats("choices", choices)
+        fields.append(
+            SystemField(
+                name=table.name, choices=choices, required=table.required, track=table.track
+            )
+        )
+    return fields
+
+
+def _check_carry_overs(phases: list[PhasePlan]) -> None:
+    for phase in phases:
+        earlier = [
+            other.name
+            for other in phases
+            if other.split == phase.split and other.opens_at < phase.opens_at
+            if set(other.datasets) & set(phase.datasets)
+        ]
+        if phase.carry_over not in (None, *earlier):
+            remedy = f"Name {' or '.join(earlier)}." if earlier else "Remove `carry_over`."
+            raise InputError(
+                f"phase {phase.name}: {phase.carry_over!r} is no earlier phase on its split and "
+                f"datasets, so it has no entries to carry over. {remedy}"
+            )
 
 
 def _refuse_overlaps(phases: list[PhasePlan]) -> None:

@@ -8,6 +8,7 @@ from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.schema import Averaging
 from leaderboard.formats.sources import File
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.services.core.fields import SystemField
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,9 @@ class PhasePlan:
     daily_quota: int | None
     feedback: str
     counts: str
+    contrastive: int
+    anonymous: bool
+    carry_over: str | None
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,7 @@ class Frame:
     visibility: str
     sign_up: str
     overall: dict[str, Averaging]
+    fields: list[SystemField]
     phases: tuple[PhasePlan, ...]
     downloads: tuple[DownloadPlan, ...]
 

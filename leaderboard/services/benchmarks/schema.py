@@ -150,8 +150,18 @@ class PhaseTable(_Table):
     closes: Time | None = None
     quota: QuotaTable = QuotaTable()
     # A forgotten key must not give away a test set, so the default is the strictest.
-    feedback: Literal["none", "own", "board"] = "none"
+    feedback: Literal["none", "ladder", "own", "board"] = "none"
     counts: Literal["last", "best", "selected", "all"] = "last"
+    contrastive: Count = 0
+    anonymous: bool = False
+    carry_over: str | None = None
+
+
+class FieldTable(_Table):
+    name: Name
+    choices: Texts = []
+    required: bool = False
+    track: bool = False
 
 
 class DownloadTable(_Table):
@@ -195,6 +205,7 @@ class BenchmarkTable(_Table):
     datasets: Annotated[
         dict[Name, DatasetTable], Field(min_length=1), BeforeValidator(expand_families)
     ]
+    fields: list[FieldTable] = []
     phases: list[PhaseTable] = []
     downloads: list[DownloadTable] = []
     overall: Annotated[dict[Name, OverallTable], BeforeValidator(_by_board)] = {}

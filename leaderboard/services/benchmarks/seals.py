@@ -11,12 +11,13 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import ConflictError
 from leaderboard.services.benchmarks.corrections import Move
 from leaderboard.services.benchmarks.downloads import downloads_of
-from leaderboard.services.core.access import ANONYMOUS, Access, Role
+from leaderboard.services.core.access import ANONYMOUS, LEVELS, Access, Role
+from leaderboard.services.core.fields import track_field
 from leaderboard.services.core.phases import phases_of
 from leaderboard.storage.models.benchmarks import Benchmark, Phase, Split
 from leaderboard.storage.models.submissions import Submission
 
-_LEVELS = ("none", "own", "board")
+_SHOWS = {"ladder": "their improved scores", "own": "their own scores", "board": "all scores"}
 _AUDIENCES = ("everyone", "anyone who signs up", "members")  # Each is among the next.
 _PARTS = (None, "public", "private")
 
@@ -35,8 +36,11 @@ class _SplitView:
     fingerprint: str
     parts: tuple[str | None, ...]
     sees_gold: bool
-    levels: dict[str | None, dict[str | None, int]]  # By phase and part: a place in _LEVELS.
+    levels: dict[str | None, dict[str | None, int]]  # By phase and part: a place in LEVELS.
     counts: dict[str | None, str]  # Of the phases that have entries.
+    contrastive: dict[str | None, int]  # Likewise.
+    anonymous: set[str | None]  # Those of them whose boards have pseudonyms.
+    track: str | None  # The field, each of whose choices shows a system of a team.
 
 
 @dataclass
@@ -75,18 +79,22 @@ def _view(access: Access) -> View:
     for split in splits:
         gold = {f["blob"] for v in split.versions for f in v.files if f["role"] != "inputs"}
         phases: list[Phase | None] = [*phases_of(split)] or [None]
+        entered = [p for p in phases if p and _has_entries(access.session, split, p)]
         view.splits[f"{split.dataset.name}/{split.name}"] = _SplitView(
             split.gold.fingerprint,
             tuple(split.gold.parts) or (None,),
             view.enters and (access.sees_gold(split) or bool(gold & open_blobs)),
             {
                 phase.name if phase else None: {
-                    part: view.enters * _LEVELS.index(access.feedback(split, phase, part))
+                    part: view.enters * LEVELS.index(access.feedback(split, phase, part))
                     for part in _PARTS
                 }
                 for phase in phases
             },
-            {p.name: p.counts for p in phases if p and _has_entries(access.session, split, p)},
+            {phase.name: phase.counts for phase in entered},
+            {phase.name: phase.contrastive for phase in entered},
+            {phase.name for phase in entered if access.mask(split, phase)},
+            track["name"] if (track := track_field(benchmark.fields)) else None,
         )
     return view
 
@@ -130,8 +138,19 @@ def _split_gains(
             # Items that were never scored are as sealed as the private ones.
             seen = max(board["private" if then == "ignored" else then] for board in boards)
             if now != "ignored" and levels[now] > seen:
-                whose = "all scores" if _LEVELS[levels[now]] == "board" else "their own scores"
+                whose = _SHOWS[LEVELS[levels[now]]]
                 yield f"{whose} on {f'{then} items of ' if then else ''}{where}"
-        rules = {old.counts.get(phase, "all") for old in earlier}
-        if _LEVELS[levels[None]] == "board" and not rules & {"all", split.counts.get(phase)}:
+        if LEVELS[levels[None]] != "board":
+            continue
+        if all(_shows_more_systems(old, split, phase) for old in earlier):
             yield f"the scores of systems that did not count on {where}"
+        if phase not in split.anonymous and all(phase in old.anonymous for old in earlier):
+            yield f"the names of teams and systems on {where}"
+
+
+def _shows_more_systems(old: _SplitView, new: _SplitView, phase: str | None) -> bool:
+    return old.counts.get(phase, "all") != "all" and (
+        new.counts.get(phase) != old.counts[phase]
+        or new.contrastive[phase] > old.contrastive[phase]
+        or new.track != old.track
+    )

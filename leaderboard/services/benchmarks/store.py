@@ -14,6 +14,7 @@ from leaderboard.formats.problems import counted
 from leaderboard.services.benchmarks.corrections import settle_files
 from leaderboard.services.benchmarks.plans import BaselinePlan, DownloadPlan, Frame, PhasePlan
 from leaderboard.services.benchmarks.prepare import Blobs, PreparedDataset, PreparedSplit
+from leaderboard.services.core.fields import write_field
 from leaderboard.services.core.location import find_split
 from leaderboard.services.core.phases import write_time
 from leaderboard.services.core.systems import ensure_system, ensure_variant
@@ -210,6 +211,9 @@ def _store_phases(
             yield (
                 f"phase {plan.name}: added, on {plan.split} from {opens}"
                 f"{closes}, feedback {plan.feedback}, counts {plan.counts}, {_quota(plan)}"
+                + f", contrastive {plan.contrastive}" * bool(plan.contrastive)
+                + ", anonymous" * plan.anonymous
+                + f", carry_over {plan.carry_over}" * bool(plan.carry_over)
             )
             continue
         for dataset in benchmark.datasets:
@@ -280,5 +284,5 @@ def _describe_change(subject: str, key: str, old: object, new: object) -> str:
 
 def _show(value: object) -> str:
     if isinstance(value, list):
-        value = ", ".join(value)
+        value = ", ".join(each if isinstance(each, str) else write_field(each) for each in value)
     return "nothing" if value in (None, "") else str(value)

@@ -17,6 +17,7 @@ from leaderboard.services.core.access import (
     open_benchmarks,
 )
 from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT, Address
+from leaderboard.services.core.fields import SystemField, tracks_of
 from leaderboard.services.core.location import usual_split
 from leaderboard.services.core.phases import State, phases_of, state_of
 from leaderboard.services.scoring.config import ScoringConfig
@@ -76,6 +77,11 @@ class BenchmarkInfo:
     role: Role
     datasets: list[DatasetInfo]
     phases: list[PhaseInfo]
+    fields: list[SystemField]
+
+    @property
+    def tracks(self) -> list[str]:
+        return tracks_of(self.fields)
 
     @property
     def has_many_datasets(self) -> bool:
@@ -146,6 +152,7 @@ def _benchmark_info(access: Access) -> BenchmarkInfo:
         overall=benchmark.overall.get(OVERALL, {}).get("datasets", []),
         overall_boards=benchmark.overall,
         role=access.role,
+        fields=benchmark.fields,
         datasets=[_dataset_info(access, dataset) for dataset in benchmark.datasets],
         phases=[_phase_info(phase, access.at) for phase in benchmark.phases],
     )
@@ -204,6 +211,11 @@ def _split_data(access: Access, split: Split) -> SplitData:
 
 
 def every_board(benchmark: BenchmarkInfo) -> list[Address]:
+    tracks = [None, *benchmark.tracks]
+    return [replace(each, track=track) for each in _whole_boards(benchmark) for track in tracks]
+
+
+def _whole_boards(benchmark: BenchmarkInfo) -> list[Address]:
     addresses = [
         Address(benchmark.name, dataset.name, board.split, board.phase, board.part)
         for dataset in benchmark.datasets

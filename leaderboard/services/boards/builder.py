@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -10,13 +10,13 @@ from typing import Any, cast
 
 from leaderboard.evaluation.board import ScoredRow
 from leaderboard.evaluation.measure import RunStats
-from leaderboard.evaluation.rows import UNOFFICIAL, Candidate
+from leaderboard.evaluation.rows import CONTRASTIVE, UNOFFICIAL, UNOFFICIAL_TEAM, Candidate
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.core.cache import digest
 from leaderboard.services.core.phases import BY_ORGANISER, LATE
 from leaderboard.services.scoring.config import Run
 from leaderboard.services.scoring.scorer import SplitScorer, in_batches
-from leaderboard.services.scoring.snapshot import RowInfo, ScoredFile, SplitSnapshot
+from leaderboard.services.scoring.snapshot import PhaseRules, RowInfo, ScoredFile, SplitSnapshot
 
 OUT_OF_COMPETITION = "It is out of competition."
 _SCORED_AT_ONCE = 32  # Bounds the memory that a rescore of many systems takes.
@@ -30,6 +30,7 @@ class RowFiles:
     files: list[ScoredFile]  # In order of sending; none where the row is only a number.
     attempts: int
     marks: tuple[str, ...] = ()  # Of any of its files.
+    aside: str | None = None  # Why `counting` gives it no rank, whatever its scores.
 
     @property
     def runs(self) -> list[Run]:
@@ -51,7 +52,7 @@ class RowFiles:
     @cached_property
     def key(self) -> str:
         """Of all that the row itself brings to its scores and tests."""
-        info = self.info
+        info = self.info.behind or self.info
         described = (info.id, info.name, info.kind, info.team, info.source, info.unofficial)
         files = [[file.key for file in run] for run in self.runs]
         return digest(described, info.reported, info.standard_errors, files, *self.marks)
@@ -63,23 +64,40 @@ class RowFiles:
     @cached_property
     def extras(self) -> dict[str, Any]:
         """What a stored row has beyond a row of `compare`."""
-        extras = {
+        info = self.info
+        extras: dict[str, Any] = {
             "system_id": self.info.system_id,
             "params": self.info.params,
             "tags": sorted({tag for each in self.files for tag in each.tags}),
         }
         if self.info.kind == "entry":
             extras |= {"attempts": self.attempts, "submitted": self.last_sent[0].isoformat()}
-        return extras | ({"marks": list(self.marks)} if self.marks else {})
+        if info.behind:
+            extras |= {"id": info.id, "name": info.name, "team": info.team}
+        optional = {
+            "marks": list(self.marks),
+            "fields": dict(info.fields),
+            "track": info.track,
+            "unranked": self.aside,
+        }
+        return extras | {key: value for key, value in optional.items() if value}
 
 
-def line_up(snapshot: SplitSnapshot, phase_id: int | None) -> list[RowFiles]:
-    """Every row of the phase, whether or not it counts for its team."""
+def line_up(
+    snapshot: SplitSnapshot, phase_id: int | None, carried: Collection[int] = ()
+) -> list[RowFiles]:
+    """Every row of the phase, whether or not it counts. `carried` are earlier phases' files."""
+
+    def marks_of(file: ScoredFile) -> tuple[str, ...]:
+        is_carried = file.phase_id != phase_id
+        origin = [f"in the phase {snapshot.phases[file.phase_id].name}"] if is_carried else []
+        return (*snapshot.marks.get(file.id, ()), *origin)
+
     by_row: defaultdict[int, list[ScoredFile]] = defaultdict(list)
     attempts: Counter[object] = Counter()
     for each in snapshot.files:
         info = snapshot.rows[each.row_id]
-        if each.phase_id == phase_id or info.kind != "entry":
+        if each.phase_id == phase_id or info.kind != "entry" or each.id in carried:
             attempts[_spender(info)] += each.phase_id == phase_id
             by_row[each.row_id].append(each)
     rows = []
@@ -87,12 +105,18 @@ def line_up(snapshot: SplitSnapshot, phase_id: int | None) -> list[RowFiles]:
         on_board = (each for each in by_row[info.id] if each.curve is None)
         files = [each for each in current(on_board) if not each.hidden]
         if (files or info.reported) and not info.hidden:
-            marks = [snapshot.marks.get(each.id, ()) for each in files if info.kind == "entry"]
+            marks = [marks_of(each) for each in files if info.kind == "entry"]
             # Such a file was made with the gold at hand and no deadline, so it takes no rank.
-            shown = replace(info, unofficial=True) if (BY_ORGANISER, LATE) in marks else info
+            is_out = any({BY_ORGANISER, LATE} <= set(each) for each in marks)
+            shown = _out_of_competition(info) if is_out else info
             of_any = tuple(dict.fromkeys(mark for each in marks for mark in each))
             rows.append(RowFiles(shown, files, attempts[_spender(info)], of_any))
     return rows
+
+
+def _out_of_competition(info: RowInfo) -> RowInfo:
+    behind = _out_of_competition(info.behind) if info.behind else None
+    return replace(info, unofficial=True, behind=behind)
 
 
 def current(files: Iterable[ScoredFile]) -> list[ScoredFile]:
@@ -111,29 +135,33 @@ def current(files: Iterable[ScoredFile]) -> list[ScoredFile]:
 
 
 def counting(
-    rows: list[RowFiles], counts: str, selected: set[int], merit: Callable[[RowFiles], float]
+    rows: list[RowFiles], rules: PhaseRules, selected: set[int], merit: Callable[[RowFiles], float]
 ) -> list[RowFiles]:
-    """The one decision on which row stands for each team.
+    """The one decision on which row stands for each team in each track.
 
     Returns the rows on the board. Baselines and unofficial rows take no team's place.
     """
-    if counts == "all":
-        return rows
     teams = defaultdict(list)
     for row in rows:
         info = row.info
         if info.kind == "entry" and info.team_id is not None and not info.unofficial:
-            teams[info.team_id].append(row)
-    passed_over = set()
+            teams[info.team_id, info.track].append(row)
+    shown = {row.info.id: row for row in rows}
     for rivals in teams.values():
-        rivals.sort(key=lambda row: row.last_sent)
-        chosen = rivals[-1]
-        if counts == "best":
-            chosen = max(rivals, key=merit)
-        elif counts == "selected":
-            chosen = next((row for row in rivals if row.info.id in selected), chosen)
-        passed_over |= {row.info.id for row in rivals if row is not chosen}
-    return [row for row in rows if row.info.id not in passed_over]
+        if rules.counts == "best":  # Of equals, the earlier.
+            rivals.sort(key=lambda row: (-merit(row), row.last_sent))
+        else:
+            chosen = selected if rules.counts == "selected" else ()
+            rivals.sort(key=lambda row: (row.info.id in chosen, row.last_sent), reverse=True)
+        standing = len(rivals) if rules.counts == "all" else 1
+        for place, row in enumerate(rivals):
+            if place >= standing + rules.contrastive:
+                del shown[row.info.id]
+            elif place >= standing:
+                shown[row.info.id] = replace(row, aside=CONTRASTIVE)
+            elif row.info.team_unofficial:
+                shown[row.info.id] = replace(row, aside=UNOFFICIAL_TEAM)
+    return list(shown.values())
 
 
 def _spender(info: RowInfo) -> tuple[str, int]:
@@ -148,17 +176,26 @@ def _run_order(each: ScoredFile) -> tuple[bool, int, int, str]:
 class BoardBuilder:
     def __init__(self, scorer: SplitScorer, snapshot: SplitSnapshot, phase_id: int | None) -> None:
         self.scorer, self.snapshot, self.phase_id = scorer, snapshot, phase_id
-        self.rows = line_up(snapshot, phase_id)
+        self.rules = snapshot.phases.get(phase_id, PhaseRules())
+        self.rows = line_up(snapshot, phase_id, self._carried())
         self._baselines = [row for row in self.rows if row.info.kind != "entry"]
         self._baselines_key = digest([row.key for row in self._baselines])
-        self.counts = snapshot.counts.get(phase_id, "all")
+        self.counts = self.rules.counts
         self._selected = {row for phase, row in snapshot.selected if phase == phase_id}
+
+    def _carried(self) -> set[int]:
+        """Only what is on the earlier board, so that carrying over shows nothing new."""
+        if self.rules.carry_over is None:
+            return set()
+        earlier = BoardBuilder(self.scorer, self.snapshot, self.rules.carry_over)
+        return {file.id for row in earlier.counting for file in row.files}
 
     @cached_property
     def key(self) -> str:
         """The same for as long as the phase's boards are."""
-        rows = [(row.key, row.extras) for row in self.rows]
-        return digest(self.snapshot.config.key, self.counts, sorted(self._selected), rows)
+        rows = [(row.key, row.extras, row.info.team_unofficial) for row in self.rows]
+        rules = self.counts, self.rules.contrastive, sorted(self._selected)
+        return digest(self.snapshot.config.key, rules, rows)
 
     def comparison_key(self, row: RowFiles, part: str | None) -> str:
         """No other entry is in it, which is why a new submission costs one row's tests."""
@@ -201,10 +238,16 @@ class BoardBuilder:
 
     @cached_property
     def counting(self) -> list[RowFiles]:
-        return counting(self.rows, self.counts, self._selected, self._merit)
+        return counting(self.rows, self.rules, self._selected, self._merit)
 
-    def board(self, part: str | None) -> BoardData:
-        board = self.scorer.evaluation(part).board(self.scored_rows(self.counting, part))
+    def board(self, part: str | None, track: str | None = None) -> BoardData:
+        """Baselines stand on the board of every track."""
+        rows = [
+            row
+            for row in self.counting
+            if track in (None, row.info.track) or row.info.kind != "entry"
+        ]
+        board = self.scorer.evaluation(part).board(self.scored_rows(rows, part))
         board["gold_version"] = self.snapshot.config.gold_version
         return board
 

@@ -1,7 +1,7 @@
 """Copies of boards under permanent addresses, for a paper to cite."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, cast
 
@@ -11,7 +11,13 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import ConflictError, NotFoundError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.services.boards.queries import read_board
-from leaderboard.services.core.access import Access, Viewer, open_as_organiser, open_benchmark
+from leaderboard.services.core.access import (
+    Access,
+    SealedError,
+    Viewer,
+    open_as_organiser,
+    open_benchmark,
+)
 from leaderboard.services.core.address import Address, name_board
 from leaderboard.services.core.audit import record_event, require_reason
 from leaderboard.services.core.location import locate_board
@@ -60,7 +66,8 @@ def freeze_board(
         if session.scalar(select(FrozenBoard.id).filter_by(benchmark_id=benchmark_id, name=name)):
             raise ConflictError(f"A board is frozen as {name!r} for good. Choose another name.")
         session.add(FrozenBoard(benchmark_id=benchmark_id, name=name, board=board))
-        done = f"Froze the board {name_board(_address(address.benchmark, board))} as {name}."
+        frozen = replace(_address(address.benchmark, board), track=address.track)
+        done = f"Froze the board {name_board(frozen)} as {name}."
         done += f" It lacks {failed}." if failed else ""
         record_event(session, viewer, benchmark_id, "freeze", reason, done)
         return done
@@ -141,7 +148,9 @@ def _require_complete(
 def _require_originals(access: Access, stored: FrozenBoard) -> None:
     """A copy is sealed for as long as any board is that it was made from."""
     for address in _originals(stored.board):
-        locate_board(access, address, ("board",))
+        place = locate_board(access, address, ("board",))
+        if access.mask(place.split, place.phase):
+            raise SealedError("This copy has the teams' names, so it is sealed until the release.")
 
 
 def _originals(board: Mapping[str, Any]) -> list[Address]:

@@ -1,6 +1,6 @@
 """Stored boards, and their mean over a benchmark's datasets, as one viewer may see them."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -10,14 +10,17 @@ from leaderboard.errors import NotFoundError, suggest
 from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.overall import may_share_items, overall_board
-from leaderboard.evaluation.rows import Candidate
+from leaderboard.evaluation.rows import CONTRASTIVE, Candidate
 from leaderboard.evaluation.schema import Averaging, BoardData, Row
 from leaderboard.reading.predictions import Predictions
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
+from leaderboard.services.boards.ladder import without_withheld
+from leaderboard.services.boards.pseudonyms import with_pseudonyms
 from leaderboard.services.boards.store import is_neglected, refresh_boards
 from leaderboard.services.core.access import (
     Access,
     Feedback,
+    Mask,
     Role,
     SealedError,
     Viewer,
@@ -55,7 +58,7 @@ _OVERALL_BOARDS: Recent[BoardData] = Recent(16)
 class OpenBoard:
     """A board that has passed the policy, and the way to what lies behind its rows.
 
-    Under `own` feedback, `board` holds only the baselines.
+    Under `own` and `ladder` feedback, `board` holds only the baselines.
     """
 
     database: Database
@@ -63,10 +66,15 @@ class OpenBoard:
     board: BoardData
     role: Role
     sees_gold: bool
-    is_whole: bool
+    feedback: Feedback
+    mask: Mask | None
     split_id: int
     phase_id: int | None
-    key: str  # The same for as long as the stored board is.
+    key: str  # The same for as long as this view of the stored board is.
+
+    @property
+    def is_whole(self) -> bool:
+        return self.feedback == "board"
 
     @property
     def evaluation(self) -> Evaluation:
@@ -79,6 +87,8 @@ class OpenBoard:
         row = disclose(self.scored_row(row_id).row, self.sees_gold)
         if not self.counts(row_id) and not row["unranked"]:
             row["unranked"] = "Another system stands for its team."
+        if self.feedback == "ladder" and row["unranked"] == CONTRASTIVE:
+            row["unranked"] = None
         return row
 
     def counts(self, row_id: int) -> bool:
@@ -86,7 +96,8 @@ class OpenBoard:
         if row_id in self._rows:
             return True
         own = self.row_files(row_id)
-        return any(row is own for row in self.builder.counting)
+        # A withheld file may decide it, so the ladder rules out no row.
+        return self.feedback == "ladder" or any(row is own for row in self.builder.counting)
 
     def scored_row(self, row_id: int) -> ScoredRow:
         if row_id < 0 and row_id in self._rows:
@@ -124,13 +135,17 @@ class OpenBoard:
 
     @cached_property
     def _row_files(self) -> dict[int, RowFiles]:
-        return {row.info.id: row for row in self.builder.rows}
+        return {row.info.id: row for row in (*self.builder.rows, *self.builder.counting)}
 
     @cached_property
     def builder(self) -> BoardBuilder:
         """Every row of the phase, visible or not: show only what `board` and `row` give."""
         with self.database.read() as session:
             snapshot = read_snapshot(session, session.get_one(Split, self.split_id))
+        if self.feedback == "ladder":
+            snapshot = without_withheld(snapshot)
+        if self.mask:
+            snapshot = with_pseudonyms(snapshot, self.mask)
         scorer = SplitScorer(self.database, snapshot.config, self.split_id)
         return BoardBuilder(scorer, snapshot, self.phase_id)
 
@@ -157,7 +172,7 @@ def open_board(
     database: Database, viewer: Viewer, address: Address, own: bool = False, gold: bool = True
 ) -> OpenBoard:
     """With `own`, feedback on one's own rows is enough."""
-    enough: tuple[Feedback, ...] = ("board", "own") if own else ("board",)
+    enough: tuple[Feedback, ...] = ("board", "own", "ladder") if own else ("board",)
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
         place = locate_board(access, address, enough)
@@ -170,6 +185,7 @@ def open_board(
         except UnreadableGoldError as error:
             if opened is None:
                 raise
+            opened = _as_seen(opened)
             notices = [f"This is the board as it was last scored. {error}"]
             notices += opened.board["notices"]
             return replace(opened, board={**opened.board, "notices": notices})
@@ -178,7 +194,7 @@ def open_board(
             opened = _open(database, access, locate_board(access, address, enough), gold)
     if opened is None:
         raise NotFoundError("Nothing was submitted for the training split, so it has no board.")
-    return opened
+    return _as_seen(opened)
 
 
 def read_significance(
@@ -209,21 +225,30 @@ def _open(database: Database, access: Access, place: Place, gold: bool) -> OpenB
     if stored is None:
         return None
     board = _BOARDS.get(stored.key, lambda: cast(BoardData, stored.board))
-    is_whole = access.feedback(split, place.phase, place.part) == "board"
-    sees_gold = gold and access.sees_gold(split)
-    board = disclose(board if is_whole else _without_entries(board), sees_gold)
-    board = cast(BoardData, board | asdict(place.address))
+    mask = access.mask(split, place.phase)
     return OpenBoard(
         database,
         place.address,
         board,
         access.role,
-        sees_gold,
-        is_whole,
+        gold and access.sees_gold(split),
+        access.feedback(split, place.phase, place.part),
+        mask,
         split.id,
         phase_id,
-        stored.key,
+        digest(stored.key, place.track, mask and astuple(mask)),
     )
+
+
+def _as_seen(stored: OpenBoard) -> OpenBoard:
+    """From the stored board to the viewer's. A track's, or one with pseudonyms, is ranked anew."""
+    address, board = stored.address, stored.board
+    if not stored.is_whole:
+        board = _without_entries(board)
+    elif address.track or stored.mask:
+        board = _BOARDS.get(stored.key, lambda: stored.builder.board(address.part, address.track))
+    place = {key: name for key, name in asdict(address).items() if name or key != "track"}
+    return replace(stored, board=cast(BoardData, disclose(board, stored.sees_gold) | place))
 
 
 def _without_entries(board: BoardData) -> BoardData:
@@ -322,6 +347,7 @@ def average_boards(name: str, overall: Averaging, boards: list[OpenBoard]) -> Bo
         return values.pop() if len(values) == 1 else None
 
     place = {name: common(name) for name in ("benchmark", "split", "phase", "part")}
+    place |= {"track": track} if (track := common("track")) else {}
     averaged = [
         {name: getattr(each.address, name) for name in ("dataset", "split", "phase", "part")}
         for each in boards

@@ -12,8 +12,10 @@ from datetime import timedelta
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from leaderboard.evaluation.rows import CONTRASTIVE
 from leaderboard.reports.numbers import write_score
 from leaderboard.services.boards.builder import BoardBuilder
+from leaderboard.services.boards.ladder import judge_new_files
 from leaderboard.services.core.cache import digest
 from leaderboard.services.scoring.config import Run, ScoringConfig
 from leaderboard.services.scoring.readings import store_readings
@@ -43,6 +45,7 @@ class BoardDraft:
     board_keys: set[str] = field(default_factory=set)
     result_keys: set[str] = field(default_factory=set)
     comparison_keys: set[str] = field(default_factory=set)
+    climbed: dict[int, bool] = field(default_factory=dict)  # By file, where newly judged.
 
 
 def mark_changed(session: Session, splits: Iterable[Split]) -> list[int]:
@@ -101,9 +104,9 @@ def draft_boards(
     for each in snapshot.files:
         if config.result_key((each.file,), config.parts[0]) not in results:
             (scorer.measure if each.id == scoring else scorer.remeasure)((each.file,))
-    draft = BoardDraft(snapshot)
+    draft = BoardDraft(snapshot, climbed=judge_new_files(scorer, snapshot))
     runs: list[Run] = [(each.file,) for each in snapshot.files]
-    for phase_id in snapshot.counts:
+    for phase_id in snapshot.phases:
         builder = BoardBuilder(scorer, snapshot, phase_id)
         runs += [run for row in builder.rows for run in row.runs if len(run) > 1]
         for part in config.parts:
@@ -125,6 +128,7 @@ def _stored_board(builder: BoardBuilder, part: str | None, key: str) -> StoredBo
         part=part,
         key=key,
         row_ids=[row["id"] for row in board["rows"]],
+        contrastive_ids=[row.info.id for row in builder.counting if row.aside == CONTRASTIVE],
         board=board,
     )
 
@@ -141,6 +145,8 @@ def _store(session: Session, scorer: SplitScorer, draft: BoardDraft, scoring: in
     # Raised here too, so that of two who read the same state only one stores.
     split.revision = split.ranked_revision = split.revision + 1
     split.ranked_config = snapshot.config.key
+    for file_id, climbed in draft.climbed.items():
+        session.execute(update(Submission).values(climbed=climbed).filter_by(id=file_id))
     rows = {key: {"row": each.row, "profile": each.profile} for key, each in scorer.rows.items()}
     store_readings(session, scorer.readings)
     store_rows(session, StoredResult, split.id, scorer.results, draft.result_keys)

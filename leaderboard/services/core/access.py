@@ -7,12 +7,13 @@ verdict, order or marker.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, TypeVar, cast
+from typing import Literal, TypeVar, cast, get_args
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from leaderboard.errors import ForbiddenError, NotFoundError, UnauthenticatedError, suggest
+from leaderboard.services.core.cache import digest
 from leaderboard.services.core.phases import phases_of, unreleased_up_to, write_time
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Benchmark, Dataset, Download, Phase, Split
@@ -94,8 +95,16 @@ def require_admin(viewer: Viewer) -> None:
         raise ForbiddenError("Only an administrator of this site may do that.")
 
 
-Feedback = Literal["none", "own", "board"]
-_STRICTEST_FIRST: tuple[Feedback, ...] = ("none", "own", "board")
+Feedback = Literal["none", "ladder", "own", "board"]
+LEVELS: tuple[Feedback, ...] = get_args(Feedback)  # The strictest first.
+
+
+@dataclass(frozen=True)
+class Mask:
+    """Stands between a viewer and the names of all teams but their own."""
+
+    salt: str
+    own_team: int | None
 
 
 class SealedError(ForbiddenError):
@@ -111,7 +120,7 @@ class Access:
     benchmark: Benchmark
     role: Role
     at: datetime = field(default_factory=now)
-    _rows_on_board: dict[tuple[int, int | None], set[int]] = field(default_factory=dict)
+    _boards: dict[tuple[int, int], dict[int, bool]] = field(default_factory=dict)
 
     def dataset(self, name: str | None) -> Dataset:
         if name is None:
@@ -146,16 +155,27 @@ class Access:
         if self.at < phase.opens_at or (part == "private" and unreleased):
             return "none"
         levels = [cast(Feedback, sealing.feedback) for sealing in unreleased]
-        level: Feedback = min(levels, key=_STRICTEST_FIRST.index, default="board")
-        return "none" if level == "own" and not self.role.is_member else level
+        level: Feedback = min(levels, key=LEVELS.index, default="board")
+        return "none" if level != "board" and not self.role.is_member else level
+
+    def mask(self, split: Split, phase: Phase | None) -> Mask | None:
+        """For a board that has pseudonyms. Each phase has its own, as a release tells them."""
+        sealing = unreleased_up_to(split, phase) if phase and not self.role.is_organiser else []
+        first = next((each for each in sealing if each.anonymous), None)
+        return Mask(digest(first.salt, first.id), self.role.team_id) if first else None
 
     def sees_score(self, submission: Submission, part: str | None = None) -> bool:
         split, system = submission.split, submission.variant.system
         if self.role.is_organiser:
             return True
-        if self.owns(system) and self.feedback(split, submission.phase, part) != "none":
-            return True
+        if self.owns(system):
+            level = self.feedback(split, submission.phase, part)
+            if level in ("own", "board") or (level == "ladder" and submission.climbed):
+                return True
         if system.hidden or submission.hidden or submission.withdrawn_at:
+            return False
+        # A file's name, note, link or number may each tell who sent it, so only its row is shown.
+        if not system.baseline and self.mask(split, submission.phase):
             return False
         # A baseline stands on the boards of all phases.
         phases: list[Phase | None] = [*phases_of(split)] if system.baseline else []
@@ -193,11 +213,23 @@ class Access:
         """Whether its row is on the board. A team's other rows are its own business."""
         if phase is None or phase.counts == "all":
             return True
-        board = (submission.split_id, phase.id)
-        if board not in self._rows_on_board:
-            stored = select(StoredBoard.row_ids).filter_by(split_id=board[0], phase_id=board[1])
-            self._rows_on_board[board] = set(self.session.scalar(stored.limit(1)) or ())
-        return submission.curve is None and submission.variant_id in self._rows_on_board[board]
+        rows = self._rows_on(submission.split_id, phase)
+        return submission.curve is None and submission.variant_id in rows
+
+    def stands(self, submission: Submission, phase: Phase) -> bool:
+        """Whether its row is on the board for its team, and not only as a contrastive system."""
+        rows = self._rows_on(submission.split_id, phase)
+        return self.counts(submission, phase) and not rows.get(submission.variant_id)
+
+    def _rows_on(self, split_id: int, phase: Phase) -> dict[int, bool]:
+        """Each with whether it is contrastive."""
+        if (split_id, phase.id) not in self._boards:
+            query = select(StoredBoard.row_ids, StoredBoard.contrastive_ids)
+            query = query.filter_by(split_id=split_id, phase_id=phase.id).limit(1)
+            ids, contrastive = self.session.execute(query).first() or ((), ())
+            rows = dict.fromkeys(ids, False) | dict.fromkeys(contrastive or (), True)
+            self._boards[split_id, phase.id] = rows
+        return self._boards[split_id, phase.id]
 
 
 Named = TypeVar("Named", Dataset, Split, Phase, Download)

@@ -6,6 +6,7 @@ from datetime import datetime
 from leaderboard.errors import InputError, NotFoundError, suggest
 from leaderboard.services.core.access import Access, Feedback, find_named
 from leaderboard.services.core.address import TRAINING_SPLIT, Address
+from leaderboard.services.core.fields import tracks_of
 from leaderboard.services.core.phases import open_phases, phases_of, unreleased_up_to
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
 
@@ -15,11 +16,13 @@ class Place:
     split: Split
     phase: Phase | None
     part: str | None
+    track: str | None = None
 
     @property
     def address(self) -> Address:
         dataset, phase = self.split.dataset, self.phase.name if self.phase else None
-        return Address(dataset.benchmark.name, dataset.name, self.split.name, phase, self.part)
+        names = dataset.benchmark.name, dataset.name, self.split.name
+        return Address(*names, phase, self.part, self.track)
 
 
 def find_split(dataset: Dataset, name: str) -> Split:
@@ -67,12 +70,18 @@ def locate_board(access: Access, address: Address, enough: tuple[Feedback, ...])
             f"The split {split.name} has no part {address.part!r}. "
             + suggest(address.part, split.gold.parts)
         )
+    if address.track not in (None, *(tracks := tracks_of(access.benchmark.fields))):
+        remedy = suggest(str(address.track), tracks) if tracks else "It has none, so leave it out."
+        raise NotFoundError(f"{address.benchmark} has no track {address.track!r}. {remedy}")
     phases = (
         [find_phase(access, split, address.phase)]
         if address.phase
         else _latest_first(access, split)
     )
-    places = [Place(split, phase, address.part or usual_part(split, phase)) for phase in phases]
+    places = [
+        Place(split, phase, address.part or usual_part(split, phase), address.track)
+        for phase in phases
+    ]
     for place in places:
         if access.feedback(split, place.phase, place.part) in enough:
             return place

@@ -88,6 +88,17 @@ def unreleased_up_to(split: Split, phase: Phase) -> list[Phase]:
     ]
 
 
+def carried_into(split: Split, phase: Phase) -> list[Phase]:
+    """The phases whose entries reach this one's board, the nearest first."""
+    earlier = next((each for each in phases_of(split) if each.name == phase.carry_over), None)
+    return [earlier, *carried_into(split, earlier)] if earlier else []
+
+
+def has_ladder(split: Split, phase: Phase) -> bool:
+    """Its own, or an earlier phase's, which holds for it too until that is released."""
+    return any(each.feedback == "ladder" for each in unreleased_up_to(split, phase))
+
+
 def state_of(phase: Phase, at: datetime) -> State:
     if phase.released_at is not None:
         return "released"

@@ -10,7 +10,8 @@ from sqlalchemy.orm import Session
 
 from leaderboard.evaluation.schema import Kind
 from leaderboard.services.core.address import TRAINING_SPLIT
-from leaderboard.services.core.phases import marks_of, phases_of
+from leaderboard.services.core.fields import answers_to, track_among
+from leaderboard.services.core.phases import carried_into, has_ladder, marks_of, phases_of
 from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
 from leaderboard.storage.models.benchmarks import Phase, Split
 from leaderboard.storage.models.people import Team
@@ -33,6 +34,10 @@ class RowInfo:
     standard_errors: dict[str, float]
     unofficial: bool
     hidden: bool
+    team_unofficial: bool = False
+    fields: Mapping[str, str] = field(default_factory=dict)
+    track: str | None = None
+    behind: "RowInfo | None" = None  # The row that this is a pseudonym of.
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,18 @@ class ScoredFile:
     withdrawn: bool
     hidden: bool
     curve: str | None
+    climbed: bool | None = None
+
+
+@dataclass(frozen=True)
+class PhaseRules:
+    """What decides a board's rows. The defaults are those of a split without phases."""
+
+    name: str = ""
+    counts: str = "all"
+    contrastive: int = 0
+    carry_over: int | None = None  # A phase's id.
+    has_ladder: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +75,7 @@ class SplitSnapshot:
     split_id: int
     revision: int
     config: ScoringConfig
-    counts: Mapping[int | None, str]  # By phase: one for each board. None stands for no phase.
+    phases: Mapping[int | None, PhaseRules]  # One for each board. None stands for no phase.
     rows: Mapping[int, RowInfo]
     files: list[ScoredFile]  # In order of `sent_at`.
     selected: set[tuple[int, int]]  # Phase and row.
@@ -68,11 +85,11 @@ class SplitSnapshot:
 def read_snapshot(session: Session, split: Split, also: int | None = None) -> SplitSnapshot:
     """`also` is a submission to take as scored already."""
     files = read_scored_files(session, split, also=also)
-    counts: dict[int | None, str] = {phase.id: phase.counts for phase in phases_of(split)}
+    phases: dict[int | None, PhaseRules] = {p.id: _rules(split, p) for p in phases_of(split)}
     rows = _read_rows(session, split)
     has_rows = any(not each.curve for each in files) or any(e.reported for e in rows.values())
-    if not counts and (has_rows or split.name != TRAINING_SPLIT):
-        counts = {None: "all"}
+    if not phases and (has_rows or split.name != TRAINING_SPLIT):
+        phases = {None: PhaseRules()}
     selections = select(Selection.phase_id, Selection.variant_id).filter_by(
         dataset_id=split.dataset_id
     )
@@ -80,11 +97,18 @@ def read_snapshot(session: Session, split: Split, also: int | None = None) -> Sp
         split_id=split.id,
         revision=split.revision,
         config=ScoringConfig.of(split),
-        counts=counts,
+        phases=phases,
         rows=rows,
         files=files,
         selected={(phase, row) for phase, row in session.execute(selections)},
         marks=_read_marks(session, split),
+    )
+
+
+def _rules(split: Split, phase: Phase) -> PhaseRules:
+    earlier = next((each.id for each in carried_into(split, phase)), None)
+    return PhaseRules(
+        phase.name, phase.counts, phase.contrastive, earlier, has_ladder(split, phase)
     )
 
 
@@ -129,15 +153,18 @@ def read_scored_files(
             withdrawn=row.withdrawn_at is not None,
             hidden=row.hidden,
             curve=row.curve,
+            climbed=row.climbed,
         )
         for row in session.execute(query)
     ]
 
 
 def _read_rows(session: Session, split: Split) -> dict[int, RowInfo]:
+    asked = split.dataset.benchmark.fields
     rows = session.execute(
         select(Variant.id, Variant.system_id, Variant.params, Team.name.label("team"))
         .add_columns(System.name, System.team_id, System.unofficial, System.hidden)
+        .add_columns(System.fields, Team.unofficial.label("team_unofficial"))
         .add_columns(Baseline.kind, Baseline.source, Baseline.reported, Baseline.standard_errors)
         .select_from(Variant)
         .join(System)
@@ -165,6 +192,9 @@ def _read_rows(session: Session, split: Split) -> dict[int, RowInfo]:
             standard_errors=on_split(row.standard_errors, row.params),
             unofficial=row.unofficial,
             hidden=row.hidden,
+            team_unofficial=bool(row.team_unofficial),
+            fields=answers_to(asked, row.fields),
+            track=track_among(asked, row.fields),
         )
         for row in rows
     }

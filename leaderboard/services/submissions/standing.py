@@ -14,7 +14,10 @@ from sqlalchemy.orm import Session, joinedload
 from leaderboard.services.boards.builder import current
 from leaderboard.services.boards.store import mark_changed
 from leaderboard.services.core.access import Access
+from leaderboard.services.core.fields import track_among
+from leaderboard.services.core.phases import carried_into
 from leaderboard.services.scoring.snapshot import read_scored_files
+from leaderboard.storage.models.benchmarks import Phase
 from leaderboard.storage.models.submissions import Submission, System, Variant
 
 
@@ -37,27 +40,33 @@ class Standings:
     _known: dict[object, Standing] = field(default_factory=dict)
 
     def beside(self, submission: Submission) -> Standing | None:
-        """That of the file's team in its phase. None where teams have none, and for outsiders."""
+        """That of the file's team in its phase and track. None without one, and for outsiders."""
         system = submission.variant.system
         if not (submission.phase and system.team_id and self.access.answers_for(system)):
             return None
-        key = submission.split_id, submission.phase_id, system.team_id
+        key = submission.split_id, submission.phase_id, system.team_id, self._track(submission)
         if key not in self._known:
-            self._known[key] = self._read(submission)
+            self._known[key] = self._read(submission, submission.phase)
         return self._known[key]
 
-    def _read(self, submission: Submission) -> Standing:
-        access, split, phase = self.access, submission.split, submission.phase
+    def _track(self, submission: Submission) -> str | None:
+        return track_among(self.access.benchmark.fields, submission.variant.system.fields)
+
+    def _read(self, submission: Submission, phase: Phase) -> Standing:
+        access, split, track = self.access, submission.split, self._track(submission)
+        phases = [phase, *carried_into(split, phase)]
         query = (
             select(Submission)
             .join(Variant)
             .join(System)
-            .where(Submission.split_id == split.id, Submission.phase_id == submission.phase_id)
+            .where(Submission.split_id == split.id, Submission.phase_id.in_(p.id for p in phases))
             .where(System.team_id == submission.variant.system.team_id, Submission.curve.is_(None))
             .where(~System.hidden, ~System.unofficial, ~System.baseline.has())
             .options(joinedload(Submission.variant).joinedload(Variant.system))
         )
-        entries = {each.id: each for each in access.session.scalars(query)}
+        entries = {
+            each.id: each for each in access.session.scalars(query) if self._track(each) == track
+        }
         rows = defaultdict(list)
         row_ids = {each.variant_id for each in entries.values()}
         for each in read_scored_files(access.session, split, rows=row_ids):
@@ -67,12 +76,15 @@ class Standings:
             entries[each.id] for row in rows.values() for each in current(row) if not each.hidden
         ]
         is_secret = (
-            phase is not None
-            and phase.counts == "best"
-            and access.feedback(split, phase) == "none"
+            any(each.counts == "best" for each in phases)
+            and access.feedback(split, phase) in ("none", "ladder")
             and len({each.variant_id for each in candidates}) > 1
         )
-        on_board = [each for each in candidates if access.counts(each, phase)]
+        on_board = [
+            each
+            for each in candidates
+            if access.stands(each, phase) and access.counts(each, each.phase)
+        ]
         return Standing(candidates, None if is_secret else on_board)
 
 

@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from leaderboard.storage.models.base import Base, now
+from leaderboard.storage.models.people import new_secret
 
 
 class Benchmark(Base):
@@ -22,6 +23,8 @@ class Benchmark(Base):
     visibility: Mapped[str] = mapped_column(default="public")  # Or "members".
     sign_up: Mapped[str] = mapped_column(default="open")  # Or "invitation" or "approval".
     overall: Mapped[dict[str, Any]] = mapped_column(default=dict)  # An `Averaging` by board.
+    # What is asked with each system: the keys of each of the benchmark file's `fields`.
+    fields: Mapped[list[Any]] = mapped_column(default=list, server_default="[]")
     # Counts applied changes, so that two organisers cannot overwrite each other unawares.
     revision: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -117,6 +120,10 @@ class Phase(Base):
     daily_quota: Mapped[int | None]
     feedback: Mapped[str]
     counts: Mapped[str]
+    contrastive: Mapped[int] = mapped_column(default=0, server_default="0")
+    anonymous: Mapped[bool] = mapped_column(default=False, server_default=false())
+    carry_over: Mapped[str | None]  # The name of an earlier phase.
+    salt: Mapped[str] = mapped_column(default=new_secret, server_default="")  # Of its pseudonyms.
     released_at: Mapped[datetime | None]
 
 

@@ -4,7 +4,7 @@ import secrets
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, String, UniqueConstraint
+from sqlalchemy import ForeignKey, String, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from leaderboard.storage.models.base import Base, now
@@ -40,6 +40,7 @@ class Team(Base):
     benchmark_id: Mapped[int] = mapped_column(ForeignKey("benchmarks.id"))
     name: Mapped[str]
     name_key: Mapped[str]
+    unofficial: Mapped[bool] = mapped_column(default=False, server_default=false())
 
 
 class Membership(Base):

@@ -35,6 +35,7 @@ class System(Base):
     name: Mapped[str]
     hidden: Mapped[bool] = mapped_column(default=False)
     unofficial: Mapped[bool] = mapped_column(default=False)  # Shown, but without a rank.
+    fields: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     dataset: Mapped[Dataset] = relationship()
@@ -115,6 +116,8 @@ class Submission(Base):
     by_organiser: Mapped[bool] = mapped_column(default=False, server_default=false())
     hidden: Mapped[bool] = mapped_column(default=False)
     withdrawn_at: Mapped[datetime | None]
+    # Whether the ladder shows its score. Decided once: a second try would tell the team more.
+    climbed: Mapped[bool | None]
 
     variant: Mapped[Variant] = relationship()
     split: Mapped[Split] = relationship()
@@ -194,4 +197,5 @@ class StoredBoard(Base):
     part: Mapped[str | None]
     key: Mapped[str]
     row_ids: Mapped[list[Any]]  # Who is on it, for those who need not load it.
+    contrastive_ids: Mapped[list[Any] | None]  # Those of them that do not stand for their team.
     board: Mapped[dict[str, Any]] = mapped_column(deferred=True)

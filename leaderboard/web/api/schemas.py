@@ -7,6 +7,7 @@ from apiflask.fields import UploadFile
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel, create_model
 
 from leaderboard.evaluation.schema import Averaging, BoardData
+from leaderboard.services.core.fields import SystemField
 from leaderboard.services.submissions.schema import CheckData, StandingFile, SubmissionData
 from leaderboard.services.submissions.upload import UploadFields
 
@@ -47,6 +48,7 @@ class BoardQuery(_Request):
     split: str | None = None
     phase: str | None = None
     part: str | None = Field(default=None, description="`public` or `private`.")
+    track: str | None = Field(default=None, description="Only this track, ranked on its own.")
     offset: int = Field(default=0, ge=0, le=_LARGEST_OFFSET)
     limit: int | None = Field(default=None, ge=1, description="Without it, every row.")
 
@@ -78,6 +80,7 @@ class JoinRequest(_Request):
 class NotesRequest(_Request):
     note: str | None = Field(default=None, description="Left out, it stays. Empty, it is removed.")
     link: str | None = Field(default=None, description="Likewise.")
+    fields: dict[str, str] = Field(default={}, description="Of its system, likewise. JSON only.")
 
 
 class Page(BaseModel):
@@ -110,7 +113,9 @@ class Caller(_PublicReply):
 class BoardPlace(_PublicReply):
     phase: str | None
     part: str | None
-    feedback: Literal["none", "own", "board"] = Field(description="What the caller may see.")
+    feedback: Literal["none", "ladder", "own", "board"] = Field(
+        description="What the caller may see."
+    )
 
 
 class SplitReply(_PublicReply):
@@ -141,6 +146,9 @@ class PhaseReply(_PublicReply):
     daily_quota: int | None
     feedback: str
     counts: str
+    contrastive: int
+    anonymous: bool
+    carry_over: str | None
 
 
 class BenchmarkReply(_PublicReply):
@@ -155,6 +163,7 @@ class BenchmarkReply(_PublicReply):
     overall: list[str] = Field(description="The datasets whose mean is the board of `overall`.")
     overall_boards: dict[str, Averaging] = Field(description="Each is addressed like a dataset.")
     phases: list[PhaseReply]
+    fields: list[SystemField] = Field(description="What is asked with each system.")
 
 
 class BenchmarkPage(Page):
