@@ -221,7 +221,7 @@ def function_checks() -> Iterator[Check]:
             f"{name} as a function, n = {size}",
             partial(functions.sampled, name, size),
             {"false verdicts": FEW_FALSE, **limits},
-            repetitions=1000,
+            repetitions=2000 if (name, size) == ("median error", 200) else 1000,
         )
 
 
