@@ -1,6 +1,8 @@
 """What `submit` prints: a line for each file, then as much of the result as the sender may see."""
 
 import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,13 +14,20 @@ from leaderboard.cli.output import print_board, print_notices, print_readings, p
 from leaderboard.client.site import Backend
 from leaderboard.errors import ForbiddenError, NotFoundError
 from leaderboard.evaluation.schema import Row
+from leaderboard.formats.problems import counted
 from leaderboard.reports.escaping import on_one_line
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.numbers import write_difference, write_interval, write_p, write_score
 from leaderboard.reports.render import TABLE_FORMATS, render_table
-from leaderboard.reports.table import Cell, Column, TextTable
+from leaderboard.reports.summary import first_few
+from leaderboard.reports.table import Cell, Column, TextTable, text_column
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.schema import QuotaData, SubmissionData, write_standing
+from leaderboard.services.submissions.schema import (
+    EntryData,
+    QuotaData,
+    SubmissionData,
+    write_standing,
+)
 
 _DECIMALS = 4
 
@@ -43,6 +52,62 @@ def print_receipt(path: Path, answer: Any, err: bool) -> None:
     if answer.get("hidden"):
         print_notices(
             [f"{answer['system']} is hidden, and on no board until `leaderboard runs hide --undo`."]
+        )
+
+
+def print_entry(entry: EntryData[Any], err: bool) -> None:
+    answers = entry["submissions"]
+    done = "is valid" if answers[0]["status"] == "valid" else "was accepted"
+    line = f"{entry['file_name']} {done} for {counted(len(answers), 'dataset')}."
+    click.echo(on_one_line(line + " Nothing was stored." * (done == "is valid")), err=err)
+    # A submission keeps them too, and `print_spread` says what those have.
+    print_notices(n for n in entry["notices"] if not any(n in a["notices"] for a in answers))
+
+
+def print_spread(answers: list[Any], format: str) -> None:
+    """Files for many datasets: a line for each, and once what holds for several."""
+    if format == "json":
+        print_result(json.dumps(answers, indent=2) + "\n", format)
+    elif answers:
+        cells = [_spread_cells(answer) for answer in answers]
+        table = TextTable.of_columns(
+            [text_column(key, (c[key] for c in cells)) for key in cells[0]]
+        )
+        table_format = format if format in TABLE_FORMATS else "table"
+        print_result(render_table(table, table_format, **screen()), table_format)
+    # A reading begins with its file's name.
+    print_readings(_once(answers, lambda each: [(each["reading"] or "").partition(": ")[2]]))
+    print_notices(_once(answers, _remarks))
+
+
+def _spread_cells(answer: Any) -> dict[str, str | None]:
+    metric, score = next(iter((answer.get("scores") or {}).items()), ("", None))
+    sealed = "sealed" if answer.get("sealed") else None
+    return {
+        "Dataset": answer["dataset"],
+        "Id": str(answer.get("id", "")),
+        "System": answer.get("system"),
+        "State": "there already" if answer.get("retry") else answer["status"],
+        "On": " ".join(filter(None, [answer["phase"] or answer["split"], answer.get("part")])),
+        "Score": f"{metric} {write_score(score, _DECIMALS)}" if metric else sealed,
+    }
+
+
+def _remarks(answer: Any) -> list[str]:
+    said = [*answer["notices"], answer.get("error")]
+    if "standing" in answer and not answer["stands"]:
+        said.append(write_standing(answer))
+    return said + (_quota_left(answer["quota"]) if answer.get("quota") else [])
+
+
+def _once(answers: list[Any], texts: Callable[[Any], list[str]]) -> Iterator[str]:
+    datasets = defaultdict(list)
+    for answer in answers:
+        for text in filter(None, texts(answer)):
+            datasets[text].append(answer["dataset"])
+    for text, names in datasets.items():
+        yield (
+            text if len(names) == len(answers) else f"{first_few([*dict.fromkeys(names)])}: {text}"
         )
 
 

@@ -1,6 +1,7 @@
 """`leaderboard submit`."""
 
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ from leaderboard.reports.escaping import for_terminal
 
 if TYPE_CHECKING:
     from leaderboard.client.patterns import Found
+    from leaderboard.client.site import Backend
+    from leaderboard.services.core.address import Address
     from leaderboard.services.submissions.upload import Upload
 
 _RUN_KEYS = ("system", "split", "seed", "fold", "repeat", "params")
@@ -46,13 +49,16 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     FILE may be a pattern such as 'runs/{system}/{seed}.csv'. {split}, {fold} and {repeat} work
     likewise, and any other name in braces is a param. Sending a file again costs no quota.
 
+    Where DATASET is only the benchmark, {dataset} says which of its datasets a file is for, and one
+    zip may hold the files of any of them. It is taken whole or not at all.
+
     FILE may also be a harness's output folder. A file of several systems makes a row for each.
 
     --param and --tag may repeat. --commit defaults to the current git commit; '' records none.
     """
-    from leaderboard.cli.receipts import print_receipt, print_results
+    from leaderboard.cli.receipts import print_entry, print_receipt, print_results, print_spread
     from leaderboard.client.patterns import find_files
-    from leaderboard.client.site import open_backend
+    from leaderboard.client.site import holds_datasets, open_backend
     from leaderboard.formats.harnesses.folders import read_path
     from leaderboard.reports.summary import first_few
     from leaderboard.services.core.address import Address
@@ -63,29 +69,57 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     print_notices(skipped)
     if flags["system"] is None:
         found = [row for each in found for row in each.by_system(flags.get("system_column"))]
-    described = _describe_files(found, flags)
     answers: list[Any] = []
     refused: dict[str, list[str]] = {}
+    taken = 0
     with closing(open_backend()) as site:
+        found = _place_files(site, address, found)
+        described = _describe_files(found, flags)
+        is_spread = any(each.dataset for each in found)
         for each, keywords in zip(found, described, strict=True):
             try:
                 upload = Upload(read_path(each.path), **keywords)
-                answers.append((site.check if check else site.submit)(address, upload))
+                to = replace(address, dataset=each.dataset or address.dataset)
+                if holds_datasets(site, to, upload.file):
+                    is_spread, entry = True, site.submit_entry(to, upload, check)
+                    print_entry(entry, err=format != "table")
+                    new = entry["submissions"]
+                else:
+                    new = [(site.check if check else site.submit)(to, upload)]
+                    if not each.dataset:
+                        print_receipt(each.path, new[0], err=format != "table")
             except InputError as error:
                 # One bad file of a hundred should not hold up the rest.
                 if len(found) == 1:
                     raise
                 refused.setdefault(str(error), []).append(str(each.path))
             else:
-                print_receipt(each.path, answers[-1], err=format != "table")
-                print_notices(_unheeded(upload, answers[-1]))
-        print_results(site, answers, format, several=len(found) > 1 or bool(found[0].fields))
+                answers += new
+                taken += all(answer["status"] != "failed" for answer in new)
+                print_notices(said for answer in new for said in _unheeded(upload, answer))
+        if is_spread:
+            print_spread(answers, format)
+        else:
+            print_results(site, answers, format, several=len(found) > 1 or bool(found[0].fields))
     for fault, paths in refused.items():
         click.echo(for_terminal(f"Refused {first_few(paths)}:\n{fault}"), err=True)
-    if lost := len(found) - sum(answer["status"] != "failed" for answer in answers):
+    if lost := len(found) - taken:
         raise click.ClickException(
             f"{lost} of {len(found)} could not be {'read' if check else 'scored'}."
         )
+
+
+def _place_files(site: "Backend", address: "Address", found: list["Found"]) -> list["Found"]:
+    from leaderboard.formats.problems import listed
+
+    named = dict.fromkeys(each.dataset for each in found if each.dataset)
+    slots = site.slots(address.benchmark) if named and not address.dataset else []
+    datasets = [slot.dataset for slot in slots]
+    if others := [name for name in named if name not in datasets]:
+        why = "a dataset is named already" if address.dataset else "there is no such dataset"
+        to = address.dataset or datasets[0]
+        print_notices([f"{{dataset}} is a param on {to} for {listed(others)}, as {why}."])
+    return [each.placed(datasets) for each in found]
 
 
 def _unheeded(upload: "Upload", answer: Any) -> list[str]:
@@ -107,7 +141,7 @@ def _describe_files(found: list["Found"], flags: dict[str, Any]) -> list[dict[st
     described = [each.keywords(given) for each in found]
     runs: dict[str, Path] = {}
     for each, keywords in zip(found, described, strict=True):
-        run = repr([keywords.get(key) for key in _RUN_KEYS])
+        run = repr([each.dataset, *(keywords.get(key) for key in _RUN_KEYS)])
         if runs.setdefault(run, each.path) != each.path:
             raise InputError(
                 f"{runs[run]} and {each.path} would be the same run of {keywords['system']}, and "

@@ -8,8 +8,10 @@ from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.admission import check_submission, submit_and_score
-from leaderboard.services.submissions.schema import CheckData, SubmissionData
+from leaderboard.services.submissions.entries import admit_entry, check_entry, list_slots
+from leaderboard.services.submissions.schema import CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
+from leaderboard.services.submissions.zips import Slot
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 
@@ -23,6 +25,14 @@ class LocalSite:
 
     def check(self, address: Address, upload: Upload) -> CheckData:
         return check_submission(self._database, LOCAL_ADMIN, address, upload)
+
+    def slots(self, benchmark: str) -> list[Slot]:
+        return list_slots(self._database, LOCAL_ADMIN, benchmark)
+
+    def submit_entry(self, address: Address, upload: Upload, check: bool) -> EntryData[Any]:
+        if check:
+            return check_entry(self._database, LOCAL_ADMIN, address, upload)
+        return admit_entry(self._database, LOCAL_ADMIN, address, upload, score=True)
 
     def board(self, address: Address) -> BoardData:
         return read_board(self._database, LOCAL_ADMIN, address)

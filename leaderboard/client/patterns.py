@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ class Found:
     fields: dict[str, Any] = field(default_factory=dict)  # Keywords of `Upload`.
     params: dict[str, Any] = field(default_factory=dict)  # Every other placeholder.
     is_named: bool = True  # False for 3.csv as {seed}.csv: its name is not its system's.
+    dataset: str | None = None  # What stood for {dataset}. It is a param too, until `placed`.
 
     def keywords(self, given: dict[str, Any]) -> dict[str, Any]:
         """Those of `Upload`: what the path says, together with what was `given` for all files."""
@@ -33,6 +34,12 @@ class Found:
         if "system" not in keywords and not self.is_named:
             raise InputError(f"Name the system of {self.path}, by --system or by {{system}}.")
         return {"system": default_name(self.path)} | keywords
+
+    def placed(self, datasets: Collection[str]) -> "Found":
+        """With {dataset} as where it goes if that names one of these, and otherwise as a param."""
+        if self.dataset not in datasets:
+            return replace(self, dataset=None)
+        return replace(self, params={k: v for k, v in self.params.items() if k != "dataset"})
 
     def by_system(self, system_column: str | None) -> list["Found"]:
         """Itself once for each system that its content names, unless its pattern names one."""
@@ -87,7 +94,7 @@ def _compile(path: str, pattern: str) -> tuple[str, re.Pattern[str]]:
 def _describe(match: re.Match[str]) -> Found:
     name_starts = match.string.rfind("/") + 1
     is_named = all(match.start(name) < name_starts for name in match.groupdict())
-    found = Found(Path(match.string), is_named=is_named)
+    found = Found(Path(match.string), is_named=is_named, dataset=match.groupdict().get("dataset"))
     for name, text in match.groupdict().items():
         if name in _NUMBERS or name in _TEXTS:
             found.fields[name] = int(text) if name in _NUMBERS else text

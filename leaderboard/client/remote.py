@@ -26,8 +26,9 @@ from leaderboard.errors import (
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.escaping import on_one_line
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.schema import CheckData, SubmissionData
+from leaderboard.services.submissions.schema import CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
+from leaderboard.services.submissions.zips import Slot
 
 if TYPE_CHECKING:
     from leaderboard.services.analyses.base import Analysis, Parameters
@@ -166,6 +167,20 @@ class RemoteSite:
 
     def check(self, address: Address, upload: Upload) -> CheckData:
         return cast(CheckData, self._send(f"{self._path(address)}/check", address, upload))
+
+    def slots(self, benchmark: str) -> list[Slot]:
+        datasets = self._api.get(f"/benchmarks/{quote(benchmark, safe='')}")["datasets"]
+        return [Slot(each["name"], each["task"], each.get("file")) for each in datasets]
+
+    def submit_entry(self, address: Address, upload: Upload, check: bool) -> EntryData[Any]:
+        path = (
+            f"/benchmarks/{quote(address.benchmark, safe='')}/{'check' if check else 'submissions'}"
+        )
+        entry: EntryData[Any] = self._send(path, address, upload)
+        for each in entry["submissions"]:
+            if each["status"] in _WAITING:
+                each.update(self._wait_for(each["id"]), retry=each["retry"])
+        return entry
 
     def board(self, address: Address) -> BoardData:
         path = f"{self._path(address)}/board"

@@ -17,8 +17,9 @@ from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, as_source, plain, to_file
 from leaderboard.services.analyses import get_analysis
 from leaderboard.services.core.address import Address
-from leaderboard.services.submissions.schema import CheckData, SubmissionData
+from leaderboard.services.submissions.schema import CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
+from leaderboard.services.submissions.zips import Slot, is_entry, is_zip
 from leaderboard.settings import Settings
 
 if TYPE_CHECKING:
@@ -30,6 +31,11 @@ class Backend(Protocol):
         """Waits until the file is scored, or has failed."""
 
     def check(self, address: Address, upload: Upload) -> CheckData: ...
+
+    def slots(self, benchmark: str) -> list[Slot]: ...
+
+    def submit_entry(self, address: Address, upload: Upload, check: bool) -> EntryData[Any]:
+        """A zip for several datasets. Waits like `submit`."""
 
     def board(self, address: Address) -> BoardData: ...
 
@@ -73,6 +79,8 @@ class Site(AbstractContextManager["Site"]):
         `predictions` is a path, list, array, pandas Series or dict from id to value. `fields` are
         the flags of `leaderboard submit`, such as `split`, `seed`, `params` and `tags`. `commit` is
         the current git commit unless given. `check=True` only validates, and costs no quota.
+
+        A zip for several of a benchmark's datasets gives their `submissions`, and `unmatched`.
         """
         if isinstance(predictions, str | os.PathLike):
             path, predictions = Path(predictions).expanduser(), read_path(predictions)
@@ -88,13 +96,19 @@ class Site(AbstractContextManager["Site"]):
             to_file(source), default_name(Path(source.name)) if system is None else system, **fields
         )
         address = Address.parse(dataset)
+        if holds_datasets(self._backend, address, upload.file):
+            entry = self._backend.submit_entry(address, upload, check)
+            for said in [*entry["notices"], *map(_failure, entry["submissions"])]:
+                if said:
+                    warnings.warn(said, stacklevel=2)
+            result = SubmissionResult(json.loads(json.dumps(entry, default=plain)))
+            result["submissions"] = list(map(SubmissionResult, result["submissions"]))
+            return result
         if check:
             return SubmissionResult(self._backend.check(address, upload))
         submission = self._backend.submit(address, upload)
-        if submission["status"] == "failed":
-            warnings.warn(
-                f"Submission {submission['id']} failed: {submission['error']}", stacklevel=2
-            )
+        if failure := _failure(submission):
+            warnings.warn(failure, stacklevel=2)
         return SubmissionResult(json.loads(json.dumps(submission, default=plain)))
 
     def board(
@@ -139,6 +153,16 @@ class Site(AbstractContextManager["Site"]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def holds_datasets(site: Backend, address: Address, file: File) -> bool:
+    """Whether it is a zip for several datasets. One sent to a named dataset is that dataset's."""
+    return not address.dataset and is_zip(file) and is_entry(file, site.slots(address.benchmark))
+
+
+def _failure(answer: Any) -> str | None:
+    has_failed = answer["status"] == "failed"
+    return f"Submission {answer['id']} failed: {answer['error']}" if has_failed else None
 
 
 def connect(url: str | None = None, *, token: str | None = None) -> Site:

@@ -2,7 +2,12 @@
 
 from leaderboard.evaluation.schema import Row
 from leaderboard.reports.excerpt import Excerpt, row_label
-from leaderboard.reports.methods import describe_sample, describe_scores, describe_tests
+from leaderboard.reports.methods import (
+    describe_averaging,
+    describe_sample,
+    describe_scores,
+    describe_tests,
+)
 from leaderboard.reports.numbers import (
     decimals_for,
     write_interval,
@@ -118,6 +123,7 @@ def _caption(excerpt: Excerpt) -> str:
     ranking = f"{board['definitions'][excerpt.primary]['title']} on {describe_sample(board)}"
     has_intervals = excerpt.primary in excerpt.metrics
     sentences = [f"Ranked by {describe_scores(board) if has_intervals else ranking}."]
+    sentences += describe_averaging(board)
     if board["method"]["folds"]:
         sentences.append("Scores are means over folds.")
     if any("(" in _write_rank(row) for row in excerpt.rows):

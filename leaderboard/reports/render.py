@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -187,6 +188,23 @@ _LIGATURE = re.compile(r"([-',])(?=\1)")
 
 
 def table_as_latex(table: TextTable) -> str:
+    naming, further = range(table.naming), range(table.naming, len(table.columns))
+    if not table.across_a_page or len(further) <= table.across_a_page:
+        return _latex_float(table)
+    count = math.ceil(len(further) / table.across_a_page)
+    floats = []
+    for part in range(count):
+        kept = [
+            *naming,
+            *further[part * len(further) // count : (part + 1) * len(further) // count],
+        ]
+        rows = [[row[index] for index in kept] for row in table.rows]
+        caption = f"Continued, {part + 1} of {count}." if part else table.caption
+        floats.append(_latex_float(TextTable([table.columns[i] for i in kept], rows, caption)))
+    return "\n".join(floats)
+
+
+def _latex_float(table: TextTable) -> str:
     marked = [any(row[index].marks for row in table.rows) for index in range(len(table.columns))]
     lines = [
         r"% Needs \usepackage{booktabs}. With graphicx, a wide table shrinks to fit.",

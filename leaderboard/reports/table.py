@@ -31,6 +31,7 @@ class TextTable:
     caption: str = ""
     # How many of the first columns name a row. A terminal repeats them beside further columns.
     naming: int = 1
+    across_a_page: int | None = None  # Where it is set, LaTeX continues further columns below.
 
     @classmethod
     def of_columns(cls, filled: Sequence[Filled], caption: str = "") -> "TextTable":

@@ -22,6 +22,7 @@ NAMES = [
     "curves",
     "efficiency",
     "across",
+    "overview",
 ]
 
 

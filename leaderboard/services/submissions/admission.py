@@ -41,7 +41,7 @@ from leaderboard.services.submissions.refusals import worded_for_sender
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.standing import make_last
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.storage.blobs import pack_blob, store_blob
+from leaderboard.storage.blobs import PackedBlob, pack_blob, store_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
@@ -55,6 +55,22 @@ class Receipt:
     status: str
     job_id: int | None  # None for a retry of a file that never needed one.
     retry: bool = False
+
+
+@dataclass(frozen=True)
+class Admission:
+    """An upload that was allowed and has been read, but is not stored yet."""
+
+    viewer: Viewer
+    address: Address
+    upload: Upload
+    at: datetime
+    dataset_id: int
+    blob: PackedBlob
+    file: RunFile
+    scorer: SplitScorer
+    gold_version_id: int
+    notices: list[str]
 
 
 @dataclass(frozen=True)
@@ -103,7 +119,19 @@ def admit_submission(
 
     `received_at` decides the phase and the quota's day, however long the rest takes.
     """
-    at, blob = received_at or now(), pack_blob(upload.file.data)
+    admission = prepare_admission(database, viewer, address, upload, received_at or now())
+    with database.write() as session:
+        lock_dataset(session, admission.dataset_id)
+        receipt, changed = store_admission(session, admission)
+    refresh_boards(database, changed)
+    return receipt
+
+
+def prepare_admission(
+    database: Database, viewer: Viewer, address: Address, upload: Upload, at: datetime
+) -> Admission:
+    """The slow half, which stores nothing."""
+    blob = pack_blob(upload.file.data)
     # The rules are asked twice: first so that a refusal costs no parsing, then under the lock.
     with database.read() as session:
         ruling = _rule(session, viewer, address, upload, blob.sha256, at)
@@ -116,29 +144,45 @@ def admit_submission(
     else:
         gold_version_id, read = scorer.fit(ruling.file, golds)
         notices = list(read.notices)
+    return Admission(
+        viewer,
+        address,
+        upload,
+        at,
+        split.dataset_id,
+        blob,
+        ruling.file,
+        scorer,
+        gold_version_id,
+        notices,
+    )
 
-    with database.write() as session:
-        lock_dataset(session, split.dataset_id)
-        read_as, ruling = ruling.file, _rule(session, viewer, address, upload, blob.sha256, at)
-        destination = ruling.destination
-        system = ensure_system(
-            session, destination.split.dataset, destination.team_id, destination.name
-        )
-        notices = [*notices, *_other_rows_change_kind(session, system, destination.kind, upload)]
-        changed = _give_kind(ruling.access, destination.split.dataset, system, destination.kind)
-        if upload.ablation_of and system.baseline:
-            system.baseline.ablation_of = upload.ablation_of.strip()
-        if earlier := ruling.earlier:
-            changed = sorted({*changed, *_resend(ruling, earlier, upload, at)})
-            receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)
-        else:
-            store_blob(session, blob)
-            store_readings(session, scorer.readings)
-            submission = _submission(upload, read_as, received_at=at, notices=notices)
-            submission.gold_version_id = gold_version_id
-            receipt = _add_submission(ruling, system, upload, submission)
-    refresh_boards(database, changed)
-    return receipt
+
+def store_admission(session: Session, admission: Admission) -> tuple[Receipt, list[int]]:
+    """Under the dataset's lock. Also returns the splits whose boards are due."""
+    upload, blob, at = admission.upload, admission.blob, admission.at
+    ruling = _rule(session, admission.viewer, admission.address, upload, blob.sha256, at)
+    destination = ruling.destination
+    system = ensure_system(
+        session, destination.split.dataset, destination.team_id, destination.name
+    )
+    notices = [
+        *admission.notices,
+        *_other_rows_change_kind(session, system, destination.kind, upload),
+    ]
+    changed = _give_kind(ruling.access, destination.split.dataset, system, destination.kind)
+    if upload.ablation_of and system.baseline:
+        system.baseline.ablation_of = upload.ablation_of.strip()
+    if earlier := ruling.earlier:
+        changed = sorted({*changed, *_resend(ruling, earlier, upload, at)})
+        receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)
+    else:
+        store_blob(session, blob)
+        store_readings(session, admission.scorer.readings)
+        submission = _submission(upload, admission.file, received_at=at, notices=notices)
+        submission.gold_version_id = admission.gold_version_id
+        receipt = _add_submission(ruling, system, upload, submission)
+    return receipt, changed
 
 
 def submit_and_score(

@@ -44,7 +44,7 @@ class Destination:
 
 
 def find_destination(access: Access, address: Address, upload: Upload, at: datetime) -> Destination:
-    _require_membership(access)
+    require_membership(access)
     dataset, name = access.dataset(address.dataset), clean_name(upload.system, "system's name")
     team_id = _team_of(access, dataset, name, upload)
     system = find_system(access.session, dataset, team_id, name)
@@ -86,7 +86,7 @@ def find_open_phase(
     raise _closed(access, phases, destination.team_id, at)
 
 
-def _require_membership(access: Access) -> None:
+def require_membership(access: Access) -> None:
     if access.role.is_member:
         return
     require_user(access.viewer)

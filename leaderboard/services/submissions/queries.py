@@ -97,6 +97,7 @@ def list_submissions(
     mine: bool = False,
     offset: int = 0,
     limit: int | None = 50,
+    ids: Sequence[int] | None = None,
 ) -> SubmissionList:
     """Newest first, which is the one order that says nothing about scores."""
     with database.read() as session:
@@ -121,6 +122,8 @@ def list_submissions(
         )
         if address.phase is not None:
             query = query.filter_by(phase_id=access.phase(address.phase).id)
+        if ids is not None:
+            query = query.where(Submission.id.in_([each for each in ids if 0 < each < _MAX_ID]))
         if mine and not access.role.is_member:
             return SubmissionList([], 0)
         if mine:

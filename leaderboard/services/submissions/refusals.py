@@ -11,6 +11,7 @@ from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
 
+_REFUSED_FOR = "The file was refused for"
 _Rest = ParamSpec("_Rest")
 _Answer = TypeVar("_Answer")
 
@@ -43,7 +44,12 @@ def worded_for_sender(
             message = str(error)
             if not is_organiser:
                 message = _NOT_THEIRS.sub(lambda found: "." * (found["start"] == "; "), message)
-            refused = f"The file was refused for {to.benchmark}/{dataset}."
+            refused = f"{_REFUSED_FOR} {to.benchmark}/{dataset}."
             raise error.reworded(f"{message}\n{refused}") from None
 
     return worded
+
+
+def naming_no_dataset(refusal: str) -> str:
+    """One that was worded for its sender, for a list that names the datasets itself."""
+    return refusal.rsplit(f"\n{_REFUSED_FOR}", 1)[0]

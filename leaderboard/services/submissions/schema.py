@@ -1,6 +1,6 @@
 """A submission as plain JSON: the same from a local site and from a server."""
 
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from typing_extensions import TypedDict  # The only kind that pydantic takes on Python 3.11.
 
@@ -76,6 +76,18 @@ class CheckData(TypedDict):
     split: str
     phase: str | None
     reading: str
+    notices: list[str]
+
+
+Answer = TypeVar("Answer", SubmissionData, CheckData)
+
+
+class EntryData(TypedDict, Generic[Answer]):
+    """What became of a zip for several datasets."""
+
+    file_name: str
+    submissions: list[Answer]  # One for each dataset that it holds.
+    unmatched: list[str]  # The files that are no dataset's, and were left out.
     notices: list[str]
 
 

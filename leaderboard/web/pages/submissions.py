@@ -1,6 +1,7 @@
 """A participant's pages: sending a file, and what became of each."""
 
 import math
+import re
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -9,6 +10,7 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import AmbiguousColumnError, ForbiddenError, NotFoundError
+from leaderboard.formats.problems import counted, listed
 from leaderboard.reading.options import LAYOUT_OPTIONS
 from leaderboard.services.benchmarks.summary import BenchmarkInfo, DatasetInfo, describe_benchmark
 from leaderboard.services.boards.queries import open_board
@@ -19,8 +21,9 @@ from leaderboard.services.organisers.actions import read_desk
 from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.eligibility import Allowance, list_allowances
+from leaderboard.services.submissions.entries import admit_entry, check_entry, list_slots
 from leaderboard.services.submissions.held import held_file, hold_file
-from leaderboard.services.submissions.schema import write_standing
+from leaderboard.services.submissions.schema import EntryData, SubmissionData, write_standing
 from leaderboard.services.submissions.upload import Section, Upload, UploadFields, parse_params
 from leaderboard.web.board_context import find_board_context
 from leaderboard.web.context import (
@@ -52,21 +55,27 @@ _schema = cache(UploadFields.model_json_schema)
 
 
 @blueprint.route("/b/<benchmark>/<dataset>/submit", methods=["GET", "POST"])
-def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
+@blueprint.route("/b/<benchmark>/-/submit", methods=["GET", "POST"], endpoint="submit_zip")
+def submit(benchmark: str, dataset: str | None = None) -> ResponseReturnValue:
+    """Without a dataset, it takes one zip for any of them."""
     database, viewer = current_database(), current_viewer()
-    here = find_board_context(benchmark, dataset)
+    here = find_board_context(benchmark, dataset) if dataset else None
+    info = here.benchmark if here else describe_benchmark(database, viewer, benchmark)
     require_user(viewer)
-    if here.dataset is None:
+    if here and here.dataset is None:
         raise NotFoundError("The overall board takes no files. Submit to each of its datasets.")
-    is_organiser = here.benchmark.role.is_organiser
+    datasets = {each.name: each for each in info.datasets if dataset in (None, each.name)}
+    is_organiser = info.role.is_organiser
     allowances = [
-        each for each in list_allowances(database, viewer, benchmark) if each.dataset == dataset
+        each for each in list_allowances(database, viewer, benchmark) if each.dataset in datasets
     ]
     targets = [(each.split, each.phase) for each in allowances]
     if is_organiser:
-        targets += _every_target(here.benchmark, here.dataset)
+        targets += [target for each in datasets.values() for target in _every_target(info, each)]
     context = {
-        "here": here,
+        "benchmark": info,
+        "dataset": here and here.dataset,
+        "slots": [] if here else list_slots(database, viewer, benchmark),
         "site": external_url("benchmarks.index").rstrip("/"),
         "allowances": allowances,
         "targets": _as_choices(targets),
@@ -96,19 +105,58 @@ def submit(benchmark: str, dataset: str) -> ResponseReturnValue:
     def send(upload: Upload) -> ResponseReturnValue:
         address = Address(benchmark, dataset)
         if "check" in request.form:
-            checked = check_submission(database, viewer, address, upload)
+            checked = (check_submission if dataset else check_entry)(
+                database, viewer, address, upload
+            )
             held = hold_file(database, viewer, upload.file) if field("held") else None
             return render_template(
                 "submissions/submit.html", checked=checked, held=held, sent=upload, **context
             )
         if upload.team:
             require_reason(upload.reason)
+        if not dataset:
+            return _to_receipt(
+                benchmark, admit_entry(database, viewer, address, upload, received_at())
+            )
         receipt = admit_submission(database, viewer, address, upload, received_at())
         if receipt.retry:
             flash("This very file was submitted before. It cost no quota.", "success")
         return redirect(url_for(".submission", submission_id=receipt.id), 303)
 
     return form_page("submissions/submit.html", act, **context)
+
+
+def _to_receipt(benchmark: str, entry: EntryData[SubmissionData]) -> ResponseReturnValue:
+    files = entry["submissions"]
+    if again := sum(each["retry"] for each in files):
+        flash(
+            f"Sent before, and so at no cost in quota: {again} of {counted(len(files), 'file')}.",
+            "success",
+        )
+    if again == len(files) and entry["unmatched"]:  # Otherwise the new submissions name them.
+        flash(f"These match no dataset and are left out: {listed(entry['unmatched'])}.")
+    ids = "-".join(str(each["id"]) for each in files)
+    return redirect(url_for(".receipt", benchmark=benchmark, ids=ids), 303)
+
+
+@blueprint.get("/b/<benchmark>/-/receipt")
+def receipt(benchmark: str) -> Response:
+    """Of the files that came in one zip."""
+    database, viewer = current_database(), current_viewer()
+    info = describe_benchmark(database, viewer, benchmark)
+    require_user(viewer)
+    ids = [int(each) for each in re.findall("[0-9]{1,20}", request.args.get("ids", ""))]
+    found = queries.list_submissions(database, viewer, Address(benchmark), limit=None, ids=ids)
+    if not found.submissions:
+        raise NotFoundError("This receipt has no submission that you may see.")
+    pending = sum(each["status"] in _PENDING for each in found.submissions)
+    page = render_template(
+        "submissions/receipt.html",
+        benchmark=info,
+        submissions=found.submissions[::-1],
+        pending=pending,
+    )
+    return refreshing(page, while_=pending > 0)
 
 
 @blueprint.get("/b/<benchmark>/-/submissions")
