@@ -103,6 +103,14 @@ in  403 303 303 303 303  POST /b/cup/topics/submit?file=good&system=new&target=t
 in  403 200 200 200 200  POST /b/cup/topics/submit?file=good&system=new&target=test&check=1
 in  403 422 422 422 422  POST /b/cup/topics/submit?file=odd&system=new&target=test
 in  403 200 200 200 200  GET /b/cup/-/submissions
+in  200 200 200 200 200  GET /b/cup/-/submit
+in  403 422 422 422 422  POST /b/cup/-/submit?file=good&system=new&target=test
+in  404 404 200 200 200  GET /b/cup/-/receipt?ids={sealed}
+200 200 200 200 200 200  GET /b/cup/-/overview?phase=open
+403 403 403 403 200 200  GET /b/cup/-/overview?phase=sealed
+403 403 403 403 200 200  GET /api/v1/benchmarks/cup/analyses/overview?phase=sealed&board=overall
+401 403 422 422 422 422  POST /api/v1/benchmarks/cup/submissions?file=good&system=new&split=test
+401 403 422 422 422 422  POST /api/v1/benchmarks/cup/check?file=good&system=new&split=test
 200 200 200 200 200 200  GET /submissions/{listed}
 in  404 200 404 200 200  GET /submissions/{dropped}
 in  404 404 200 200 200  GET /submissions/{sealed}

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from urllib.parse import quote, urlencode
 
 from apiflask import APIBlueprint, FileSchema
-from flask import Response, jsonify, request, url_for
+from flask import Response, jsonify, make_response, request, url_for
 from pydantic import BaseModel
 
 from leaderboard.errors import InputError
@@ -18,6 +18,7 @@ from leaderboard.services.core.address import Address
 from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.eligibility import list_allowances
+from leaderboard.services.submissions.entries import admit_entry, check_entry
 from leaderboard.services.submissions.queries import download_submission
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.web.api import schemas
@@ -123,6 +124,29 @@ def check(benchmark: str, dataset: str, form: BaseModel) -> Response:
     """Check a prediction file, at no cost in quota"""
     address = Address(benchmark, dataset)
     return jsonify(check_submission(current_database(), current_viewer(), address, _upload(form)))
+
+
+@submission_routes.post("/benchmarks/<benchmark>/submissions")
+@submission_routes.input(schemas.UploadForm, location="form_and_files", arg_name="form")
+@submission_routes.output(schemas.Entry, status_code=202)
+@submission_routes.doc(responses={413: "The file is too large", 429: "The team's quota is spent"})
+def submit_zip(benchmark: str, form: BaseModel) -> Response:
+    """Submit one zip for any of the datasets
+
+    It is taken whole or not at all, and leaves the datasets that it lacks as they are.
+    """
+    database, viewer = current_database(), current_viewer()
+    entry = admit_entry(database, viewer, Address(benchmark), _upload(form), received_at())
+    return make_response(jsonify(entry), 202)
+
+
+@submission_routes.post("/benchmarks/<benchmark>/check")
+@submission_routes.input(schemas.UploadForm, location="form_and_files", arg_name="form")
+@submission_routes.output(schemas.EntryCheck)
+def check_zip(benchmark: str, form: BaseModel) -> Response:
+    """Check such a zip, at no cost in quota"""
+    address = Address(benchmark)
+    return jsonify(check_entry(current_database(), current_viewer(), address, _upload(form)))
 
 
 @submission_routes.get(f"{_DATASET}/submissions")

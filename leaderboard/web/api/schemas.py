@@ -8,7 +8,12 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel
 
 from leaderboard.evaluation.schema import Averaging, BoardData
 from leaderboard.services.core.fields import SystemField
-from leaderboard.services.submissions.schema import CheckData, StandingFile, SubmissionData
+from leaderboard.services.submissions.schema import (
+    CheckData,
+    EntryData,
+    StandingFile,
+    SubmissionData,
+)
 from leaderboard.services.submissions.upload import UploadFields
 
 _LARGEST_OFFSET = 10**9
@@ -221,6 +226,14 @@ class SubmissionReply(RootModel[SubmissionData], _Component):
 
 
 class Check(RootModel[CheckData]):
+    pass
+
+
+class Entry(RootModel[EntryData[SubmissionData]]):
+    pass
+
+
+class EntryCheck(RootModel[EntryData[CheckData]]):
     pass
 
 

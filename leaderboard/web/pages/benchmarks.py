@@ -59,7 +59,8 @@ def index() -> str:
 @blueprint.get("/b/<benchmark>")
 def benchmark(benchmark: str) -> str:
     info = describe_benchmark(current_database(), current_viewer(), benchmark)
-    previews = [(dataset, _preview(info, dataset)) for dataset in info.datasets]
+    previewed = [] if info.has_many_datasets else info.datasets
+    previews = [(dataset, _preview(info, dataset)) for dataset in previewed]
     return render_template(
         "boards/benchmark.html",
         front=read_front(current_database(), current_viewer(), benchmark),
