@@ -39,7 +39,8 @@ def separations(pairs: Pairs, signatures: Integers, alpha: float) -> Integers:
 
 def _tails(t: Floats, freedom: Floats, always_rejected: float) -> Floats:
     """Two-sided p, but 0 below `always_rejected`, which spares most of a large board's t tails."""
-    whole = freedom.astype(np.intp)
+    # A suite's difference has all but endless freedom. Less only leaves more cases open.
+    whole = np.minimum(freedom, 10_000).astype(np.intp)
     beyond = -special.stdtrit(np.arange(1, whole.max(initial=1) + 1), always_rejected / 2)
     open_cases = t <= beyond[whole - 1]
     p = np.zeros_like(t)

@@ -40,6 +40,11 @@ def test_a_folder_or_its_zip_is_one_suite(run_compare):
         assert board["rows"][0]["comparisons"][0]["verdict"] == "better"
 
 
+def test_entries_that_clearly_differ_by_subtask_are_ranked_apart(run_compare):
+    board = run_compare("--logs", "ours", "theirs", "--metric", "mean(by=subtask)")
+    assert [row["name"] for row in board["rows"]] == ["org/new", "org/old"]
+
+
 def test_a_folder_of_several_models_gives_a_row_for_each(run_compare):
     for name in ("ours", "theirs"):
         shutil.copytree(name, "all", dirs_exist_ok=True)
