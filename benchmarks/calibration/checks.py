@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.calibration import designs, functions, means, real, simulated
+from benchmarks.calibration import designs, functions, ladder, means, real, simulated
 from benchmarks.calibration.designs import Outcome, claimed, covers
 from benchmarks.calibration.population import Population, board, row, score, versus
 from benchmarks.calibration.preread import Preread
@@ -250,6 +250,12 @@ def mean_checks() -> Iterator[Check]:
         yield check(name, partial(means.odd_datasets, task=task, metric=metric), added, 0.93)
 
 
+def ladder_check() -> Check:
+    limits = {"accuracy reached": (0.0, 0.57), "control: every score shown": (0.65, 1.0)}
+    setting = "ladder: 1,000 submissions that overfit 2,000 coin flips"
+    return Check(setting, ladder.overfitting, limits, repetitions=8)
+
+
 def all_checks() -> list[Check]:
     return [
         *population_checks(),
@@ -257,4 +263,5 @@ def all_checks() -> list[Check]:
         *design_checks(),
         *mean_checks(),
         *function_checks(),
+        ladder_check(),
     ]

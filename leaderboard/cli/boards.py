@@ -44,6 +44,7 @@ def compare(gold: str, systems: tuple[str, ...], logs: bool, format: str, **opti
 @click.option("--split", help="Default: the open phase's, or the only one besides train.")
 @click.option("--phase", help="Default: the latest that you may see.")
 @click.option("--part", help="public or private, where the gold has parts.")
+@click.option("--track", help="Only this track's entries, ranked among themselves.")
 @click.option("--row", "rows", multiple=True, metavar="NAME", help="Show only these; may repeat.")
 @click.option("--metric", "metrics", multiple=True, metavar="METRIC", help="Likewise.")
 @click.option("--methods", is_flag=True, help="Print a paper's methods sentence, not the board.")

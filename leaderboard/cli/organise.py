@@ -61,16 +61,21 @@ def extend(
 
 @organise.command()
 @click.argument("dataset")
-@click.option("--system", required=True)
-@click.option("--team", help="Needed where several teams have a system of that name.")
+@click.option("--system", help="Without it: the whole team, on every dataset.")
+@click.option("--team", help="With --system, needed where several teams have one of that name.")
 @click.option("--undo", is_flag=True, help="Make it official again.")
 @_reason_option
-def unofficial(dataset: str, system: str, team: str | None, undo: bool, reason: str) -> None:
-    """Keep an entry on the board, but without a rank."""
-    from leaderboard.services.organisers.actions import mark_entry
+def unofficial(dataset: str, system: str | None, team: str | None, undo: bool, reason: str) -> None:
+    """Keep an entry or a team on the board, but without a rank."""
+    from leaderboard.services.organisers.actions import mark_entry, mark_team
 
     address = Address.parse(dataset)
-    _say(as_admin(mark_entry, address, system, team, unofficial=not undo, reason=reason))
+    if system:
+        _say(as_admin(mark_entry, address, system, team, unofficial=not undo, reason=reason))
+    elif team and not address.dataset:
+        _say(as_admin(mark_team, address.benchmark, team, unofficial=not undo, reason=reason))
+    else:
+        raise click.UsageError("Give --system, or for a whole team only the benchmark and --team.")
 
 
 @organise.command()
@@ -111,6 +116,7 @@ def add_metric(dataset: str, metric: str, reason: str) -> None:
 @click.option("--split")
 @click.option("--phase")
 @click.option("--part")
+@click.option("--track")
 @_reason_option
 @click.option("--anyway", is_flag=True, help="Though the scoring of some of its files failed.")
 def freeze(dataset: str, name: str, reason: str, anyway: bool, **place: str | None) -> None:

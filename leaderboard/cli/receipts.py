@@ -23,6 +23,7 @@ from leaderboard.reports.summary import first_few
 from leaderboard.reports.table import Cell, Column, TextTable, text_column
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.schema import (
+    WITHHELD,
     EntryData,
     QuotaData,
     SubmissionData,
@@ -114,6 +115,8 @@ def _once(answers: list[Any], texts: Callable[[Any], list[str]]) -> Iterator[str
 def _outcome(submission: SubmissionData) -> str:
     if submission["status"] == "failed":
         return f". {submission['error']}"
+    if submission.get("withheld"):
+        return f". {WITHHELD}"
     if not submission["scores"]:
         return (
             ". Its result is sealed until the organisers release it."

@@ -54,7 +54,8 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
 
     FILE may also be a harness's output folder. A file of several systems makes a row for each.
 
-    --param and --tag may repeat. --commit defaults to the current git commit; '' records none.
+    --field, --param and --tag may repeat.
+    --commit defaults to the current git commit; '' records none.
     """
     from leaderboard.cli.receipts import print_entry, print_receipt, print_results, print_spread
     from leaderboard.client.patterns import find_files
@@ -136,7 +137,7 @@ def _describe_files(found: list["Found"], flags: dict[str, Any]) -> list[dict[st
 
     given = {name: value for name, value in flags.items() if value is not None}
     for name in filter(lambda name: Upload.container(name) is dict, flags):
-        given[name] = parse_params(given[name])
+        given[name] = parse_params(given[name], name)
     given["commit"] = given["commit"] if "commit" in given else current_commit()
     described = [each.keywords(given) for each in found]
     runs: dict[str, Path] = {}

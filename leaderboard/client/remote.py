@@ -184,7 +184,9 @@ class RemoteSite:
 
     def board(self, address: Address) -> BoardData:
         path = f"{self._path(address)}/board"
-        board = self._api.get(path, split=address.split, phase=address.phase, part=address.part)
+        board = self._api.get(
+            path, split=address.split, phase=address.phase, part=address.part, track=address.track
+        )
         return cast(BoardData, board)
 
     def analyse(

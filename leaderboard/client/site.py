@@ -118,9 +118,10 @@ class Site(AbstractContextManager["Site"]):
         split: str | None = None,
         phase: str | None = None,
         part: str | None = None,
+        track: str | None = None,
     ) -> Board:
         """The ranked board. "benchmark/overall" is that of the mean over datasets."""
-        address = Address.parse(dataset, split=split, phase=phase, part=part)
+        address = Address.parse(dataset, split=split, phase=phase, part=part, track=track)
         return Board(self._backend.board(address))
 
     def runs(self, dataset: str, **filters: Any) -> AnalysisResult:

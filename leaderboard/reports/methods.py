@@ -62,7 +62,8 @@ def describe_scores(board: BoardData) -> str:
     title = board["definitions"][board["metrics"][0]]["title"]
     level = write_level(board["alpha"])
     part = f" of the {board['part']} part" if board.get("part") else ""
-    scores = f"{title} on {describe_sample(board)}{part}"
+    track = f" in the track {board['track']}" if board.get("track") else ""
+    scores = f"{title} on {describe_sample(board)}{part}{track}"
     lows = [row["scores"][board["metrics"][0]]["low"] for row in board["rows"]]
     if lows and all(low is None for low in lows):
         return scores

@@ -19,7 +19,12 @@ from leaderboard.reports.table import Cell, Column, Filled, TextTable
 
 
 def paper_table(excerpt: Excerpt) -> TextTable:
-    columns = [rank_column(excerpt), name_column(excerpt), team_column(excerpt)]
+    columns = [
+        rank_column(excerpt),
+        name_column(excerpt),
+        team_column(excerpt),
+        track_column(excerpt),
+    ]
     for metric in excerpt.metrics:
         columns.append(score_column(excerpt, metric))
         if metric == excerpt.primary:
@@ -37,6 +42,11 @@ def name_column(excerpt: Excerpt) -> Filled:
 
 def team_column(excerpt: Excerpt) -> Filled:
     return Column("Team"), [Cell(row["team"] or "") for row in excerpt.rows]
+
+
+def track_column(excerpt: Excerpt) -> Filled:
+    is_mixed = not excerpt.board.get("track")
+    return Column("Track"), [Cell(row.get("track", "") * is_mixed) for row in excerpt.rows]
 
 
 def interval_column(excerpt: Excerpt) -> Filled:

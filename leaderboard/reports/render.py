@@ -98,14 +98,16 @@ def board_as_csv(excerpt: Excerpt) -> str:
     for baseline in baselines:
         header += [f"vs {row_label(baseline)}: {title}" for title in _COMPARISON_HEADER]
     slices = slice_fields(excerpt)
+    asked = dict.fromkeys(name for row in excerpt.rows for name in row.get("fields", {}))
     records = (
         [
             *_record(row, excerpt.metrics, figures, baselines),
             *(by_id.get(row["id"]) for by_id in slices.values()),
+            *map(row.get("fields", {}).get, asked),
         ]
         for row in excerpt.rows
     )
-    return write_csv([[*header, *slices], *records])
+    return write_csv([[*header, *slices, *(f"field {name}" for name in asked)], *records])
 
 
 def metric_header(board: BoardData, key: str) -> str:

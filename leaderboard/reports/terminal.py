@@ -164,7 +164,7 @@ def board_as_text(excerpt: Excerpt, screen: Screen) -> str:
 
 def _columns(excerpt: Excerpt) -> list[Filled]:
     """In order of importance, since the last may have to move to a second block."""
-    columns = [paper.rank_column(excerpt), _name_column(excerpt)]
+    columns = [paper.rank_column(excerpt), _name_column(excerpt), paper.track_column(excerpt)]
     if excerpt.primary in excerpt.metrics:
         columns += [_score_column(excerpt, excerpt.primary), paper.interval_column(excerpt)]
     baselines = list(excerpt.letters)

@@ -23,6 +23,8 @@ from leaderboard.web.context import current_database, current_viewer
 Link = tuple[str, str]
 
 _COORDINATES = ("split", "phase", "part")
+_PLACE = (*_COORDINATES, "track")
+_ALL_TRACKS = "all tracks"  # No track's name has a space.
 # What a reader chose on the board's own page. Changing one keeps the others.
 _CHOICES = ("sort", "q", "show", "tag")
 
@@ -59,7 +61,7 @@ class BoardContext:
 
     def to(self, endpoint: str, **values: Any) -> str:
         """Another page about the same board."""
-        here = {key: getattr(self.address, key) for key in ("benchmark", "dataset", *_COORDINATES)}
+        here = {key: getattr(self.address, key) for key in ("benchmark", "dataset", *_PLACE)}
         return url_for(endpoint, **here | values)
 
     def board(self, **changes: Any) -> str:
@@ -76,7 +78,7 @@ class BoardContext:
         return self.to("analyses.pair", a=a, b=b)
 
     def switches(self, endpoint: str) -> Iterator[tuple[str, str | None, list[Link]]]:
-        """For each of split, phase and part that applies: the current one, and links to all."""
+        """For split, phase, part and track, where each applies: the current one, and all links."""
         boards = self.boards
         fixed: dict[str, str | None] = dict.fromkeys(_COORDINATES)
         for key in _COORDINATES:
@@ -90,12 +92,17 @@ class BoardContext:
                 )
             fixed[key] = current
             boards = [board for board in boards if current in (None, getattr(board, key))]
+        if tracks := self.benchmark.tracks:
+            links = [
+                (name or _ALL_TRACKS, self.to(endpoint, track=name)) for name in (None, *tracks)
+            ]
+            yield "track", self.address.track or _ALL_TRACKS, links
 
 
 def find_board_context(benchmark: str, dataset: str) -> BoardContext:
     """From the path and the query of this request. Without a split, the likeliest one."""
     info = describe_benchmark(current_database(), current_viewer(), benchmark)
-    address = Address(benchmark, dataset, *(request.args.get(key) or None for key in _COORDINATES))
+    address = Address(benchmark, dataset, *(request.args.get(key) or None for key in _PLACE))
     overall = info.overall_boards.get(dataset)
     # A download keeps the default of `show` and the API, which scripts rely on.
     if request.blueprint == "boards" and not (address.phase or request.args.get("format")):

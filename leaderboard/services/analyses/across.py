@@ -1,6 +1,7 @@
 """The same systems on all of a benchmark's datasets: a verdict on each, and an overview."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -124,9 +125,7 @@ def _addresses(database: Database, viewer: Viewer, address: Address) -> list[Add
             names = [each.name for each in dataset.splits]
             own = split or (_USUAL_SPLIT if _USUAL_SPLIT in names else None)
             if own is None or own in names:
-                addresses.append(
-                    Address(address.benchmark, dataset.name, own, address.phase, address.part)
-                )
+                addresses.append(replace(address, dataset=dataset.name, split=own))
         return addresses
 
 

@@ -157,6 +157,7 @@ class BoardParameters(Parameters):
     split: Annotated[str | None, parameter("The board's split, as for show.")] = None
     phase: Annotated[str | None, parameter("The board's phase, as for show.")] = None
     part: Annotated[str | None, parameter("The board's part, as for show.")] = None
+    track: Annotated[str | None, parameter("The board's track, as for show.")] = None
 
 
 P = TypeVar("P", bound=Parameters)

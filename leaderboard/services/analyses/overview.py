@@ -131,10 +131,11 @@ def _choose(
 
 def _column(name: str, board: BoardData) -> OverviewColumn:
     definition = board["definitions"][board["metrics"][0]]
+    track = f"track {board['track']}" if "track" in board else None
     return OverviewColumn(
         name=name,
         is_overall="averaged" in board,
-        place=", ".join(filter(None, [board["split"], board["phase"], board["part"]])),
+        place=", ".join(filter(None, [board["split"], board["phase"], board["part"], track])),
         metric=definition["title"],
         higher_is_better=definition["higher_is_better"],
         alpha=board["alpha"],
@@ -155,6 +156,8 @@ def _line(match: Match, boards: Mapping[str, BoardData], by_team: bool) -> Overv
     name = standing_team(first, by_team) or " / ".join(
         filter(None, [first["team"], row_label(first)])
     )
+    if "track" in first and "track" not in boards[next(iter(match))]:
+        name += f" [{first['track']}]"
     return OverviewLine(name=name, kind=first["kind"], cells=cells)
 
 

@@ -55,6 +55,7 @@ class Desk:
     extensions: list[Grant]
     blocked: list[str]  # Why releasing a phase would leave its boards sealed.
     failed: list[str]  # The files that a frozen board would lack.
+    unofficial_teams: list[str]
 
 
 def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
@@ -90,6 +91,7 @@ def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
                 for phase in list[Phase | None](phases_of(split)) or [None]
                 for file in failed_files(session, split, phase)
             ],
+            list(session.scalars(teams.where(Team.unofficial))),
         )
 
 
@@ -229,6 +231,32 @@ def _move_deadline(phase: Phase, extension: Extension, closes: str) -> str:
         )
     extension.closes_at = closes_at
     return f"time until {write_time(closes_at, phase.zone)}"
+
+
+def mark_team(
+    database: Database,
+    viewer: Viewer,
+    benchmark: str,
+    team_name: str,
+    *,
+    unofficial: bool,
+    reason: str,
+) -> str:
+    """Like `mark_entry`, for all that a team has sent and will send, to any dataset."""
+    with database.write() as session:
+        access = open_as_organiser(session, viewer, benchmark)
+        require_reason(reason)
+        team = find_team(session, access.benchmark.id, team_name)
+        state = "unofficial" if unofficial else "official"
+        if team.unofficial == unofficial:
+            return f"The team {team.name} is {state} already."
+        team.unofficial = unofficial
+        done = f"Marked the team {team.name} as {state}."
+        record_event(session, viewer, access.benchmark.id, f"mark {state}", reason, done)
+        splits = (split for dataset in access.benchmark.datasets for split in dataset.splits)
+        split_ids = mark_changed(session, splits)
+    refresh_boards(database, split_ids)
+    return done
 
 
 def mark_entry(

@@ -36,6 +36,7 @@ from leaderboard.services.submissions.eligibility import (
     find_open_phase,
     require_quota,
 )
+from leaderboard.services.submissions.fields import set_fields
 from leaderboard.services.submissions.queries import get_submission
 from leaderboard.services.submissions.refusals import worded_for_sender
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
@@ -171,6 +172,7 @@ def store_admission(session: Session, admission: Admission) -> tuple[Receipt, li
         *_other_rows_change_kind(session, system, destination.kind, upload),
     ]
     changed = _give_kind(ruling.access, destination.split.dataset, system, destination.kind)
+    changed = sorted({*changed, *set_fields(ruling.access, system, upload.fields)})
     if upload.ablation_of and system.baseline:
         system.baseline.ablation_of = upload.ablation_of.strip()
     if earlier := ruling.earlier:

@@ -1,6 +1,6 @@
 """Withdrawing, selecting and annotating files, and renaming and hiding systems."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from sqlalchemy import delete, exists, select, update
@@ -15,6 +15,7 @@ from leaderboard.services.core.names import clean_name
 from leaderboard.services.core.phases import find_extension, is_open
 from leaderboard.services.core.systems import choose_system, find_system, lock_dataset
 from leaderboard.services.submissions.eligibility import ClosedError
+from leaderboard.services.submissions.fields import set_fields
 from leaderboard.services.submissions.queries import describe_submissions, open_submission
 from leaderboard.services.submissions.standing import make_last
 from leaderboard.services.submissions.upload import UploadFields
@@ -66,10 +67,19 @@ def select_submission(
 
 
 def annotate_submission(
-    database: Database, viewer: Viewer, submission_id: int, note: str | None, link: str | None
+    database: Database,
+    viewer: Viewer,
+    submission_id: int,
+    note: str | None,
+    link: str | None,
+    fields: Mapping[str, str] | None = None,
 ) -> None:
-    """At any time, since neither moves a rank. None keeps what is there, and "" removes it."""
-    UploadFields.check(note=note, link=link)
+    """At any time, but for a change of track. None keeps what is there, and "" removes it.
+
+    The `fields` that change do so for the team's system of that name on every dataset.
+    """
+    fields = {name: value.strip() for name, value in (fields or {}).items()}
+    UploadFields.check(note=note, link=link, fields=fields)
     with database.write() as session:
         access, submission = open_submission(session, viewer, submission_id)
         if not access.answers_for(submission.variant.system):
@@ -79,7 +89,23 @@ def annotate_submission(
             submission.note = note or None
         if link is not None:
             submission.link = link or None
-        _record(access, "edit notes", _describe(submission))
+        system = submission.variant.system
+        new = {name: text for name, text in fields.items() if text != system.fields.get(name, "")}
+        changed = [
+            split_id
+            for each in (_namesakes(access, system) if new else [])
+            for split_id in set_fields(access, each, new)
+        ]
+        edits = "".join(f" Its {name} is {text!r}." for name, text in new.items())
+        _record(access, "edit notes", _describe(submission) + edits)
+    refresh_boards(database, changed)
+
+
+def _namesakes(access: Access, system: System) -> Iterator[System]:
+    for dataset in sorted(access.benchmark.datasets, key=lambda each: each.id):
+        lock_dataset(access.session, dataset.id)
+        if found := find_system(access.session, dataset, system.team_id, system.name):
+            yield found
 
 
 def _unselect_if_empty(session: Session, withdrawn: Submission) -> None:

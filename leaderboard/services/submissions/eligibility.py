@@ -21,6 +21,7 @@ from leaderboard.services.core.phases import (
 )
 from leaderboard.services.core.systems import find_system
 from leaderboard.services.core.teams import find_team
+from leaderboard.services.submissions.fields import check_fields
 from leaderboard.services.submissions.schema import QuotaData
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.database import Database
@@ -65,6 +66,7 @@ def find_destination(access: Access, address: Address, upload: Upload, at: datet
         phases = [phase for split in splits for phase in phases_of(split)]
         if phases and not any(open_phases(access.session, s, team_id, at) for s in splits):
             raise _closed(access, phases, team_id, at)
+    check_fields(access, system, kind, upload.fields)
     return Destination(only_split(splits), team_id, name, system, kind)
 
 

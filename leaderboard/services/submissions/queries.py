@@ -22,6 +22,7 @@ from leaderboard.services.core.access import (
     require_user,
 )
 from leaderboard.services.core.address import Address
+from leaderboard.services.core.fields import answers_to
 from leaderboard.services.core.location import find_split, usual_part
 from leaderboard.services.core.phases import marks_of
 from leaderboard.services.queue.jobs import find_job
@@ -166,6 +167,7 @@ class _Describer:
         system, split = submission.variant.system, submission.split
         is_own, part = self.access.answers_for(system), self._part_of(submission)
         sealed = not self.access.sees_score(submission, part)
+        is_ladder = self.access.feedback(split, submission.phase, part) == "ladder"
         is_scored, is_withdrawn = submission.status == "scored", submission.withdrawn_at is not None
         key = self._configs[split].result_key((run_file_of(submission),), part)
         is_superseded = is_scored and not is_withdrawn and submission.id not in self._current
@@ -193,6 +195,7 @@ class _Describer:
             fold=submission.fold,
             repeat=submission.repeat,
             params=submission.variant.params,
+            fields=answers_to(self.access.benchmark.fields, system.fields),
             tags=submission.tags,
             note=submission.note,
             link=submission.link,
@@ -210,6 +213,7 @@ class _Describer:
             stands=standing.includes(submission) if standing and not is_pending else None,
             standing=None,
             sealed=sealed,
+            withheld=is_scored and sealed and is_ladder,
             part=part,
             scores=self._scores.get(key) if is_scored and not sealed else None,
             row=None,

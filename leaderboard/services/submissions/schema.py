@@ -43,6 +43,7 @@ class SubmissionData(TypedDict):
     fold: str | None
     repeat: int | None
     params: dict[str, Any]
+    fields: dict[str, str]  # Its system's answers to what the benchmark asks.
     tags: list[str]
     note: str | None
     link: str | None
@@ -62,11 +63,15 @@ class SubmissionData(TypedDict):
     stands: bool | None  # Whether the board uses this file for the team.
     standing: list[StandingFile] | None  # The files that it uses. Lists leave it out.
     sealed: bool
+    withheld: bool  # Sealed by the ladder: not significantly better than the team's shown best.
     part: str | None
     scores: dict[str, float | None] | None  # Of this file alone.
     row: Row | None  # Of all the system's runs. Lists leave it out.
     quota: QuotaData | None  # What its team has left in an open phase. Lists leave it out.
     retry: bool  # In the answer to an upload: the same file was there already.
+
+
+WITHHELD = "It is not significantly better than your team’s shown best, so its score is withheld."
 
 
 class CheckData(TypedDict):

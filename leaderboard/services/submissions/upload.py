@@ -56,6 +56,14 @@ class UploadFields(BaseModel):
     phase: str | None = _field(
         "main", "Phase", "Default: the open one. Organisers may name one that is closed."
     )
+    fields: dict[str, str] = _field(
+        "main",
+        "Fields",
+        "What the benchmark asks about the system, such as its track.",
+        {},
+        flag="field",
+        metavar="NAME=VALUE",
+    )
     seed: int | None = _field(
         "run",
         "Seed",
@@ -164,6 +172,12 @@ class UploadFields(BaseModel):
             value = plain(value)
         if name == "id_column" and value is not None:
             return OPTIONS[name].tidy(_as_columns(value))
+        if name == "fields":
+            return {
+                key: str(each).strip()
+                for key, each in _as_json(name, value).items()
+                if each is not None
+            }
         if cls.container(name) is dict:
             return _as_json(name, value)
         if cls.container(name) is tuple and isinstance(value, Iterable):
@@ -224,14 +238,14 @@ class Upload(UploadFields):
         return self.model_dump(include=set(self.in_section("layout")), exclude_none=True)
 
 
-def parse_params(pairs: Iterable[str]) -> dict[str, Any]:
-    """From texts such as "lr=3e-5"."""
+def parse_params(pairs: Iterable[str], what: str = "params") -> dict[str, Any]:
+    """From texts such as "lr=3e-5". Those of `fields` stay texts."""
     params: dict[str, Any] = {}
     for pair in pairs:
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not name or not equals or name in params:
-            raise InputError(f"Cannot use the param {pair!r}. Give each once, as NAME=VALUE.")
-        params[name] = parse_value(value)
+            raise InputError(f"Cannot use the {what[:-1]} {pair!r}. Give each once, as NAME=VALUE.")
+        params[name] = value if what == "fields" else parse_value(value)
     return params
 
 

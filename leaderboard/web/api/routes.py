@@ -84,7 +84,7 @@ def get_board(benchmark: str, dataset: str, query: schemas.BoardQuery) -> Respon
     403 while it is sealed for the caller. The dataset `overall` is the board of the datasets' mean.
     With `offset` or `limit`, `rows` is cut, and the reply has `total` and `next` like any page.
     """
-    address = Address(benchmark, dataset, query.split, query.phase, query.part)
+    address = Address(benchmark, dataset, query.split, query.phase, query.part, query.track)
     board = read_board(current_database(), current_viewer(), address)
     if not query.offset and query.limit is None:
         return jsonify(board)
@@ -192,9 +192,9 @@ def select(submission_id: int) -> Response:
 @submission_routes.input(schemas.NotesRequest, location="json_or_form", arg_name="body")
 @submission_routes.output(schemas.SubmissionReply)
 def annotate(submission_id: int, body: schemas.NotesRequest) -> Response:
-    """Change a submission's note or link, at any time"""
+    """Change a submission's note or link, or its system's fields"""
     database, viewer = current_database(), current_viewer()
-    edit.annotate_submission(database, viewer, submission_id, body.note, body.link)
+    edit.annotate_submission(database, viewer, submission_id, body.note, body.link, body.fields)
     return _submission(submission_id)
 
 

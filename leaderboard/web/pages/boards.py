@@ -116,7 +116,7 @@ def _choices() -> Choices:
 
 def _download(board: BoardData, format: str) -> Response:
     content = render(board, format).encode()
-    words = (board.get(key) for key in ("benchmark", "dataset", "split", "phase", "part"))
+    words = (board.get(key) for key in ("benchmark", "dataset", "split", "phase", "part", "track"))
     name = "-".join(str(word) for word in words if word)
     file_name = for_file_name(f"{name}.{EXTENSIONS[format]}")
     return send_file(BytesIO(content), as_attachment=True, download_name=file_name)

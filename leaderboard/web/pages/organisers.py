@@ -16,7 +16,7 @@ from leaderboard.services.boards.frozen import freeze_board, list_frozen
 from leaderboard.services.core.address import Address, name_board
 from leaderboard.services.core.audit import read_log, require_reason
 from leaderboard.services.organisers import actions, uploads
-from leaderboard.services.organisers.actions import mark_entry, read_desk
+from leaderboard.services.organisers.actions import mark_entry, mark_team, read_desk
 from leaderboard.services.organisers.export import export_benchmark
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.forms import (
@@ -91,6 +91,13 @@ def unofficial(benchmark: str) -> ResponseReturnValue:
     database, viewer = current_database(), current_viewer()
 
     def act() -> ResponseReturnValue:
+        unofficial, reason = field("state") != "official", field("reason")
+        if field("entry").startswith("team:"):
+            team = field("entry").removeprefix("team:")
+            done = mark_team(
+                database, viewer, benchmark, team, unofficial=unofficial, reason=reason
+            )
+            return success(done, ".desk", benchmark=benchmark)
         entries = {str(entry.id): entry for entry in read_desk(database, viewer, benchmark).entries}
         entry = _chosen("entry", entries)
         done = mark_entry(
@@ -99,8 +106,8 @@ def unofficial(benchmark: str) -> ResponseReturnValue:
             Address(benchmark, entry.dataset),
             entry.system,
             entry.team,
-            unofficial=field("state") != "official",
-            reason=field("reason"),
+            unofficial=unofficial,
+            reason=reason,
         )
         return success(done, ".desk", benchmark=benchmark)
 

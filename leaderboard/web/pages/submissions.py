@@ -23,7 +23,12 @@ from leaderboard.services.submissions.admission import admit_submission, check_s
 from leaderboard.services.submissions.eligibility import Allowance, list_allowances
 from leaderboard.services.submissions.entries import admit_entry, check_entry, list_slots
 from leaderboard.services.submissions.held import held_file, hold_file
-from leaderboard.services.submissions.schema import EntryData, SubmissionData, write_standing
+from leaderboard.services.submissions.schema import (
+    WITHHELD,
+    EntryData,
+    SubmissionData,
+    write_standing,
+)
 from leaderboard.services.submissions.upload import Section, Upload, UploadFields, parse_params
 from leaderboard.web.board_context import find_board_context
 from leaderboard.web.context import (
@@ -46,6 +51,7 @@ from leaderboard.web.pages.forms import (
 blueprint = Blueprint("submissions", __name__)
 blueprint.add_app_template_filter(datetime.fromisoformat, "as_time")
 blueprint.add_app_template_global(write_standing)
+blueprint.add_app_template_global(WITHHELD, "WITHHELD")
 
 Target = tuple[str, str | None]  # A split, and its phase.
 
@@ -200,7 +206,9 @@ def submission(submission_id: int) -> Response:
 def annotate(submission_id: int) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         note, link = field("note").strip(), field("link").strip()
-        edit.annotate_submission(current_database(), current_viewer(), submission_id, note, link)
+        edit.annotate_submission(
+            current_database(), current_viewer(), submission_id, note, link, _fields()
+        )
         return success("The note and link are saved.", ".submission", submission_id=submission_id)
 
     return form_page("submissions/submission.html", act, **_context_of(submission_id))
@@ -276,6 +284,11 @@ def _controls(section: Section) -> list[dict[str, Any]]:
     ]
 
 
+def _fields() -> dict[str, str]:
+    boxes = (name for name in request.form if name.startswith("field."))
+    return {name.removeprefix("field."): field(name).strip() for name in boxes}
+
+
 def _upload() -> Upload:
     texts: dict[str, Any] = {name: field(name).strip() for name in UploadFields.model_fields}
     texts["split"], _, texts["phase"] = field("target").partition("/")
@@ -284,6 +297,8 @@ def _upload() -> Upload:
             texts[name] = parse_params(filter(str.strip, text.splitlines()))
         elif Upload.container(name) is tuple:
             texts[name] = tuple(filter(str.strip, text.split(",")))
+    # A box that is left empty keeps what the system has.
+    texts["fields"] = {name: text for name, text in _fields().items() if text}
     if field("held") and not request.files.get("file"):
         file = held_file(current_database(), current_viewer(), field("held"))
         return Upload.from_texts(file, texts)
