@@ -1,6 +1,8 @@
 """Write the data of evidence/, essays/, reviews/ and suite/. Run: python seed/simulate.py"""
 
 import json
+import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -48,6 +50,15 @@ REVIEW_ACCURACIES = {
 
 SUITE_SIZES = {"arithmetic": 60, "geography": 40, "grammar": 30, "logic": 20}
 SUITE_SKILLS = {"small": 0.0, "tuned": 0.15, "large": 0.9}
+
+EMOTION_LANGUAGES = ["amh", "deu", "eng", "hau", "hin"]
+# Each team's accuracy, and the datasets that it enters.
+EMOTION_TEAMS = {
+    "heron": (0.8, ".*"),
+    "otter": (0.74, ".*"),
+    "lynx": (0.6, "a-.*"),
+    "wren": (0.82, ".-(deu|eng)"),
+}
 
 
 def simulate_system(gold, ease, accuracy, random):
@@ -121,8 +132,22 @@ def write_suite(random):
             path.write_text("".join(json.dumps(each) + "\n" for each in records), encoding="utf-8")
 
 
+def write_emotions(random):
+    for track, language in product("ab", EMOTION_LANGUAGES):
+        ids = [f"{language}-{number}" for number in range(1, random.integers(50, 90))]
+        values = ["anger", "fear", "joy", "sadness"] if track == "a" else [0, 1, 2, 3]
+        gold, ease = random.choice(values, size=len(ids)), random.normal(size=len(ids))
+        write_table(f"emotions/{track}/{language}.csv", id=ids, label=gold)
+        for team, (accuracy, datasets) in EMOTION_TEAMS.items():
+            if re.fullmatch(datasets, f"{track}-{language}"):
+                predictions = simulate_system(gold, ease, random.normal(accuracy, 0.05), random)
+                name = f"emotions/entries/{team}/track_{track}/pred_{language}.csv"
+                write_table(name, id=ids, prediction=predictions)
+
+
 if __name__ == "__main__":
     write_evidence(np.random.default_rng(1))
     write_essays()
     write_suite(np.random.default_rng(3))
     write_reviews(np.random.default_rng(2))
+    write_emotions(np.random.default_rng(4))

@@ -8,6 +8,7 @@ from typing import Any
 from leaderboard.bundled import SEED
 from leaderboard.client.patterns import find_files
 from leaderboard.errors import NotFoundError
+from leaderboard.formats.folders import read_folder
 from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.services.accounts.logins import reset_to_random_password
 from leaderboard.services.accounts.users import create_user, find_user
@@ -18,11 +19,12 @@ from leaderboard.services.core.address import Address
 from leaderboard.services.organisers.people import enrol_user
 from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
+from leaderboard.services.submissions.entries import admit_entry
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.database import Database
 
 # Folders of seed/, each named as its benchmark, in the order of the home page.
-BENCHMARKS = ("evidence", "essays", "digits", "classics", "suite", "reviews")
+BENCHMARKS = ("evidence", "essays", "digits", "classics", "suite", "emotions", "reviews")
 ORGANISER, PARTICIPANT = "organiser", "participant"
 
 
@@ -35,6 +37,9 @@ def load_benchmark(database: Database, name: str) -> None:
     for entry in manifest["submissions"]:
         address, team = Address(name, entry.pop("dataset", None)), entry.pop("team", None)
         sender = _enrol(database, name, team) if team else LOCAL_ADMIN
+        if zipped := entry.pop("zip", None):
+            admit_entry(database, sender, address, Upload(read_folder(folder / zipped), **entry))
+            continue
         for upload in _uploads(folder, **entry):
             admit_submission(database, sender, address, upload)
     complete_jobs(database)

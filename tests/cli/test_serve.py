@@ -53,6 +53,7 @@ def check_lab(site):
         "digits/digits/slices": "ink: heavy",
         "digits/digits/curves": "network, train",
         "classics/-/across": "Friedman test",
+        "emotions/-/overview": "Wren (simulated)",
     }.items():
         assert words in site.get(f"/b/{page}").text
 
