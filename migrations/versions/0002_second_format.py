@@ -18,6 +18,9 @@ def upgrade():
     let_ablations_name_their_system()
     remember_sent_forms()
     keep_readings()
+    add_announcements()
+    add_images()
+    confirm_addresses_and_identities()
     add_fields_and_phase_rules()
     name_overall_boards()
     place_datasets_in_entries()
@@ -49,6 +52,42 @@ def let_files_be_resent():
 
 def let_ablations_name_their_system():
     op.add_column("baselines", sa.Column("ablation_of", sa.Text(), nullable=True))
+
+
+def add_announcements():
+    op.create_table(
+        "announcements",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column(
+            "benchmark_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
+        ),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["benchmark_id"],
+            ["benchmarks.id"],
+            name=op.f("fk_announcements_benchmark_id_benchmarks"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_announcements")),
+    )
+    op.create_index(op.f("ix_announcements_benchmark_id"), "announcements", ["benchmark_id"])
+
+
+def add_images():
+    op.add_column("benchmarks", sa.Column("images", sa.JSON(none_as_null=True), nullable=True))
+
+
+def confirm_addresses_and_identities():
+    for column in ("confirmed_email", "identity"):
+        op.add_column("users", sa.Column(column, sa.Text(), nullable=True))
+        op.create_index(op.f(f"ix_users_{column}"), "users", [column], unique=True)
+    op.add_column(
+        "benchmarks",
+        sa.Column(
+            "require_confirmed_email", sa.Boolean(), nullable=False, server_default=sa.false()
+        ),
+    )
 
 
 def keep_readings():

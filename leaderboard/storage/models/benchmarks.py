@@ -20,6 +20,8 @@ class Benchmark(Base):
     terms: Mapped[str] = mapped_column(default="")  # Markdown; empty where there are none.
     logo: Mapped[str | None] = mapped_column(deferred=True)  # A data URL.
     pages: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)  # Title to Markdown.
+    images: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)  # Path to data URL.
+    require_confirmed_email: Mapped[bool] = mapped_column(default=False, server_default=false())
     visibility: Mapped[str] = mapped_column(default="public")  # Or "members".
     sign_up: Mapped[str] = mapped_column(default="open")  # Or "invitation" or "approval".
     overall: Mapped[dict[str, Any]] = mapped_column(default=dict)  # An `Averaging` by board.
@@ -157,8 +159,19 @@ class Download(Base):
     phase: Mapped[str | None]  # The name of the phase that it opens with.
 
 
+class Announcement(Base):
+    __tablename__ = "announcements"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    benchmark_id: Mapped[int] = mapped_column(
+        ForeignKey("benchmarks.id", ondelete="CASCADE"), index=True
+    )
+    text: Mapped[str]  # Markdown.
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
 class AuditEvent(Base):
-    """Written in the transaction of the action that it records, and never changed."""
+    """Written in the transaction of its action, and changed only to take out a deleted name."""
 
     __tablename__ = "audit_events"
 

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import ForeignKey, String, UniqueConstraint, false
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, mapped_column, relationship, validates
 
 from leaderboard.storage.models.base import Base, now
 
 MemberStatus = Literal["active", "pending", "declined", "removed"]
-CredentialKind = Literal["login", "token", "reset", "used reset"]
+CredentialKind = Literal["login", "token", "reset", "used reset", "confirmation"]
 
 
 def new_secret() -> str:
@@ -27,9 +27,19 @@ class User(Base):
     name_key: Mapped[str] = mapped_column(unique=True)
     # Unconfirmed, so not unique: nobody can block an address by claiming it first.
     email: Mapped[str | None] = mapped_column(index=True)
+    # The same address, once its owner has shown that they read it.
+    confirmed_email: Mapped[str | None] = mapped_column(index=True, unique=True)
     password_hash: Mapped[str | None]
+    # Who they are to an OpenID Connect provider: its issuer, a space, and their subject.
+    identity: Mapped[str | None] = mapped_column(index=True, unique=True)
     is_admin: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @validates("email")
+    def _unconfirm_another(self, _key: str, email: str | None) -> str | None:
+        if email != self.confirmed_email:
+            self.confirmed_email = None
+        return email
 
 
 class Team(Base):
@@ -75,7 +85,7 @@ class Invitation(Base):
 
 
 class Credential(Base):
-    """A secret that stands for a user: a browser's log-in, an API token or a reset link."""
+    """A secret that stands for a user: a browser's log-in, an API token or a mailed link."""
 
     __tablename__ = "credentials"
 
