@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial, wraps
 from pathlib import Path
@@ -332,3 +332,121 @@ def cohens_d(first: Any, second: Any, against: float | None, paired: bool) -> St
     """A difference of means in standard deviations."""
     other = _other_side(second, against, paired)
     return [partial(leaderboard.stats.cohens_d, first, other, paired=paired)]
+
+
+@subcommand("correlation")
+@click.argument("first", metavar="SAMPLE", type=_sample)
+@click.argument("second", metavar="SAMPLE", type=_sample)
+@alternative_option
+@alpha_option
+def correlation(**given: Any) -> Steps:
+    """Pearson's correlation, beside Spearman's and Kendall's."""
+    test = partial(leaderboard.stats.correlation_test, **given)
+    return [test, partial(test, method="spearman"), partial(test, method="kendall")]
+
+
+@subcommand("regression")
+@click.argument("x", type=_sample)
+@click.argument("y", type=_sample)
+@alternative_option
+@alpha_option
+def regression(**given: Any) -> Steps:
+    """The least-squares line of the sample Y on the sample X."""
+    return [partial(leaderboard.stats.regression, **given)]
+
+
+def _read_table(path: str, values: Sequence[str], levels: Sequence[str]) -> tuple[Any, Any]:
+    """The columns of numbers, and the columns of levels by name."""
+    from leaderboard.formats.open import open_table
+    from leaderboard.formats.problems import Problems
+    from leaderboard.formats.sources import read_file
+    from leaderboard.reading.values import NUMBERS, Cells
+
+    table = open_table(read_file(Path(path)), replace(NUMBERS, columns=(*values, *levels)))
+    problems = Problems(table.name)
+    numbers = [Cells(table, table.require(each, "--value"), problems).numbers() for each in values]
+    cells = {
+        each: [cell.strip() for cell in table.columns[table.require(each, "the levels")]]
+        for each in levels
+    }
+    for name, column in cells.items():
+        problems.add_each(
+            [row for row, cell in enumerate(column) if not cell],
+            lambda row: (table.place(row), "a level is missing."),
+            f"Fill in the column {name} for every row.",
+        )
+    problems.refuse_if_any()
+    print_notices(table.notices)
+    return numbers, cells
+
+
+@subcommand("factorial")
+@click.argument("source", metavar="TABLE|DATASET")
+@click.option("--value", metavar="COLUMN", help="A table's column of values.")
+@click.option(
+    "--factor",
+    "factors",
+    multiple=True,
+    metavar="NAME",
+    help="A column or a param; may repeat. For runs, by default all params that vary.",
+)
+@click.option("--order", type=int, help="The most factors in an interaction; 1 for none.")
+@click.option("--metric", help="For runs. Default: the first.")
+@click.option("--split", help="Only this split's runs.")
+@click.option("--system", help="Only this system's runs.")
+@click.option("--search", metavar="WORDS", help="Only runs that match, as for runs list.")
+@alpha_option
+def factorial(
+    source: str,
+    value: str | None,
+    factors: tuple[str, ...],
+    order: int | None,
+    alpha: float,
+    metric: str | None,
+    **filters: str | None,
+) -> Steps:
+    """Factorial ANOVA of a table, or which params of a dataset's runs matter."""
+    library, given = leaderboard.stats, dict[str, Any](order=order, alpha=alpha)
+    if value is None and not os.path.isfile(source):  # noqa: PTH113
+        with leaderboard.connect() as site:
+            runs = site.runs(source, **filters)
+        return [partial(library.grid_anova, runs, metric=metric, factors=factors, **given)]
+    if not (value and factors) or metric or any(filters.values()):
+        raise click.UsageError("A table takes --value and --factor, and no option for runs.")
+    (values,), levels = _read_table(source, [value], factors)
+    return [partial(library.factorial_anova, values, levels, **given)]
+
+
+group_option = click.option("--group", required=True, metavar="COLUMN", help="Each row's group.")
+values_option = click.option(
+    "--value", "values", required=True, multiple=True, metavar="COLUMN", help="Once per variable."
+)
+
+
+def _read_groups(table: str, group: str, values: Sequence[str]) -> list[list[Any]]:
+    numbers, levels = _read_table(table, values, [group])
+    groups: dict[str, list[Any]] = {}
+    for level, *row in zip(levels[group], *numbers, strict=True):
+        groups.setdefault(level, []).append(row)
+    return list(groups.values())
+
+
+@subcommand("manova")
+@click.argument("table")
+@group_option
+@values_option
+@alpha_option
+def manova(alpha: float, **columns: Any) -> Steps:
+    """One-way MANOVA, by Pillai's trace and by Wilks's lambda."""
+    test = partial(leaderboard.stats.manova, *_read_groups(**columns), alpha=alpha)
+    return [test, partial(test, method="wilks")]
+
+
+@subcommand("box-m")
+@click.argument("table")
+@group_option
+@values_option
+@alpha_option
+def box_m(alpha: float, **columns: Any) -> Steps:
+    """Box's M test of equal covariance matrices."""
+    return [partial(leaderboard.stats.box_m_test, *_read_groups(**columns), alpha=alpha)]

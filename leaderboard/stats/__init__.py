@@ -6,6 +6,7 @@ from leaderboard.stats.assumptions import (
     levene_test,
     shapiro_wilk_test,
 )
+from leaderboard.stats.correlation import correlation_test, regression
 from leaderboard.stats.counts import (
     binomial_test,
     chi_square_test,
@@ -19,6 +20,7 @@ from leaderboard.stats.descriptive import (
     proportion_interval,
     z_scores,
 )
+from leaderboard.stats.factorial import factorial_anova, grid_anova
 from leaderboard.stats.groups import (
     anova,
     friedman_test,
@@ -33,6 +35,7 @@ from leaderboard.stats.means import (
     wilcoxon_test,
     z_test,
 )
+from leaderboard.stats.multivariate import box_m_test, manova
 from leaderboard.stats.planning import correct_needed, items_needed
 from leaderboard.stats.results import HypothesisTest
 from leaderboard.stats.samples import Summary
@@ -43,22 +46,28 @@ __all__ = [
     "anova",
     "bartlett_test",
     "binomial_test",
+    "box_m_test",
     "chi_square_test",
     "cohens_d",
     "correct_needed",
+    "correlation_test",
     "describe",
+    "factorial_anova",
     "friedman_test",
+    "grid_anova",
     "independent_t_test",
     "items_needed",
     "kolmogorov_smirnov_test",
     "kruskal_wallis_test",
     "levene_test",
     "mann_whitney_test",
+    "manova",
     "mcnemar_test",
     "mean_interval",
     "one_sample_t_test",
     "paired_t_test",
     "proportion_interval",
+    "regression",
     "repeated_measures_anova",
     "shapiro_wilk_test",
     "two_proportion_test",

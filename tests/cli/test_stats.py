@@ -73,7 +73,9 @@ def test_a_command_gives_what_python_gives(line):
 
 def test_every_command_and_function_is_tested_and_documented():
     page = (ROOT / "docs" / "textbook-statistics.md").read_text(encoding="utf-8")
-    assert {line.split()[0] for line in SAME_AS_PYTHON} == set(group.commands)
+    models = (ROOT / "tests" / "stats" / "test_models.py").read_text(encoding="utf-8")
+    others = set(group.commands) - {line.split()[0] for line in SAME_AS_PYTHON}
+    assert [name for name in others if f'"{name} ' not in models] == []
     assert [name for name in [*group.commands, *stats.__all__] if f"`{name}" not in page] == []
 
 
