@@ -101,7 +101,7 @@ def add(
 ) -> None:
     """Create a benchmark, or apply changes to it.
 
-    FILE.toml describes all of it, and so does a Codabench BUNDLE, zipped or not. NAME or
+    FILE.toml describes all of it, and so does a Codabench BUNDLE. Either may be zipped. NAME or
     NAME/DATASET, with the options of `compare`, adds one split and its baselines to what is there.
     """
     from leaderboard.client.systems import name_folders

@@ -23,9 +23,15 @@ from leaderboard.reading.options import ReadingOptions
 from leaderboard.services.benchmarks import schema
 from leaderboard.services.benchmarks.bundle_schema import BundlePhase, BundleTask, Competition
 from leaderboard.services.benchmarks.front import logo_url
-from leaderboard.services.benchmarks.load import BUNDLE_FILE, load_table
+from leaderboard.services.benchmarks.load import (
+    BUNDLE_FILE,
+    TrustedArchive,
+    load_table,
+    open_archive,
+)
 from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT
+from leaderboard.services.core.names import check_name
 from leaderboard.tasks.program import COLUMNS_FILE, TASK, ScoreColumn, metric_name
 from leaderboard.tasks.program.run import command_in
 
@@ -40,11 +46,18 @@ _COUNTS = {
 
 
 def load_bundle(path: Path, name: str | None = None) -> tuple[Plan, list[str]]:
-    """The plan, and notices of what it lacks. Only for the server's shell: it runs the program."""
+    """The plan, and notices of what it lacks. A zipped benchmark file does too.
+
+    Only for the server's shell: it runs the program.
+    """
     archive = read_folder(path.parent if path.name == BUNDLE_FILE else path)
     files = without_wrapper(files_in(archive))
     if BUNDLE_FILE not in files:
-        raise InputError(f"{path} holds no {BUNDLE_FILE}. Give a bundle, or a benchmark file.")
+        if not any(each.lower().endswith(".toml") for each in files):
+            raise InputError(f"{path} holds no {BUNDLE_FILE}. Give a bundle, or a benchmark file.")
+        table, file_name, source = open_archive(archive.name, TrustedArchive(files))
+        table.name = check_name(name or table.name)
+        return load_table(table, file_name, source), []
     written = load_yaml(File(BUNDLE_FILE, files[BUNDLE_FILE]))
     if not isinstance(written, dict) or str(written.get("version")) not in ("2", "2.0"):
         raise InputError(

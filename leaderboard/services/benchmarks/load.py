@@ -4,8 +4,8 @@ import posixpath
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar, Protocol
@@ -15,6 +15,7 @@ from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.schema import Averaging
 from leaderboard.formats.folders import read_folder
 from leaderboard.formats.harnesses.folders import read_path
+from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import read_text
 from leaderboard.metrics.names import metric_key
@@ -74,6 +75,14 @@ class Archive:
         return File(posixpath.basename(name), self.files[name])
 
 
+class TrustedArchive(Archive):
+    trusted = True
+
+
+# By dataset, the metrics and scoring programs that it has already, and that anyone may name again.
+Approved = Mapping[str, Collection[str | File]]
+
+USUAL_NAME = "benchmark.toml"
 BUNDLE_FILE = "competition.yaml"
 _PROSE_SUFFIXES = (".md", ".markdown", ".txt")
 _DESIGN_KEYS = {"task", "alpha", "one_sided", "resamples", "interval"}
@@ -87,11 +96,42 @@ def load_plan(file: File, source: FileSource) -> Plan:
     return load_table(schema.parse_benchmark(file), file.name, source)
 
 
-def load_table(table: schema.BenchmarkTable, file_name: str, source: FileSource) -> Plan:
+def open_archive(archive_name: str, source: Archive) -> tuple[schema.BenchmarkTable, str, Archive]:
+    """The benchmark file in a zip, its name, and the files as seen from its folder."""
+    folder, name = posixpath.split(_find_benchmark_file(archive_name, list(source.files)))
+    source = replace(source, folder=folder)
+    return schema.parse_benchmark(source.read(name)), name, source
+
+
+def _find_benchmark_file(archive_name: str, names: list[str]) -> str:
+    shown = [name for name in names if not posixpath.basename(name).startswith(".")]
+    candidates = [name for name in shown if name.lower().endswith(".toml")]
+    if not candidates:
+        raise InputError(
+            f"{archive_name} holds no .toml file. Zip the folder with the benchmark file and its "
+            "data; `leaderboard init` writes one to start from."
+        )
+    candidates = [
+        name for name in candidates if posixpath.basename(name) == USUAL_NAME
+    ] or candidates
+    if len(candidates) > 1:
+        raise InputError(
+            f"{archive_name} holds several benchmark files ({listed(candidates)}). "
+            f"Name exactly one of them {USUAL_NAME}."
+        )
+    return candidates[0]
+
+
+def load_table(
+    table: schema.BenchmarkTable,
+    file_name: str,
+    source: FileSource,
+    approved: Approved | None = None,
+) -> Plan:
     datasets = []
     for name, dataset in table.datasets.items():
         with blaming(f"{file_name}, datasets.{name}"):
-            datasets.append(_load_dataset(name, dataset, source))
+            datasets.append(_load_dataset(name, dataset, source, (approved or {}).get(name, ())))
     with blaming(file_name):
         return Plan(table.name, tuple(datasets), _load_frame(table, source))
 
@@ -115,11 +155,13 @@ def blaming(place: str) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from None
 
 
-def _load_dataset(name: str, table: schema.DatasetTable, source: FileSource) -> DatasetPlan:
+def _load_dataset(
+    name: str, table: schema.DatasetTable, source: FileSource, approved: Collection[str | File]
+) -> DatasetPlan:
     scorers = {name: split.scorer or table.scorer for name, split in table.splits.items()}
     if not source.trusted:
-        refuse_code(table.metrics)
-        if any(scorers.values()):
+        refuse_code(metric for metric in table.metrics if metric not in approved)
+        if not all(_is_approved(path, source, approved) for path in scorers.values() if path):
             raise InputError(
                 "`scorer` names a program to run. Only `leaderboard add` on the server may; ask an "
                 "administrator to add this benchmark there."
@@ -161,6 +203,12 @@ def _load_dataset(name: str, table: schema.DatasetTable, source: FileSource) -> 
         description,
         _path_in_entry(table.file),
     )
+
+
+def _is_approved(path: str, source: FileSource, approved: Collection[str | File]) -> bool:
+    with suppress(InputError):
+        return source.read(path) in approved
+    return False
 
 
 def _path_in_entry(written: str | None) -> str | None:

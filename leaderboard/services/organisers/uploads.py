@@ -1,6 +1,7 @@
 """A benchmark as one zip, or a corrected gold: previewed first, and applied once confirmed."""
 
 import posixpath
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import uuid4
@@ -9,20 +10,34 @@ from sqlalchemy import delete
 
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.formats.folders import unzip
-from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File
-from leaderboard.services.benchmarks.apply import Outcome, apply_plan, preview_plan
+from leaderboard.services.benchmarks.apply import Outcome, StaleError, apply_plan, preview_plan
+from leaderboard.services.benchmarks.document import Document
 from leaderboard.services.benchmarks.edit import plan_correction
-from leaderboard.services.benchmarks.load import BUNDLE_FILE, Archive, load_plan
+from leaderboard.services.benchmarks.load import (
+    BUNDLE_FILE,
+    USUAL_NAME,
+    Approved,
+    Archive,
+    load_table,
+    open_archive,
+)
 from leaderboard.services.benchmarks.plans import Plan
-from leaderboard.services.core.access import Viewer, open_as_organiser, require_admin
+from leaderboard.services.core.access import (
+    Viewer,
+    find_benchmark,
+    open_as_organiser,
+    require_admin,
+    require_organiser,
+)
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import require_reason
+from leaderboard.services.scoring.config import design_of
+from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Draft
 
-USUAL_NAME = "benchmark.toml"
 _DRAFT_LIFE = timedelta(days=1)
 
 
@@ -52,7 +67,7 @@ def preview_upload(
 ) -> Preview:
     """Check the whole zip, say what it would change, and keep it for `confirm_upload`."""
     require_uploader(database, viewer, benchmark)
-    plan = _load_zip(archive)
+    plan = _load_zip(database, viewer, archive, benchmark)
     if benchmark is not None and plan.name != benchmark:
         raise InputError(
             f"{archive.name} describes the benchmark {plan.name!r}, not {benchmark!r}. "
@@ -62,6 +77,20 @@ def preview_upload(
         require_reason(reason)
     draft = Draft(reason=reason, is_correction=is_correction)
     return _preview(database, viewer, plan, archive, draft)
+
+
+def preview_document(
+    database: Database, viewer: Viewer, document: Document, reason: str
+) -> Preview:
+    """What a form wrote goes the way of an uploaded zip."""
+    name = document.keys["name"] if document.revision else None
+    try:
+        preview = preview_upload(database, viewer, document.zipped(), benchmark=name, reason=reason)
+    except InputError as error:
+        raise error.reworded(re.sub(rf"(?m)^{USUAL_NAME}[,:] ", "", str(error))) from None
+    if preview.outcome.revision != document.revision:
+        raise StaleError(document.keys["name"])
+    return preview
 
 
 def preview_correction(
@@ -98,7 +127,7 @@ def confirm_upload(database: Database, viewer: Viewer, key: str, unseal: bool = 
     if draft.split:
         plan = plan_correction(database, viewer, Address(*draft.split.split("/")), file)
     else:
-        plan = _load_zip(file)
+        plan = _load_zip(database, viewer, file)
     correction = draft.reason if draft.is_correction else None
     outcome = apply_plan(database, viewer, plan, correction, draft.reason, draft.revision, unseal)
     with database.write() as session:
@@ -106,7 +135,9 @@ def confirm_upload(database: Database, viewer: Viewer, key: str, unseal: bool = 
     return outcome
 
 
-def _load_zip(archive: File) -> Plan:
+def _load_zip(
+    database: Database, viewer: Viewer, archive: File, benchmark: str | None = None
+) -> Plan:
     if not archive.data.startswith(b"PK"):
         raise InputError(
             f"{archive.name} is no zip. Zip the benchmark file together with its data."
@@ -117,25 +148,23 @@ def _load_zip(archive: File) -> Plan:
             f"{archive.name} is a Codabench bundle, which holds a program to run. Only "
             "`leaderboard add` on the server may add one; ask an administrator."
         )
-    folder, name = posixpath.split(_find_benchmark_file(archive.name, list(files)))
-    members = Archive(files, folder)
-    return load_plan(members.read(name), members)
+    table, name, source = open_archive(archive.name, Archive(files))
+    return load_table(
+        table, name, source, _approved_code(database, viewer, benchmark or table.name)
+    )
 
 
-def _find_benchmark_file(archive_name: str, names: list[str]) -> str:
-    shown = [name for name in names if not posixpath.basename(name).startswith(".")]
-    candidates = [name for name in shown if name.lower().endswith(".toml")]
-    if not candidates:
-        raise InputError(
-            f"{archive_name} holds no .toml file. Zip the folder with the benchmark file and its "
-            "data; `leaderboard init` writes one to start from."
-        )
-    candidates = [
-        name for name in candidates if posixpath.basename(name) == USUAL_NAME
-    ] or candidates
-    if len(candidates) > 1:
-        raise InputError(
-            f"{archive_name} holds several benchmark files ({listed(candidates)}). "
-            f"Name exactly one of them {USUAL_NAME}."
-        )
-    return candidates[0]
+def _approved_code(database: Database, viewer: Viewer, name: str) -> Approved:
+    approved: dict[str, list[str | File]] = {}
+    with database.read() as session:
+        if (benchmark := find_benchmark(session, name)) is None:
+            return approved
+        require_organiser(session, viewer, benchmark.id)
+        for dataset in benchmark.datasets:
+            files = (file for split in dataset.splits for file in split.gold.files)
+            programs = {(file["name"], file["blob"]) for file in files if file["role"] == "scorer"}
+            approved[dataset.name] = [
+                *design_of(dataset).metrics,
+                *(File(file_name, load_blob(session, blob)) for file_name, blob in programs),
+            ]
+    return approved

@@ -5,6 +5,7 @@ from leaderboard.web.pages import (
     analyses,
     benchmarks,
     boards,
+    editor,
     organisers,
     status,
     submissions,
@@ -16,5 +17,5 @@ BLUEPRINTS = (
     *(boards.blueprint, boards.system_pages, analyses.blueprint),
     *(accounts.blueprint, accounts.reset_pages, accounts.admin_pages),
     *(teams.blueprint, teams.member_pages, submissions.blueprint),
-    *(organisers.blueprint, organisers.upload_pages, status.blueprint),
+    *(organisers.blueprint, organisers.upload_pages, editor.blueprint, status.blueprint),
 )
