@@ -51,7 +51,7 @@ from leaderboard.web.pages.forms import (
 blueprint = Blueprint("submissions", __name__)
 blueprint.add_app_template_filter(datetime.fromisoformat, "as_time")
 blueprint.add_app_template_global(write_standing)
-blueprint.add_app_template_global(WITHHELD, "WITHHELD")
+blueprint.context_processor(lambda: {"WITHHELD": WITHHELD})
 
 Target = tuple[str, str | None]  # A split, and its phase.
 

@@ -24,6 +24,7 @@ EVERYTHING = {
     "system": "ant",
     "split": "test",
     "phase": "evaluation",
+    "fields": {"size": "1.50"},
     "seed": 0,
     "fold": "2",
     "repeat": 1,
@@ -46,6 +47,7 @@ EVERYTHING = {
     "ablation_of": "bee",
 }
 TYPED = {name: str(value) for name, value in EVERYTHING.items()} | {
+    "fields": "size=1.50",
     "params": "size=100",
     "tags": "quick",
 }
@@ -77,21 +79,22 @@ def controls(client):
 
 def test_the_form_has_every_field_and_organisers_fields_only_for_them(cup, client_for, arrived):
     olga = client_for(cup.olga)
-    assert controls(olga) == set(UploadFields.model_fields)
+    assert controls(olga) == set(UploadFields.model_fields) - {"fields"}  # It asks for none.
     assert controls(olga) - controls(client_for(cup.ann)) == {
         "team",
         "reason",
         "kind",
         "ablation_of",
     }
-    typed = {name: TYPED[name] for name in TYPED.keys() - {"split", "phase"}}
+    typed = {name: TYPED[name] for name in TYPED.keys() - {"split", "phase", "fields"}}
+    typed["field.size"] = "1.50"
     file = (io.BytesIO(DATA), "run.csv")
     olga.post(FORM, data={**typed, "target": "test/evaluation", "file": file, "check": "on"})
     assert arrived == [EVERYTHING]
 
 
 def test_every_field_is_a_flag(cup, file, arrived):
-    singular = {"params": "param", "tags": "tag"}
+    singular = {"fields": "field", "params": "param", "tags": "tag"}
     flags = [f"--{singular.get(n, n).replace('_', '-')}={text}" for n, text in TYPED.items()]
     CliRunner().invoke(main, ["submit", "cup", str(file), "--check", *flags])
     assert arrived == [EVERYTHING]
