@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
+from leaderboard.formats.table import Column, NoColumnError
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
 from leaderboard.inference.resampling import draw_weights
@@ -21,6 +23,7 @@ from leaderboard.tasks.base import Task
 from leaderboard.tasks.registry import get_task
 
 LACKS_ITEMS = "of the items, which a correction brought back"
+_MOST_TRIED = 100  # Columns, each of which costs a reading.
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +123,34 @@ def read_golds(
         if not options.labels and golds[name].labels != labels:
             golds[name] = task.read_gold(files, replace(options, labels=labels))
     return golds
+
+
+def read_gold_again(task_name: str, files: GoldFiles, options: ReadingOptions, known: str) -> Gold:
+    """A stored gold, whose fingerprint is `known`.
+
+    Today's readers may doubt its column, or choose another. The fingerprint tells which was taken.
+    """
+
+    def read(column: Column | None) -> Gold:
+        return read_golds(task_name, {"": (files, replace(options, gold_column=column))})[""]
+
+    if options.gold_column is not None or not known:
+        return read(options.gold_column)
+    width = _MOST_TRIED
+    with suppress(InputError):
+        gold = read(None)
+        if fingerprint(gold) == known:
+            return gold
+        width = min(width, len(gold.layout.names))
+    for position in range(1, width + 1):
+        try:
+            if fingerprint(gold := read(position)) == known:
+                return gold
+        except NoColumnError:
+            break
+        except InputError:
+            continue
+    return read(None)
 
 
 def fingerprint(gold: Gold) -> str:

@@ -60,10 +60,13 @@ def row_label(row: Row, among: Iterable[Row] = ()) -> str:
 
     Only a table that shows the team anyway leaves `among` out.
     """
-    params = write_params(row.get("params", {}))
-    label = f"{row['name']} ({params})" if params else row["name"]
     is_shared = any(each["name"] == row["name"] and each["team"] != row["team"] for each in among)
-    return f"{label} of {row['team']}" if is_shared and row["team"] else label
+    return write_label(row["name"], row.get("params", {}), row["team"] if is_shared else None)
+
+
+def write_label(name: str, params: Mapping[str, object], team: str | None) -> str:
+    label = f"{name} ({write_params(params)})" if params else name
+    return f"{label} of {team}" if team else label
 
 
 def is_called(row: Row, name: str) -> bool:

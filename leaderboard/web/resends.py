@@ -28,8 +28,8 @@ from leaderboard.web.context import RECEIVED_AT, current_database, is_api_reques
 _PATIENCE_SECONDS = 30
 _POLL_SECONDS = 0.05
 _KEPT_HEADERS = ("Content-Type", "Location", "Cache-Control")
-# A page can be reloaded for as long as its reader is logged in. A redirect cannot, and whoever
-# goes back to its form, later or after sending another, means to act again.
+# A page can be reloaded for as long as its reader is logged in. A redirect or download cannot, and
+# whoever goes back to its form, later or after sending another, means to act again.
 _REDIRECT_LIFETIME = timedelta(minutes=10)
 
 
@@ -52,6 +52,11 @@ def answer_forms_once(app: Flask) -> None:
     app.before_request(_claim_or_replay)
     app.after_request(_keep)
     app.teardown_request(_release)
+
+
+def is_resent() -> bool:
+    """A streamed download is not kept, so its view runs again, and must then only download."""
+    return "is_resent" in g
 
 
 def _claim_or_replay() -> Response | None:
@@ -93,6 +98,9 @@ def _replay(sending: _Sending, sealed: bytes) -> Response | None:
     answer = serializer.loads(zlib.decompress(sending.cipher.decrypt(sealed)).decode())
     if sending.browser not in answer["browsers"]:
         return None  # It has logged out since, or is another's. The CSRF check refuses it.
+    if answer["body"] is None:
+        g.is_resent = True
+        return None
     if answer["session"] not in (None, dict(session)):
         session.clear()
         session.update(answer["session"])
@@ -100,20 +108,20 @@ def _replay(sending: _Sending, sealed: bytes) -> Response | None:
 
 
 def _keep(response: Response) -> Response:
-    # A download is streamed, and is simply made again.
-    if "sending" not in g or response.status_code >= 400 or response.direct_passthrough:
+    if "sending" not in g or response.status_code >= 400:
         return response
     sending: _Sending = g.pop("sending")
     answer = {
         "status": response.status_code,
         "headers": [each for each in response.headers if each[0] in _KEPT_HEADERS],
-        "body": response.get_data(),
+        "body": None if response.direct_passthrough else response.get_data(),
         # The second click may come before the first one's cookie has arrived, or after.
         "browsers": [sending.browser, _this_browser()],
         "session": None if dict(session) == sending.session else dict(session),
     }
     sealed = sending.cipher.encrypt(zlib.compress(serializer.dumps(answer).encode()))
-    until = (_REDIRECT_LIFETIME, _this_browser()) if response.location else (LOGIN_LIFETIME, None)
+    is_page = not (response.location or response.direct_passthrough)
+    until = (LOGIN_LIFETIME, None) if is_page else (_REDIRECT_LIFETIME, _this_browser())
     with suppress(UnavailableError):  # The act is done, and its answer must say so.
         sent_forms.keep_answer(current_database(), sending.key, sealed, *until)
     return response

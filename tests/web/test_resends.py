@@ -12,6 +12,7 @@ from sqlalchemy import select
 from leaderboard.bundled import TEMPLATES
 from leaderboard.services.accounts import credentials, logins
 from leaderboard.services.accounts.users import create_user
+from leaderboard.services.core.audit import read_log
 from leaderboard.services.organisers.actions import read_desk
 from leaderboard.storage.models.site import SentForm
 from leaderboard.web import resends
@@ -165,3 +166,17 @@ def test_logging_in_by_name_or_mail_and_a_reset_lifts_the_lock(database, client,
     secret = logins.hand_over_reset_link(database, root, ada.user_id)[1]
     logins.reset_password(database, secret, "battery staple", "ada@example.org")
     assert log_in("battery staple") == 303
+
+
+def test_a_double_click_on_export_downloads_twice_and_is_logged_once(cup, client_for):
+    def exports():
+        return [e.action for e in read_log(cup.database, cup.olga, "cup").events].count("export")
+
+    page = "/b/cup/-/organise/export"
+    form = Form(client_for(cup.olga), page, reason="Archive")
+    for _ in range(2):
+        with form.send() as answer:
+            assert answer.data[:2] == b"PK"
+    assert exports() == 1
+    Form(form.client, page, reason="Archive").send().close()
+    assert exports() == 2

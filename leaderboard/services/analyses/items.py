@@ -17,7 +17,9 @@ from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
 
 _PAGE_SIZE = 50
-_UNLISTED = "Items are listed for two rows with predictions, to those who may see the gold."
+_UNLISTED = (
+    "Items are listed for two rows whose predictions can be read, to those who may see the gold."
+)
 
 
 class ItemsParameters(PairParameters):

@@ -44,9 +44,9 @@ def read_report(database: Database, viewer: Viewer, address: Address, row_id: in
     if opened.sees_gold and row["runs"] and not row["automatic"]:
         evaluation = opened.evaluation
         runs = opened.predictions(row_id, most_runs=None if evaluation.gold.slices else 1)
-        details = evaluation.details(*runs[0])
+        details = evaluation.details(*runs[0]) if runs else None
         slices = evaluation.slices(runs, list_slices(evaluation.test_set, _MOST_SLICES))
-        all_slices = len(list_slices(evaluation.test_set))
+        all_slices = len(list_slices(evaluation.test_set)) if runs else 0
     runs_data = _submissions_of(database, viewer, opened, row)
     return Report(
         board, row, runs_data, details, slices, all_slices, opened.counts(row_id), opened.is_whole

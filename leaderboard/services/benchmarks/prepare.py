@@ -115,7 +115,9 @@ def prepare_dataset(
                     f"{split.gold.name} has no column for the {' and '.join(jobs)}, so each item "
                     "keeps what it had."
                 )
-    golds = read_golds(task, {s.name: (gold_files(s.files), s.options) for s in plan.splits})
+    golds = _stored_golds(database, plan, stored, blobs) or read_golds(
+        task, {s.name: (gold_files(s.files), s.options) for s in plan.splits}
+    )
     versions: dict[str, GoldVersion] = {}
     changes: dict[str, str | None] = {}
     for split in plan.splits:
@@ -124,12 +126,12 @@ def prepare_dataset(
             _version_of(split, gold, blobs),
             f"added, {_size(gold)}, its gold for {split.gold_access}",
         )
+        remember_gold(task, StoredGold.of(versions[name]), gold)
         if old := stored.get(name):
             with blaming(f"split {name}"):
                 reason = correction or _fresh_reason(split, old)
                 changes[name] = _succeed(database, plan.design, old, versions[name], gold, reason)
             versions[name] = versions[name] if changes[name] else old.version
-        remember_gold(task, StoredGold.of(versions[name]), gold)
 
     unstored = {blob.sha256: file.data for file, blob in blobs.items()}
     splits = []
@@ -151,6 +153,28 @@ def prepare_dataset(
         notices += [notice for gold in golds.values() for notice in gold.notices]
         notices += [f"{plan.name}: {sentence}" for sentence in describe_splits(task, golds)]
     return PreparedDataset(plan, splits, notices)
+
+
+def _stored_golds(
+    database: Database, plan: DatasetPlan, stored: Mapping[str, StoredSplit], blobs: Blobs
+) -> dict[str, Gold] | None:
+    """Where the plan changes no gold, each keeps the meaning that it was added with."""
+    configs = {name: old.snapshot.config for name, old in stored.items()}
+    planned = {
+        split.name: (
+            plan.design.task,
+            tuple((role, file.name, blobs[file].sha256) for role, file in split.files),
+            as_json(split.options),
+        )
+        for split in plan.splits
+    }
+    if planned == {
+        name: (config.design.task, config.gold.files, stored[name].version.options)
+        for name, config in configs.items()
+    }:
+        with suppress(UnreadableGoldError):
+            return {name: SplitScorer(database, c).gold(c.gold) for name, c in configs.items()}
+    return None
 
 
 def _check_where(
@@ -256,8 +280,10 @@ def _succeed(
 def _has_same_content(scorer: SplitScorer, new: GoldVersion) -> bool:
     """Another split may have brought new labels, so the old gold is read with the new label set."""
     old = scorer.config.gold
+    if old.options.labels != tuple(new.labels):
+        old = StoredGold(old.files, replace(old.options, labels=tuple(new.labels)))
     try:
-        gold = scorer.gold(replace(old, options=replace(old.options, labels=tuple(new.labels))))
+        gold = scorer.gold(old)
     except InputError:
         return False
     return fingerprint(gold) == new.fingerprint

@@ -10,7 +10,13 @@ from typing import Any, cast
 
 from leaderboard.evaluation.board import ScoredRow
 from leaderboard.evaluation.measure import RunStats
-from leaderboard.evaluation.rows import CONTRASTIVE, UNOFFICIAL, UNOFFICIAL_TEAM, Candidate
+from leaderboard.evaluation.rows import (
+    CONTRASTIVE,
+    OUT_OF_COMPETITION,
+    UNOFFICIAL,
+    UNOFFICIAL_TEAM,
+    Candidate,
+)
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.services.core.cache import digest
 from leaderboard.services.core.phases import BY_ORGANISER, LATE
@@ -18,7 +24,6 @@ from leaderboard.services.scoring.config import Run
 from leaderboard.services.scoring.scorer import SplitScorer, in_batches
 from leaderboard.services.scoring.snapshot import PhaseRules, RowInfo, ScoredFile, SplitSnapshot
 
-OUT_OF_COMPETITION = "It is out of competition."
 _SCORED_AT_ONCE = 32  # Bounds the memory that a rescore of many systems takes.
 
 
@@ -284,7 +289,10 @@ def _notices(row: RowFiles, runs: Sequence[RunStats]) -> Iterator[str]:
     if row.marks:
         yield f"It was entered {' '.join(row.marks)}."
     if any(run.kept for run in runs):
-        yield "Its file can no longer be read as it was admitted, so it keeps its stored scores."
+        yield (
+            "Its file can no longer be read as it was admitted, so it keeps its stored scores, "
+            "and has no slices or single items to show."
+        )
     if runs and row.info.reported:
         yield "Its predictions are scored, in place of the numbers reported for it."
     short = [seed for seed, run in zip(row.seeds, runs, strict=True) if run.missing_folds]

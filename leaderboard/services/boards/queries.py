@@ -16,7 +16,7 @@ from leaderboard.reading.predictions import Predictions
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.ladder import without_withheld
 from leaderboard.services.boards.pseudonyms import with_pseudonyms
-from leaderboard.services.boards.store import is_neglected, refresh_boards
+from leaderboard.services.boards.store import is_neglected, rank_split
 from leaderboard.services.core.access import (
     Access,
     Feedback,
@@ -117,9 +117,12 @@ class OpenBoard:
         return self.builder.candidate(self.row_files(row_id), self.address.part)
 
     def predictions(self, row_id: int, most_runs: int | None = None) -> list[list[Predictions]]:
-        """The files of each run; none for a row that is automatic or only a number."""
+        """The files of each run; none for a row that is automatic, only a number, or only kept."""
         runs = self.row_files(row_id).runs[:most_runs] if row_id >= 0 else []
-        return [[self.builder.scorer.read(file) for file in run] for run in runs]
+        scorer = self.builder.scorer
+        if any(stats.kept for stats in scorer.run_stats(runs, self.address.part)):
+            return []
+        return [[scorer.read(file) for file in run] for run in runs]
 
     def scored_rows(self, row_ids: list[int] | None = None) -> dict[int, ScoredRow]:
         """Of these rows of the board, or of all."""
@@ -181,11 +184,11 @@ def open_board(
         is_due = is_neglected(place.split) or (is_behind and opened is None)
     if is_due:
         try:
-            refresh_boards(database, [place.split.id])
+            rank_split(database, place.split.id, database.write)
         except UnreadableGoldError as error:
             if opened is None:
                 raise
-            opened = _as_seen(opened)
+            opened = _as_seen(_without_retracted(opened))
             notices = [f"This is the board as it was last scored. {error}"]
             notices += opened.board["notices"]
             return replace(opened, board={**opened.board, "notices": notices})
@@ -249,6 +252,17 @@ def _as_seen(stored: OpenBoard) -> OpenBoard:
         board = _BOARDS.get(stored.key, lambda: stored.builder.board(address.part, address.track))
     place = {key: name for key, name in asdict(address).items() if name or key != "track"}
     return replace(stored, board=cast(BoardData, disclose(board, stored.sees_gold) | place))
+
+
+def _without_retracted(stale: OpenBoard) -> OpenBoard:
+    """What was hidden or withdrawn leaves even a board that cannot be ranked again."""
+    sent = {row.info.id: row.extras.get("submitted") for row in stale.builder.rows}
+    rows = [
+        row
+        for row in stale.board["rows"]
+        if row["automatic"] or sent.get(row["id"], "") == row.get("submitted")
+    ]
+    return replace(stale, board={**stale.board, "rows": rows})
 
 
 def _without_entries(board: BoardData) -> BoardData:

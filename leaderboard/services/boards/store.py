@@ -4,7 +4,7 @@ Nothing is computed under a lock. Whoever finds, when storing, that the split ha
 reads it again and computes only what is still missing; so one of any racers always gets through.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -13,13 +13,19 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from leaderboard.evaluation.rows import CONTRASTIVE
+from leaderboard.reports.excerpt import write_label
 from leaderboard.reports.numbers import write_score
 from leaderboard.services.boards.builder import BoardBuilder
 from leaderboard.services.boards.ladder import judge_new_files
 from leaderboard.services.core.cache import digest
 from leaderboard.services.scoring.config import Run, ScoringConfig
 from leaderboard.services.scoring.readings import store_readings
-from leaderboard.services.scoring.scorer import SplitScorer, store_rows, stored_keys
+from leaderboard.services.scoring.scorer import (
+    SplitScorer,
+    UnreadableGoldError,
+    store_rows,
+    stored_keys,
+)
 from leaderboard.services.scoring.snapshot import SplitSnapshot, read_snapshot
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
@@ -59,7 +65,12 @@ def mark_changed(session: Session, splits: Iterable[Split]) -> list[int]:
 
 def refresh_boards(database: Database, split_ids: Iterable[int]) -> None:
     for split_id in split_ids:
-        rank_split(database, split_id, database.write)
+        try:
+            rank_split(database, split_id, database.write)
+        except UnreadableGoldError:  # The change stands. Readers need not wait for this refresh.
+            with database.write() as session:
+                given_up = update(Split).values(changed_at=now() - _PATIENCE)
+                session.execute(given_up.filter_by(id=split_id))
 
 
 def is_neglected(split: Split) -> bool:
@@ -168,10 +179,11 @@ class RankChange:
     new_rank: int | None = None
     old_score: float | None = None
     new_score: float | None = None
+    params: Mapping[str, object] = field(default_factory=dict)
 
     def describe(self) -> str:
         board = ", ".join(filter(None, [f"{self.dataset}/{self.split}", self.phase, self.part]))
-        entry = f"{self.name} of {self.team}" if self.team else self.name
+        entry = write_label(self.name, self.params, self.team)
         ranks = f"{self.old_rank or 'unranked'} to {self.new_rank or 'unranked'}"
         scores = f"{write_score(self.old_score, 4)} to {write_score(self.new_score, 4)}"
         return f"{board}: {entry}, rank {ranks} (score {scores})"
@@ -203,6 +215,7 @@ def ranks_on(stored: StoredBoard, dataset: str, split: str, phase: str | None) -
             row["team"],
             new_rank=row["rank"],
             new_score=row["scores"][metric]["value"],
+            params=row.get("params", {}),
         )
         for row in stored.board["rows"]
         if row["kind"] == "entry"

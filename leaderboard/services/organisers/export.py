@@ -1,14 +1,15 @@
 """Every file and result of a benchmark in one zip, which needs no program to be read."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, astuple
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.metrics.plugins import names_code
 from leaderboard.reports.escaping import for_file_name
-from leaderboard.reports.render import Field, render, write_csv
+from leaderboard.reports.render import Field, metric_header, render, write_csv
 from leaderboard.services.benchmarks.summary import BenchmarkInfo, describe_benchmark, every_board
 from leaderboard.services.boards.frozen import list_frozen, read_frozen
 from leaderboard.services.boards.queries import read_board
@@ -25,19 +26,25 @@ Members = Iterator[tuple[str, str | bytes]]
 
 _SUBMISSION_FIELDS = (
     "id", "received", "dataset", "split", "phase", "team", "user", "system", "kind", "seed", "fold",
-    "repeat", "status", "superseded", "withdrawn", "selected",
+    "repeat", "status", "superseded", "withdrawn", "selected", "part",
 )  # fmt: skip
 
 
 def export_benchmark(
-    database: Database, viewer: Viewer, benchmark: str, target: IO[bytes], reason: str
+    database: Database,
+    viewer: Viewer,
+    benchmark: str,
+    target: IO[bytes],
+    reason: str,
+    is_logged: bool = False,
 ) -> None:
     """Write the zip to `target`, one file in memory at a time. It holds the hidden gold."""
     with database.write() as session:
         access = open_as_organiser(session, viewer, benchmark)
         require_reason(reason)
         detail = "Exported every file and result, the hidden gold among them."
-        record_event(session, viewer, access.benchmark.id, "export", reason, detail)
+        if not is_logged:
+            record_event(session, viewer, access.benchmark.id, "export", reason, detail)
     info = describe_benchmark(database, viewer, benchmark)
     with ZipFile(target, "w", ZIP_DEFLATED) as archive:
         for part in (_description, _organisers_files, _submissions, _boards, _records):
@@ -73,37 +80,52 @@ def _submissions(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Mem
         address = Address(info.name, part=part)
         return list_submissions(database, viewer, address, limit=None).submissions[::-1]
 
+    metrics = _metric_headers(database, viewer, info)
     columns = dict.fromkeys(
         (board.part, metric)
         for dataset in info.datasets
         for split in dataset.splits
         for board in split.boards
+        if board.part
         for metric in dataset.metrics
     )
     oldest_first = listed(None)
-    scores: dict[int, dict[str | None, Any]] = {each["id"]: {} for each in oldest_first}
+    scores: dict[int, dict[str, Any]] = {each["id"]: {} for each in oldest_first}
     for part in dict.fromkeys(part for part, _ in columns):
-        for each in listed(part) if part else oldest_first:
+        for each in listed(part):
             if each["part"] == part and each["id"] in scores:
                 scores[each["id"]][part] = each["scores"]
-    titles = [f"{part} {metric}" if part else metric for part, metric in columns]
-    records = [_record(each, scores[each["id"]], list(columns)) for each in oldest_first]
-    yield "submissions.csv", write_csv([[*_SUBMISSION_FIELDS, "marks", "file", *titles], *records])
-    by_part = [
-        {**each, "scores_by_part": scores[each["id"]] if each["part"] else {}}
-        for each in oldest_first
-    ]
+    titles = [f"{part} {metrics[metric]}" for part, metric in columns]
+    header = [*_SUBMISSION_FIELDS, "file", *metrics.values(), "marks", *titles]
+    records = [_record(each, metrics, scores[each["id"]], columns) for each in oldest_first]
+    yield "submissions.csv", write_csv([header, *records])
+    by_part = [{**each, "scores_by_part": scores[each["id"]]} for each in oldest_first]
     yield "submissions.json", _as_json(by_part)
     for submission in oldest_first:
         yield _path_of(submission), download_submission(database, viewer, submission["id"]).data
 
 
+def _metric_headers(database: Database, viewer: Viewer, info: BenchmarkInfo) -> dict[str, str]:
+    """As in the boards' own files, unless two metrics would then share one."""
+    headers = {key: key for dataset in info.datasets for key in dataset.metrics}
+    for address in every_board(info) if any(map(names_code, headers)) else ():
+        board = read_board(database, viewer, address)
+        for key in filter(headers.__contains__, board["metrics"]):
+            if (header := metric_header(board, key)) not in headers.values():
+                headers[key] = header
+    return headers
+
+
 def _record(
-    submission: SubmissionData, scores: dict[str | None, Any], columns: list[tuple[str | None, str]]
+    submission: SubmissionData,
+    metrics: Iterable[str],
+    by_part: dict[str, Any],
+    columns: Iterable[tuple[str, str]],
 ) -> list[Field]:
     fields = [submission[key] for key in _SUBMISSION_FIELDS]  # type: ignore[literal-required]
-    numbers = [(scores.get(part) or {}).get(metric) for part, metric in columns]
-    return [*fields, ", ".join(submission["marks"]), _path_of(submission), *numbers]
+    scores = [(submission["scores"] or {}).get(metric) for metric in metrics]
+    of_parts = [(by_part.get(part) or {}).get(metric) for part, metric in columns]
+    return [*fields, _path_of(submission), *scores, ", ".join(submission["marks"]), *of_parts]
 
 
 def _path_of(submission: SubmissionData) -> str:

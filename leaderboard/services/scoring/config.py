@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -56,11 +56,13 @@ def _with_tuples(stored: Mapping[str, Any]) -> dict[str, Any]:
 class StoredGold:
     files: tuple[tuple[str, str, str], ...]  # Role, name and blob.
     options: ReadingOptions
+    fingerprint: str = field(default="", compare=False)  # Of what it was read as when it was added.
 
     @classmethod
     def of(cls, version: GoldVersion) -> "StoredGold":
         files = tuple((file["role"], file["name"], file["blob"]) for file in version.files)
-        return cls(files, replace(options_from(version.options), labels=tuple(version.labels)))
+        options = replace(options_from(version.options), labels=tuple(version.labels))
+        return cls(files, options, version.fingerprint)
 
     @cached_property
     def key(self) -> str:

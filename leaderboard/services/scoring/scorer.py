@@ -13,7 +13,7 @@ from leaderboard.errors import ConflictError, InputError
 from leaderboard.evaluation.board import ScoredRow
 from leaderboard.evaluation.design import METHOD_VERSION, Design
 from leaderboard.evaluation.evaluation import Evaluation
-from leaderboard.evaluation.gold import as_admitted, read_golds
+from leaderboard.evaluation.gold import as_admitted, read_gold_again
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.schema import Row
 from leaderboard.formats.sources import File
@@ -65,17 +65,17 @@ class SplitScorer:
             _check_plugins(config.design)
             return Evaluation(config.design, self.gold(config.gold), config.gold.options, train)
 
-        return _EVALUATIONS.get((self.config.key, part), make)
+        return _EVALUATIONS.get((self.config.key, self.config.gold.fingerprint, part), make)
 
     def gold(self, stored: StoredGold) -> Gold:
         task = self.config.design.task
 
         def make() -> Gold:
             files = [(role, self._file(name, blob)) for role, name, blob in stored.files]
-            return read_golds(task, {"": (gold_files(files), stored.options)})[""]
+            return read_gold_again(task, gold_files(files), stored.options, stored.fingerprint)
 
         try:
-            return _GOLDS.get((task, stored.key), make)
+            return _GOLDS.get((task, stored.key, stored.fingerprint), make)
         except InputError as error:
             if stored != self.config.gold and stored != self.config.train:
                 return self.gold(self.config.gold)  # It was added again, for this very reason.
@@ -221,7 +221,7 @@ def gold_files(files: list[tuple[str, File]]) -> GoldFiles:
 
 def remember_gold(task: str, stored: StoredGold, gold: Gold) -> None:
     """Spare the next scorer from reading what the caller has just read."""
-    _GOLDS.get((task, stored.key), lambda: gold)
+    _GOLDS.get((task, stored.key, stored.fingerprint), lambda: gold)
 
 
 def clear_caches() -> None:

@@ -27,6 +27,7 @@ from leaderboard.web.pages.forms import (
     success,
     whole_number,
 )
+from leaderboard.web.resends import is_resent
 
 blueprint = Blueprint("organisers", __name__, url_prefix="/b/<benchmark>/-/organise")
 
@@ -166,9 +167,8 @@ def export(benchmark: str) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         with ExitStack() as on_failure:
             archive = on_failure.enter_context(TemporaryFile())
-            export_benchmark(
-                current_database(), current_viewer(), benchmark, archive, field("reason")
-            )
+            database, viewer = current_database(), current_viewer()
+            export_benchmark(database, viewer, benchmark, archive, field("reason"), is_resent())
             on_failure.pop_all()  # From here on, the response closes the file.
         archive.seek(0)
         return send_file(archive, as_attachment=True, download_name=f"{benchmark}-export.zip")

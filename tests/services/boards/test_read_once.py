@@ -8,9 +8,14 @@ import pytest
 from sqlalchemy import update
 
 from leaderboard.errors import InputError
+from leaderboard.evaluation.gold import fingerprint, read_gold_again
 from leaderboard.formats.sources import File
 from leaderboard.reading.columns import Columns
+from leaderboard.reading.gold import GoldFiles
+from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.stored import Reading
+from leaderboard.services.accounts.users import create_user
+from leaderboard.services.analyses.reports import read_report
 from leaderboard.services.benchmarks.apply import apply_afresh
 from leaderboard.services.benchmarks.edit import add_metric, amend_by_options, plan_amendment
 from leaderboard.services.boards.queries import read_board
@@ -20,6 +25,7 @@ from leaderboard.services.maintenance.backups import restore_backup, write_backu
 from leaderboard.services.maintenance.verify import find_faults
 from leaderboard.services.scoring.scorer import clear_caches
 from leaderboard.services.submissions.admission import submit_and_score
+from leaderboard.services.submissions.edit import withdraw_submission
 from leaderboard.services.submissions.queries import get_submission
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.settings import Settings
@@ -31,6 +37,7 @@ from tests.services.factories import GOLD, TASK, add, answers, baseline, board, 
 from tests.storage.misread_site import FILES
 from tests.storage.sample_site import DATA
 from tests.tasks.texts import Split
+from tests.web.fixtures import log_in_as, make_app
 
 OLD, UNCLEAR = Address("old"), Address("unclear")
 
@@ -160,9 +167,34 @@ def test_what_the_first_version_admitted_stays(released, monkeypatch, readers):
     assert standings(released)["refused"] == (2, 2.4375)
 
 
-def test_a_gold_that_is_refused_today_keeps_its_board_until_it_is_settled(released):
-    assert "last scored" in read_board(released, LOCAL_ADMIN, UNCLEAR)["notices"][0]
-    assert entries(released, UNCLEAR)["clean"]["scores"]["mae"]["value"] == pytest.approx(0.4875)
+def test_a_kept_file_shows_no_items_and_says_so(released):
+    rows, client = (
+        entries(released),
+        log_in_as(make_app(released), create_user(released, "ada", is_admin=True)),
+    )
+    for kept in ("refused", "misread"):
+        assert read_report(released, LOCAL_ADMIN, OLD, rows[kept]["id"]).details is None
+        pair = f"a={rows[kept]['id']}&b={rows['clean']['id']}"
+        assert client.get(f"/b/old/old/compare?{pair}").status_code == 200
+        assert "whose predictions can be read" in client.get(f"/b/old/old/items?{pair}").text
+        assert (
+            "no slices or single items" in client.get(f"/b/old/old/systems/{rows[kept]['id']}").text
+        )
+    assert read_report(released, LOCAL_ADMIN, OLD, rows["clean"]["id"]).details
+
+
+@pytest.mark.parametrize("readers", ["refuse", "take another column"])
+def test_a_stored_gold_keeps_its_column_until_it_is_corrected(released, monkeypatch, readers):
+    def mae(name):
+        return entries(released, UNCLEAR)[name]["scores"]["mae"]["value"]
+
+    if readers != "refuse":
+        monkeypatch.setattr(Columns, "only", lambda self, found, *_: self.claim(found[-1]))
+    file = File("new.csv", FILES["clean.csv"].encode())
+    submit_and_score(released, LOCAL_ADMIN, UNCLEAR, Upload(file, "new"))
+    add_metric(released, LOCAL_ADMIN, UNCLEAR, "rmse", "")
+    assert [mae("clean"), mae("new")] == pytest.approx([0.4875] * 2)
+    assert list(find_faults(released)) == []
 
     def amend(dataset):
         return amend_by_options(dataset, {"gold_column": "difficulty"})
@@ -170,5 +202,31 @@ def test_a_gold_that_is_refused_today_keeps_its_board_until_it_is_settled(releas
     def make_plan():
         return plan_amendment(released, LOCAL_ADMIN, UNCLEAR, amend)
 
-    apply_afresh(released, LOCAL_ADMIN, make_plan, None, "")
-    assert entries(released, UNCLEAR)["clean"]["scores"]["mae"]["value"] == pytest.approx(0.73125)
+    apply_afresh(released, LOCAL_ADMIN, make_plan, "The wrong column", "")
+    assert mae("clean") == pytest.approx(0.73125)
+
+
+@pytest.mark.parametrize(
+    ("task", "text", "settled"),
+    [
+        ("classification", "a\nb\n-\n" * 8, {"labels": ("-", "a", "b")}),
+        ("classification", "0\n" + "3\n5\n" * 6, {"labels": ("0", "3", "5")}),
+        ("regression", "0\n" + "3\n5\n" * 6, {"gold_column": 1}),
+        ("regression", "id,score,ref_len\na,1.5,7\nb,2.5,9\n", {"gold_column": "ref_len"}),
+    ],
+)
+def test_no_doubt_is_raised_again_about_a_stored_gold(task, text, settled):
+    then = Split(task, text, **settled).gold
+    files, options = GoldFiles(File("gold", text.encode())), ReadingOptions(labels=then.labels)
+    again = read_gold_again(task, files, options, fingerprint(then))
+    assert again.values.tolist() == then.values.tolist()
+
+
+def test_a_withdrawal_reaches_a_board_whose_gold_cannot_be_read(released, monkeypatch):
+    def refuse(*_):
+        raise InputError("A later reader refuses it.")
+
+    monkeypatch.setattr(Task, "read_gold", refuse)
+    withdraw_submission(released, LOCAL_ADMIN, 1, "Sent by mistake")
+    assert "last scored" in read_board(released, LOCAL_ADMIN, OLD)["notices"][0]
+    assert list(entries(released)) == ["refused", "misread"]

@@ -373,10 +373,15 @@ def test_the_export_has_every_score_of_every_part_and_the_mixed_overall_board(da
         rows = csv.DictReader(io.StringIO(files[name].decode()))
         return [tuple(row[column] for column in columns) for row in rows]
 
-    assert table("submissions.csv", "public accuracy", "private accuracy", "accuracy") == [
-        ("1.0", "0.5", ""),
-        ("", "", "0.75"),
+    assert table("submissions.csv", "public accuracy", "private accuracy") == [
+        ("1.0", "0.5"),
+        ("", ""),
     ]
+    assert files["submissions.csv"].startswith(
+        b"id,received,dataset,split,phase,team,user,system,kind,seed,fold,repeat,status,"
+        b"superseded,withdrawn,selected,part,file,accuracy,"
+    )
+    assert table("submissions.csv", "part", "accuracy") == [("public", "1.0"), ("", "0.75")]
     assert json.loads(files["submissions.json"])[0]["scores_by_part"] == {
         "public": {"accuracy": 1},
         "private": {"accuracy": 0.5},
