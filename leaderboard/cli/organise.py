@@ -154,6 +154,21 @@ def export(benchmark: str, file: Path, reason: str) -> None:
 
 @organise.command()
 @click.argument("benchmark")
+@click.argument("text")
+def announce(benchmark: str, text: str) -> None:
+    """Post TEXT (Markdown) on the benchmark's page, and mail it to the members."""
+    from leaderboard.services.organisers import announcements
+
+    if mailing := as_admin(announcements.announce, benchmark, text):
+        _say(
+            f"Announced. The mail server took {mailing.send()} of {len(mailing.recipients)} mails."
+        )
+    else:
+        _say("Announced on the site. It sends no mail, as LEADERBOARD_SMTP_URL is not set.")
+
+
+@organise.command()
+@click.argument("benchmark")
 def log(benchmark: str) -> None:
     """Print the audit log, oldest first."""
     from leaderboard.reports.terminal import Screen

@@ -54,8 +54,8 @@ class Mailer:
         user, password = unquote(url.username or ""), unquote(url.password or "")
         return cls(url.scheme, url.hostname, port, sender, user, password)
 
-    def send(self, recipient: str, subject: str, body: str) -> None:
-        """A failure is logged. Telling the visitor would tell them that the address is known."""
+    def send(self, recipient: str, subject: str, body: str) -> bool:
+        """Whether the server took it. A failure is logged."""
         message = EmailMessage()
         message["From"] = self.sender
         message["To"] = recipient
@@ -73,6 +73,8 @@ class Mailer:
                 server.send_message(message, to_addrs=[recipient])
         except OSError as error:
             log.error("Could not send mail through %s:%d: %s", self.host, self.port, error)
+            return False
+        return True
 
     def _connect(self) -> smtplib.SMTP:
         if self.scheme == "smtps":

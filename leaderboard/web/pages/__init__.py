@@ -3,6 +3,7 @@
 from leaderboard.web.pages import (
     accounts,
     analyses,
+    announcements,
     benchmarks,
     boards,
     editor,
@@ -18,4 +19,5 @@ BLUEPRINTS = (
     *(accounts.blueprint, accounts.reset_pages, accounts.admin_pages),
     *(teams.blueprint, teams.member_pages, submissions.blueprint),
     *(organisers.blueprint, organisers.upload_pages, editor.blueprint, status.blueprint),
+    announcements.blueprint,
 )

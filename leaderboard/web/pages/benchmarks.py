@@ -22,6 +22,7 @@ from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import SealedError
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.phases import find_zone, write_time
+from leaderboard.services.organisers.announcements import list_announcements
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.markdown import first_paragraph, render_markdown
 from leaderboard.web.pages.forms import attachment
@@ -64,6 +65,7 @@ def benchmark(benchmark: str) -> str:
     return render_template(
         "boards/benchmark.html",
         front=read_front(current_database(), current_viewer(), benchmark),
+        announcements=list_announcements(current_database(), current_viewer(), benchmark),
         benchmark=info,
         previews=previews,
     )
