@@ -16,7 +16,7 @@ from leaderboard.settings import Settings
 
 @click.group()
 def user() -> None:
-    """Make accounts, and reset their passwords."""
+    """Make and delete accounts, and reset their passwords."""
 
 
 @user.command()
@@ -58,6 +58,16 @@ def reset(name: str) -> None:
     from leaderboard.services.accounts.logins import reset_to_random_password
 
     click.echo(f"Password: {as_admin(reset_to_random_password, name)}")
+
+
+@user.command()
+@click.argument("name")
+def delete(name: str) -> None:
+    """Delete an account for good. Its results stay, without its name."""
+    from leaderboard.services.accounts.deletion import delete_user
+
+    as_admin(delete_user, name)
+    click.echo("The account is deleted. Its results stay, without its name.")
 
 
 @click.command()

@@ -95,12 +95,22 @@ def change_email(
     database: Database, viewer: Viewer, password: str, email: str, address: str
 ) -> None:
     """Needs the password, because whoever sets the address can reset the account."""
-    require_user(viewer)
-    checked = _check_password(database, viewer.name, password, address, _WRONG_PASSWORD)
+    checked = prove_owner(database, viewer, password, address)
     with database.write() as session:
         user = _lock_unchanged(session, checked)
         user.email = clean_email(email)
         revoke_credentials(session, user.id, "reset")
+
+
+def prove_owner(
+    database: Database, viewer: Viewer, password: str, address: str
+) -> tuple[int, str | None]:
+    """As `_check_password`. An account that single sign-on made has none to ask for."""
+    with database.read() as session:
+        user = session.get_one(User, require_user(viewer))
+        if user.identity and user.password_hash is None:
+            return user.id, None
+    return _check_password(database, viewer.name, password, address, _WRONG_PASSWORD)
 
 
 def _check_password(

@@ -21,8 +21,9 @@ from leaderboard.services.core.names import clean_email, clean_name, name_key
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import User
 
+DELETED_USER = "deleted user"
 # The audit log calls viewers without an account by these names.
-_RESERVED = {name_key(ANONYMOUS.name), name_key(LOCAL_ADMIN.name)}
+_RESERVED = {name_key(ANONYMOUS.name), name_key(LOCAL_ADMIN.name), DELETED_USER}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Account:
     email: str | None
     is_admin: bool
     created_at: datetime
+    is_confirmed: bool  # The mail address.
+    has_password: bool
+    has_identity: bool
 
 
 def create_user(
@@ -123,4 +127,13 @@ def set_admin(database: Database, viewer: Viewer, user_id: int, is_admin: bool) 
 
 
 def account_of(user: User) -> Account:
-    return Account(user.id, user.name, user.email, user.is_admin, user.created_at)
+    return Account(
+        user.id,
+        user.name,
+        user.email,
+        user.is_admin,
+        user.created_at,
+        is_confirmed=user.confirmed_email is not None,
+        has_password=user.password_hash is not None,
+        has_identity=user.identity is not None,
+    )

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import chain, count
 
 from leaderboard.errors import InputError
 
@@ -33,6 +35,11 @@ def name_key(name: str) -> str:
     """What two names share if a reader would take them for the same."""
     folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return "".join(filter(_is_visible, folded)).strip()
+
+
+def numbered(name: str) -> Iterator[str]:
+    """Ada, Ada 2, Ada 3 and so on."""
+    return chain([name], (f"{name} {number}" for number in count(2)))
 
 
 def clean_email(text: str | None) -> str | None:

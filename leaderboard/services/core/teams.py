@@ -1,12 +1,10 @@
 """Teams. A person has one per benchmark, and stays in it once it has submitted."""
 
-from itertools import chain, count
-
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, NotFoundError, suggest
-from leaderboard.services.core.names import clean_name, name_key
+from leaderboard.services.core.names import clean_name, name_key, numbered
 from leaderboard.storage.models.benchmarks import Benchmark
 from leaderboard.storage.models.people import Invitation, Membership, Team, new_secret
 from leaderboard.storage.models.submissions import System
@@ -52,10 +50,12 @@ def add_team(session: Session, benchmark_id: int, name: str) -> Team:
 
 
 def add_team_of_one(session: Session, benchmark_id: int, user_name: str) -> Team:
-    """A team named after its member, with a number if another team has taken that name."""
-    names = chain([user_name], (f"{user_name} {number}" for number in count(2)))
-    name = next(name for name in names if team_named(session, benchmark_id, name) is None)
-    return add_team(session, benchmark_id, name)
+    return add_team(session, benchmark_id, unused_name(session, benchmark_id, user_name))
+
+
+def unused_name(session: Session, benchmark_id: int, wanted: str) -> str:
+    """With a number if another team has taken it."""
+    return next(n for n in numbered(wanted) if team_named(session, benchmark_id, n) is None)
 
 
 def has_submitted(session: Session, team: Team) -> bool:

@@ -5,7 +5,7 @@ from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
 from leaderboard.errors import InputError, NotFoundError
-from leaderboard.services.accounts import credentials, logins, membership, users
+from leaderboard.services.accounts import credentials, deletion, logins, membership, users
 from leaderboard.services.accounts.credentials import MIN_PASSWORD_LENGTH
 from leaderboard.services.accounts.mail import Mailer
 from leaderboard.services.accounts.users import list_accounts, set_admin
@@ -93,6 +93,19 @@ def change_email() -> ResponseReturnValue:
         return success("Your mail address is saved.", ".account")
 
     return form_page("accounts/email.html", act, account=users.read_account(database, viewer))
+
+
+@blueprint.route("/account/delete", methods=["GET", "POST"])
+def delete() -> ResponseReturnValue:
+    database, viewer = current_database(), current_viewer()
+
+    def act() -> ResponseReturnValue:
+        name, password = field("name"), field("password")
+        deletion.delete_own_account(database, viewer, name, password, visitor_address())
+        forget_login()
+        return success("Your account is deleted.", "benchmarks.index")
+
+    return form_page("accounts/delete.html", act, account=users.read_account(database, viewer))
 
 
 @blueprint.post("/account/tokens")
