@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from leaderboard.cli.options import as_admin, model_options
-from leaderboard.cli.output import print_notices, print_result, screen
+from leaderboard.cli.options import as_admin, formats, model_options
+from leaderboard.cli.output import print_figure, print_notices, print_result, screen
 from leaderboard.reports.escaping import for_terminal
 from leaderboard.services import analyses
 from leaderboard.services.core.address import Address
@@ -53,12 +53,7 @@ def _command(name: str, act: "Callable[..., None]", called: str | None = None) -
     @click.command(called or name, help=analysis.summary)
     @click.argument(whole)
     @model_options(analysis.parameters)
-    @click.option(
-        "--format",
-        type=click.Choice(["table", "json", "csv", "markdown", "latex"]),
-        default="table",
-        help="How to write the result.",
-    )
+    @formats(*analysis.figure_formats)
     def command(format: str, **given: Any) -> None:
         act(analysis, given.pop(whole), format, **given)
 
@@ -70,7 +65,10 @@ def _analyse(analysis: "Analysis[Any, Any]", dataset: str, format: str, /, **giv
 
     with connect() as site:
         result = site.analyse(analysis.name, dataset, **given).to_dict()
-    print_result(analysis.render(result, format, **screen()), format)
+    if format in analysis.figure_formats:
+        print_figure(analysis.draw(result, format), format)
+    else:
+        print_result(analysis.render(result, format, **screen()), format)
     print_notices(analysis.notices(result))
 
 

@@ -100,12 +100,14 @@ _FILE = click.Path(path_type=Path)
 _ROWS: dict[str, Any] = {"multiple": True, "metavar": "[NAME=]FILE", "callback": named_files}
 _SCORES: dict[str, Any] = {"multiple": True, "metavar": "NAME=SCORE", "callback": _named_scores}
 
-format_option = click.option(
-    "--format",
-    type=click.Choice(["table", "json", "csv", "markdown", "latex", "html"]),
-    default="table",
-    help="How to write the result.",
-)
+
+def formats(*names: str) -> Callable[[Command], Command]:
+    """`--format`, with these beside those of every table."""
+    choice = click.Choice(["table", "json", "csv", "markdown", "latex", *names])
+    return click.option("--format", type=choice, default="table", help="How to write the result.")
+
+
+format_option = formats("html")
 
 
 def reading_option(name: str) -> Callable[[Command], Command]:

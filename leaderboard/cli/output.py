@@ -26,12 +26,22 @@ def print_readings(lines: Iterable[str]) -> None:
 def print_board(board: "BoardData", format: str, **choices: Any) -> None:
     """`choices` are the `rows` and `metrics` to show."""
     from leaderboard.reports.excerpt import choose
+    from leaderboard.reports.figures import FIGURE_FORMATS, board_figure, draw_figure
     from leaderboard.reports.render import render
     from leaderboard.reports.summary import all_notices
 
-    print_result(render(board, format, **choices, **screen()), format)
+    if format in FIGURE_FORMATS:
+        print_figure(draw_figure(board_figure(choose(board, **choices)), format), format)
+    else:
+        print_result(render(board, format, **choices, **screen()), format)
     print_readings(board.get("readings", ()))
     print_notices(all_notices(choose(board, **choices).as_board()))
+
+
+def print_figure(figure: bytes, format: str) -> None:
+    if format == "pdf" and sys.stdout.isatty():
+        raise click.UsageError("A terminal cannot show a PDF. Add > figure.pdf to the command.")
+    click.echo(figure, nl=False)
 
 
 def screen() -> dict[str, Any]:

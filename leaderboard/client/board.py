@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from leaderboard.errors import LeaderboardError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import choose
+from leaderboard.reports.figures import board_figure, draw_figure, figure_as_fragment
 from leaderboard.reports.methods import methods_sentence
 from leaderboard.reports.render import board_as_fragment, cell_value, render, table_as_fragment
 from leaderboard.reports.summary import all_notices
@@ -47,6 +48,10 @@ class Board:
         """A booktabs table with the best in bold, significance marks and a caption."""
         return render(self._data, "latex", rows=rows, metrics=metrics)
 
+    def to_svg(self, *, rows: Rows = None, metrics: Metrics = None) -> str:
+        """Scores and intervals as a figure for one column of a paper."""
+        return draw_figure(board_figure(choose(self._data, rows, metrics))).decode()
+
     def methods(self) -> str:
         """How the intervals and verdicts were made, for a paper's methods section."""
         return methods_sentence(self._data)
@@ -58,7 +63,8 @@ class Board:
         return _with_notices(text, all_notices(self._data))
 
     def _repr_html_(self) -> str:
-        return board_as_fragment(choose(self._data))
+        excerpt = choose(self._data)
+        return board_as_fragment(excerpt) + figure_as_fragment(board_figure(excerpt))
 
 
 class AnalysisResult:
@@ -91,13 +97,18 @@ class AnalysisResult:
     def to_latex(self) -> str:
         return self._analysis.render(self._data, "latex")
 
+    def to_svg(self) -> str:
+        """Its charts as a figure for one column of a paper."""
+        return self._analysis.draw(self._data, "svg").decode()
+
     def __repr__(self) -> str:
         text = self._analysis.render(self._data, "table", encoding=_screen().encoding)
         return _with_notices(text, self._analysis.notices(self._data))
 
     def _repr_html_(self) -> str:
         table = self._analysis.table(self._data, False)
-        return table_as_fragment(table, self._analysis.title, self._analysis.notices(self._data))
+        text = table_as_fragment(table, self._analysis.title, self._analysis.notices(self._data))
+        return text + figure_as_fragment(self._analysis.charts(self._data))
 
 
 def _screen() -> Screen:

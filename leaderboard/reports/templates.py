@@ -2,8 +2,10 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from textwrap import wrap
 
 from jinja2 import Environment, FileSystemLoader
 
@@ -64,6 +66,14 @@ def render_svg(chart: Chart) -> str:
     """A chart as a file that needs nothing else."""
     template = offline_environment().get_template("charts/standalone.svg")
     return valid_xml(template.render(chart=chart, styles=_chart_styles()))
+
+
+def render_figure(charts: Sequence[Chart], units: int, points: int) -> str:
+    template = offline_environment().get_template("charts/figure.svg")
+    sizes = {"units": units, "points": points}
+    return (
+        valid_xml(template.render(sizes, charts=charts, styles=_chart_styles(), wrap=wrap)) + "\n"
+    )
 
 
 @cache

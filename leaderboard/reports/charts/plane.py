@@ -92,14 +92,17 @@ class Plane:
     guides: Sequence[Series] = ()  # Faint curves to read by, named at their last point.
     numbers: ChartTable | None = None
     square: bool = False
+    column: int | None = None  # A width that all must fit in.
 
     @property
     def width(self) -> int:
+        if self.column:
+            return self.column - sum(self.margins)
         return 360 if self.square else 640
 
     @property
     def bottom(self) -> int:
-        return self.top + (320 if self.square else 280)
+        return self.top + (190 if self.column else 320 if self.square else 280)
 
     @property
     def height(self) -> int:

@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from textwrap import wrap
 from typing import ClassVar
 
 from leaderboard.reports.charts.canvas import Axis, linear_axis, shorten, text_width
 
 _LONGEST_LABEL = 44
+_LINE, _LONGEST_WRAPPED = 22, 80  # In characters, where labels wrap.
 _DIGIT_SPACE = "\u2007"
 
 
@@ -40,9 +42,7 @@ class Mark:
 @dataclass(frozen=True, kw_only=True)
 class Strips:
     kind: ClassVar[str] = "strips"
-    width: ClassVar[int] = 400
     top: ClassVar[int] = 36
-    pitch: ClassVar[int] = 24
 
     title: str
     description: str
@@ -51,18 +51,33 @@ class Strips:
     strips: Sequence[Strip]
     marks: Sequence[Mark] = ()
     bars: bool = False
+    column: int | None = None  # A width that all must fit in. Labels then wrap, and figures go.
+
+    @property
+    def width(self) -> int:
+        return self.column - sum(self.margins) if self.column else 400
+
+    @property
+    def pitch(self) -> int:
+        return 8 + 13 * max(map(len, self.labels), default=1) if self.column else 24
 
     @property
     def height(self) -> int:
         return self.top + self.pitch * len(self.strips)
 
     @property
-    def labels(self) -> list[str]:
-        return [shorten(strip.label, _LONGEST_LABEL) for strip in self.strips]
+    def labels(self) -> list[list[str]]:
+        """The lines of each."""
+        if self.column:
+            return [wrap(shorten(strip.label, _LONGEST_WRAPPED), _LINE) for strip in self.strips]
+        return [[shorten(strip.label, _LONGEST_LABEL)] for strip in self.strips]
 
     @property
     def margins(self) -> tuple[int, int]:
-        return text_width(self.labels) + 20, text_width(strip.text for strip in self.strips) + 24
+        left = text_width(line for lines in self.labels for line in lines) + 20
+        if self.column:
+            return min(left, self.column * 3 // 5), 20
+        return left, text_width(strip.text for strip in self.strips) + 24
 
     def whisker(self, strip: Strip) -> tuple[float, float] | None:
         """Where an interval starts and ends. A one-sided one runs to the end of the axis."""
@@ -96,7 +111,7 @@ def interval_chart(
     description: str,
     marks: Sequence[Mark] = (),
 ) -> Strips:
-    axis = linear_axis(_worth_showing(strips, marks), steps=6, tight=True)
+    axis = fitted_axis(strips, marks, steps=6)
     return Strips(
         title=title, description=description, head=head, axis=axis, strips=strips, marks=marks
     )
@@ -117,6 +132,10 @@ def bar_chart(title: str, counts: Sequence[tuple[str, int]], *, head: tuple[str,
         strips=strips,
         bars=True,
     )
+
+
+def fitted_axis(strips: Sequence[Strip], marks: Sequence[Mark], steps: int) -> Axis:
+    return linear_axis(_worth_showing(strips, marks), steps=steps, tight=True)
 
 
 def _worth_showing(strips: Sequence[Strip], marks: Sequence[Mark]) -> list[float]:

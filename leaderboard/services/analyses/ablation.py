@@ -16,6 +16,8 @@ from leaderboard.evaluation.schema import (
 )
 from leaderboard.formats.problems import counted
 from leaderboard.reports import paper
+from leaderboard.reports.charts.scores import forest_chart
+from leaderboard.reports.charts.strips import Strips
 from leaderboard.reports.excerpt import Excerpt, choose, is_called, row_label
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import decimals_for, write_difference, write_p
@@ -288,12 +290,22 @@ def ablation_notices(ablation: Ablation) -> list[str]:
     ]
 
 
+def ablation_charts(ablation: Ablation) -> list[Strips]:
+    board, full = ablation["board"], ablation["full"]
+    rows = [(row_label(c["row"], board["rows"]), c["comparison"]) for c in ablation["contrasts"]]
+    if not (full and rows):
+        return []
+    other = rows[0][0] if len(rows) == 1 else "each variant"
+    return [forest_chart(board, rows, f"{row_label(full, board['rows'])} minus {other}")]
+
+
 ANALYSIS = Analysis(
     name="ablation",
     title="Ablations",
     parameters=AblationParameters,
     function=read_ablation,
     table=ablation_table,
+    charts=ablation_charts,
     notices=ablation_notices,
     has_tab=attrgetter("has_ablations"),
 )

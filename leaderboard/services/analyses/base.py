@@ -17,6 +17,7 @@ from leaderboard.evaluation.evaluation import OneRun
 from leaderboard.evaluation.schema import BoardData, Row
 from leaderboard.reports.escaping import for_terminal
 from leaderboard.reports.excerpt import choose, is_called, row_label
+from leaderboard.reports.figures import FIGURE_FORMATS, Charts, draw_figure
 from leaderboard.reports.render import render_table
 from leaderboard.reports.table import TextTable
 from leaderboard.services.boards.queries import OpenBoard, Outline
@@ -164,6 +165,10 @@ P = TypeVar("P", bound=Parameters)
 R = TypeVar("R", bound=Mapping[str, Any])
 
 
+def _no_charts(_: object) -> Charts:
+    return ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Analysis(Generic[P, R]):
     """The result is plain JSON with a list of `notices`. The rest is made from it alone, so it is
@@ -176,7 +181,7 @@ class Analysis(Generic[P, R]):
     # Gets all that it reads from services that take the viewer. It is annotated for OpenAPI.
     function: Callable[[Database, Viewer, Address, P], R]
     table: Callable[[R, bool], TextTable]  # With True, for CSV: a column for every number.
-    charts: Callable[[R], Sequence[object]] = lambda _: ()
+    charts: Callable[[R], Charts] = _no_charts
     details: Callable[[R], Iterable[TextTable | str]] = lambda _: ()  # Below the table, as text.
     notices: Callable[[R], list[str]] = itemgetter("notices")
     has_tab: Callable[[Outline], bool] = attrgetter("has_runs")
@@ -194,6 +199,13 @@ class Analysis(Generic[P, R]):
     def run(self, database: Database, viewer: Viewer, address: Address, parameters: P) -> R:
         place = parameters.model_dump(include=set(BoardParameters.model_fields))
         return self.function(database, viewer, replace(address, **place), parameters)
+
+    @property
+    def figure_formats(self) -> tuple[str, ...]:
+        return () if self.charts is _no_charts else FIGURE_FORMATS
+
+    def draw(self, result: R, format: str) -> bytes:
+        return draw_figure(self.charts(result) if self.table(result, False).rows else (), format)
 
     def render(self, result: R, format: str, **screen: Any) -> str:
         if format == "json":

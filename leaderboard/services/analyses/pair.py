@@ -18,6 +18,7 @@ from leaderboard.reports.table import TextTable, number_column, text_column
 from leaderboard.services.analyses.ablation import (
     Ablation,
     Contrast,
+    ablation_charts,
     ablation_notices,
     ablation_table,
 )
@@ -145,6 +146,7 @@ ANALYSIS = Analysis[PairParameters, Pair](
     parameters=PairParameters,
     function=read_pair,
     table=ablation_table,
+    charts=ablation_charts,
     details=_details,
     notices=ablation_notices,
     has_tab=lambda _: True,

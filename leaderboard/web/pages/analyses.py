@@ -69,9 +69,12 @@ def _page(
         return analysis.run(database, viewer, Address(benchmark, dataset), parameters)
 
     if format := request.args.get("format"):
-        content = analysis.render(run(), format).encode()
+        found, is_figure = run(), format in analysis.figure_formats
+        content = (
+            analysis.draw(found, format) if is_figure else analysis.render(found, format).encode()
+        )
         name = "-".join(filter(None, [benchmark, dataset, analysis.name]))
-        name = for_file_name(f"{name}.{EXTENSIONS[format]}")
+        name = for_file_name(f"{name}.{EXTENSIONS.get(format, format)}")
         return send_file(BytesIO(content), as_attachment=True, download_name=name)
 
     result, error, board = {}, None, None
