@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from itertools import product
 from zipfile import ZipFile
 
 import pytest
@@ -13,6 +14,7 @@ from leaderboard.reports.render import render
 from leaderboard.services.analyses import get_analysis
 from leaderboard.services.benchmarks.seals import UnsealError
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
+from leaderboard.services.core.address import Address
 from leaderboard.services.organisers.actions import mark_team
 from leaderboard.services.organisers.export import export_benchmark
 from leaderboard.services.submissions.edit import annotate_submission
@@ -182,3 +184,28 @@ def test_what_stood_in_a_phase_carries_over_and_stays_sealed_with_it(database):
 def test_rules_that_cannot_hold_are_refused(text, refusal):
     with pytest.raises(InputError, match=refusal):
         plan(text)
+
+
+@pytest.mark.parametrize("anonymous", ["false", "true"])
+def test_the_overall_board_and_the_overview_keep_tracks_apart(database, anonymous):
+    more = '[datasets.more]\nmetrics = ["accuracy"]\nsplits.test = { gold = "gold.csv" }\n'
+    rules = phase(feedback="board") + f"contrastive = 1\nanonymous = {anonymous}"
+    add(database, more + FIELDS + rules, top='overall = { datasets = ["pets", "more"] }')
+    ada = join(database, "ada")
+    for dataset, (name, right, fields) in product(
+        ("pets", "more"), [("spare", 39, CLOSED), ("small", 30, CLOSED), ("large", 36, OPEN)]
+    ):
+        submit(database, right, name, ada, address=Address("task", dataset), fields=fields)
+
+    def lines(**place):
+        rows = board(database, ANONYMOUS, "overall", **place)["rows"]
+        entries = [row for row in rows if row["kind"] == "entry"]
+        assert [row["team"] == "ada" for row in entries] == [anonymous == "false"] * len(entries)
+        return [(row["track"], row["rank"], row["scores"]["accuracy"]["value"]) for row in entries]
+
+    assert lines() == [("closed", None, 39 / 40), ("open", 1, 36 / 40), ("closed", 2, 30 / 40)]
+    assert lines(track="closed") == [("closed", None, 39 / 40), ("closed", 1, 30 / 40)]
+    overview = get_analysis("overview")
+    table = overview.render(overview.run(database, ANONYMOUS, TASK, overview.parameters()), "csv")
+    assert (table.count("[closed]"), table.count("[open]")) == (2, 1)
+    assert ("ada" in table) == (anonymous == "false")
