@@ -1,4 +1,4 @@
-"""Write the data of evidence/, essays/, reviews/ and suite/. Run: python seed/simulate.py"""
+"""Write the data of the simulated benchmarks. Run: python seed/simulate.py"""
 
 import json
 import re

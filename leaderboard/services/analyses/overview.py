@@ -95,6 +95,7 @@ def read_overview(
         for match in matches
         if not any(row["automatic"] and row["kind"] == "upper-bound" for row in match.values())
     ]
+    lines = [line for line in lines if line["cells"]]
 
     def order(line: OverviewLine) -> tuple[bool, float, str]:
         """By rank where there is one ranking of all, and otherwise by name."""
