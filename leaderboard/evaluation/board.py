@@ -14,6 +14,7 @@ from leaderboard.evaluation.means import weight_notices
 from leaderboard.evaluation.measure import finite
 from leaderboard.evaluation.rows import FLOOR_KINDS, Candidate, PooledRuns, describe_score
 from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Method, Row, Score
+from leaderboard.evaluation.selection import CROWDED, picked_interval
 from leaderboard.evaluation.significance import PairTester, judge_by_family
 from leaderboard.formats.problems import counted, listed
 from leaderboard.inference.arrays import Integers
@@ -171,6 +172,10 @@ def rank_rows(
             ranked, competition_ranks(merit).tolist(), ranges.tolist(), strict=True
         ):
             rows[i]["rank"], rows[i]["rank_range"] = rank, span
+            if rank == 1 and len(ranked) >= CROWDED:
+                score, definition = rows[i]["scores"][key], frame["definitions"][key]
+                if picked := picked_interval(score, definition, alpha, len(ranked)):
+                    rows[i]["picked"] = picked
         detectable = detectable_difference(pairs.error[np.triu_indices(len(ranked), 1)], alpha)
     # A lone entry is measured against the baselines: given ones, or failing those the automatic.
     baselines = [i for i in pairable if rows[i]["kind"] not in ("entry", "upper-bound")]

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +26,8 @@ Match = dict[str, Row]  # One system's row on each dataset that has it.
 
 
 def system_key(row: Row) -> Hashable:
-    """What rows of different datasets share if they are one system."""
-    params = json.dumps(row.get("params", {}), sort_keys=True)
+    """What rows of different datasets share if they are one system. Selected params may differ."""
+    params = "best_of" in row or json.dumps(row.get("params", {}), sort_keys=True)
     return row["name"], row["team"], row["automatic"], params
 
 
@@ -38,6 +39,16 @@ def match_rows(
         for row in rows:
             matches[key(row)][dataset] = row
     return list(matches.values())
+
+
+def shared_params(match: Match) -> dict[str, Any]:
+    """Under selection, only those that were chosen on every dataset."""
+    first, *others = match.values()
+    return {
+        name: value
+        for name, value in first.get("params", {}).items()
+        if all("best_of" not in row or row["params"].get(name) == value for row in others)
+    }
 
 
 def match_entries(datasets: Mapping[str, Iterable[Row]], by_team: bool) -> list[Match]:
@@ -246,9 +257,12 @@ def _row(
         "runs": min(row["runs"] for row in match.values()),
         "scores": {frame["metrics"][0]: score},
         "row_ids": {name: row["id"] for name, row in match.items()},
-        "params": next(iter(match.values())).get("params", {}),
+        "params": shared_params(match),
     }
     first = next(iter(match.values()))
+    if "best_of" in first:
+        mean["best_of"] = max(row["best_of"] for row in match.values())
+        mean["params_by_dataset"] = {name: row["params"] for name, row in match.items()}
     if "fields" in first:
         mean["fields"] = first["fields"]
     if "track" in first:

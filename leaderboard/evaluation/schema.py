@@ -27,6 +27,10 @@ class Score(Interval):
     pooled: NotRequired[float | None]  # Under cross-validation: all folds scored together.
 
 
+class PickedInterval(Interval):
+    among: int  # It allows for being the best of so many.
+
+
 class Comparison(TypedDict):
     baseline: str
     baseline_id: int
@@ -39,6 +43,8 @@ class Comparison(TypedDict):
     effect_size: float | None
     verdict: Verdict
     notices: list[str]
+    # The one-sided lower bound at alpha of the improvement, which a gate holds to its margin.
+    least_gain: NotRequired[float]
 
 
 class SliceDifference(TypedDict):
@@ -73,7 +79,10 @@ class Row(TypedDict):
     gold_notices: NotRequired[list[str]]  # Gone after `disclose`.
     interval: NotRequired[IntervalMethod]  # Of the first metric, where it is such a mean.
     slices: NotRequired[list[SliceScore]]  # From `compare`, where the gold has slice columns.
+    picked: NotRequired[PickedInterval]  # Of the leader of a crowded board.
     # Stored boards add these.
+    best_of: NotRequired[int]  # Under selection: among how many configurations it was chosen.
+    params_by_dataset: NotRequired[dict[str, dict[str, Any]]]  # Likewise, on an overall board.
     system_id: NotRequired[int]
     row_ids: NotRequired[dict[str, int]]  # On an overall board: its row on each dataset's.
     params: NotRequired[dict[str, Any]]
@@ -142,6 +151,7 @@ class BoardData(TypedDict):
     phase: NotRequired[str | None]
     part: NotRequired[str | None]
     track: NotRequired[str]  # Where it holds only that track's entries.
+    select_on: NotRequired[str]  # The split that chose each system's configuration.
     gold_version: NotRequired[int]
     averaged: NotRequired[list[AveragedBoard]]  # What an overall board is the mean of.
     weights: NotRequired[Literal["items"]]  # Of an overall board, unless they are equal.

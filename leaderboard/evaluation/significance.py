@@ -22,7 +22,7 @@ from leaderboard.inference.distributions import (
 from leaderboard.inference.estimates import Estimate, mean_of_runs, pair_up
 from leaderboard.inference.ranks import fewest_differing, holm
 from leaderboard.inference.resampling import percentile_limits, swap_tests
-from leaderboard.inference.scales import Limits, tango
+from leaderboard.inference.scales import Limits, tango, wilson
 from leaderboard.metrics.base import AdditiveMetric
 
 FEW_DIFFERING = 20
@@ -37,6 +37,7 @@ class TestResult:
     p: float | None = None
     p_at_most: bool = False
     limits: Limits | None = None
+    bounds: Limits | None = None  # Each one-sided at alpha.
     effect_size: float | None = None
     identical: bool = False
     decisive: bool = True  # False where too few units differ for any test to be believed.
@@ -149,7 +150,8 @@ class PairTester:
         system, test_set = self.system, self.system.test_set
         assert system.estimate and other.estimate
         if sorted(run.digest for run in system.runs) == sorted(run.digest for run in other.runs):
-            return TestResult(0.0, "none", p=1.0, limits=(0.0, 0.0), identical=True)
+            same = TestResult(0.0, "none", 1.0, limits=(0.0, 0.0), bounds=(0.0, 0.0))
+            return self._allowing_for_unseen(replace(same, identical=True))
         pairs = pair_up([system.estimate, other.estimate])
         differing = int(np.count_nonzero(system.signatures != other.signatures))
         test, spread = self._t_name(other), pairs.spread(0, 1)
@@ -159,6 +161,7 @@ class PairTester:
         per_unit = float(np.linalg.norm(system.estimate.deviations - other.estimate.deviations))
         result = replace(result, effect_size=self._cohens_d(result.difference, per_unit))
 
+        result = self._allowing_for_unseen(result)
         mine, theirs = self._hits(system), self._hits(other)
         if mine is not None and theirs is not None:
             gained, lost = (
@@ -174,6 +177,9 @@ class PairTester:
                 limits=tango(
                     gained, lost, len(test_set.gold), normal_quantile(test_set.design.tail)
                 ),
+                bounds=tango(
+                    gained, lost, len(test_set.gold), normal_quantile(test_set.design.alpha)
+                ),
             )
         first, second = system.only_run(self.key), other.only_run(self.key)
         if first and second and first.draws is not None and second.draws is not None:
@@ -184,6 +190,16 @@ class PairTester:
         return result.resting_on(differing, test_set.unit, self.sides).noting(
             *self._borrowing(other)
         )
+
+    def _allowing_for_unseen(self, result: TestResult) -> TestResult:
+        """Two systems may differ on a share of units too small to show in this test set."""
+        test_set = self.system.test_set
+        scale, units = test_set.primary.scale, test_set.blocks.units
+        _, share = wilson(0.0, units, normal_quantile(test_set.design.alpha))
+        if math.isinf(unseen := share * (scale.maximum - scale.minimum)):
+            return result
+        ends = [result.difference - unseen, result.difference + unseen, *(result.bounds or ())]
+        return replace(result, bounds=(min(ends), max(ends)))
 
     def _against_number(self, pooled: PooledRuns, number: PooledRuns, sign: int) -> TestResult:
         """`sign` is 1 if `pooled` is the system, and -1 if the number is."""
@@ -218,7 +234,13 @@ class PairTester:
             "one-sample t", difference, Spread(own.error or apparent, own.freedom), self.sides
         )
         low, high = sorted(sign * (limit - goal) for limit in limits or ())
-        result = replace(result, limits=(low, high), effect_size=effect)
+        ends = [
+            sign * (end - goal)
+            for end in score_limits(pooled, self.key, test_set.design.alpha) or limits or ()
+        ]
+        result = replace(
+            result, limits=(low, high), bounds=(min(ends), max(ends)), effect_size=effect
+        )
         if (hits := self._hits(pooled)) is None or not 0 <= goal <= 1:
             return result.resting_on(units, test_set.unit, self.sides)
         items, count = len(test_set.gold), int(np.bitwise_count(hits).sum())
@@ -292,9 +314,13 @@ def t_test(
         return TestResult(
             difference, test, p, notices=("No variation was observed in the difference.",)
         )
-    margin = spread.quantile(sides.design.tail) * spread.error
+    limits, bounds = (
+        (difference - margin, difference + margin)
+        for tail in (sides.design.tail, sides.design.alpha)
+        for margin in [spread.quantile(tail) * spread.error]
+    )
     p = sides.p(spread.tail(difference), spread.tail(-difference))
-    return TestResult(difference, test, p, limits=(difference - margin, difference + margin))
+    return TestResult(difference, test, p, limits=limits, bounds=bounds)
 
 
 def _unpaired_spread(estimate: Estimate, error: float, stated: float | None) -> Spread:
@@ -340,7 +366,7 @@ def _comparison(
         low, high = (low, None) if sides.direction > 0 else (None, high)
     difference = Interval(value=finite(result.difference), low=finite(low), high=finite(high))
     verdict, doubt = _verdict(result, difference, adjusted, sides)
-    return Comparison(
+    comparison = Comparison(
         baseline=baseline.name,
         baseline_id=baseline.id,
         kind=baseline.kind,
@@ -353,6 +379,8 @@ def _comparison(
         verdict=verdict,
         notices=[*result.notices, *([doubt] if doubt else [])],
     )
+    gain = finite(min(sides.direction * end for end in result.bounds)) if result.bounds else None
+    return comparison if gain is None else {**comparison, "least_gain": gain}
 
 
 def _verdict(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.hugging_face import is_dataset, read_records
 from leaderboard.formats.limits import FILE_SIZE, ITEMS
 
 
@@ -101,6 +102,8 @@ def plain(value: Any) -> Any:
 def _as_values(thing: Any, name: str) -> Values:
     if hasattr(thing, "iloc"):
         return _from_pandas(thing, name)
+    if is_dataset(thing):
+        return Values(name, read_records(thing, name))
     if isinstance(thing, Mapping):
         return Values(name, list(thing.values()), [str(key) for key in thing])
     if hasattr(thing, "toarray"):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -36,6 +36,7 @@ class RowFiles:
     attempts: int
     marks: tuple[str, ...] = ()  # Of any of its files.
     aside: str | None = None  # Why `counting` gives it no rank, whatever its scores.
+    best_of: int | None = None
 
     @property
     def runs(self) -> list[Run]:
@@ -84,6 +85,7 @@ class RowFiles:
             "fields": dict(info.fields),
             "track": info.track,
             "unranked": self.aside,
+            "best_of": self.best_of,
         }
         return extras | {key: value for key, value in optional.items() if value}
 
@@ -179,10 +181,20 @@ def _run_order(each: ScoredFile) -> tuple[bool, int, int, str]:
 
 
 class BoardBuilder:
-    def __init__(self, scorer: SplitScorer, snapshot: SplitSnapshot, phase_id: int | None) -> None:
+    def __init__(
+        self,
+        scorer: SplitScorer,
+        snapshot: SplitSnapshot,
+        phase_id: int | None,
+        best_of: Mapping[int, int] | None = None,
+    ) -> None:
+        """With `best_of`, there are only the rows that a selection kept."""
         self.scorer, self.snapshot, self.phase_id = scorer, snapshot, phase_id
         self.rules = snapshot.phases.get(phase_id, PhaseRules())
         self.rows = line_up(snapshot, phase_id, self._carried())
+        if best_of is not None:
+            kept = (row for row in self.rows if row.info.id in best_of)
+            self.rows = [replace(row, best_of=best_of[row.info.id]) for row in kept]
         self._baselines = [row for row in self.rows if row.info.kind != "entry"]
         self._baselines_key = digest([row.key for row in self._baselines])
         self.counts = self.rules.counts

@@ -1,17 +1,19 @@
 """Stored boards, and their mean over a benchmark's datasets, as one viewer may see them."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property
 from typing import cast
 
 from sqlalchemy import ColumnElement, or_, select
 
-from leaderboard.errors import NotFoundError, suggest
+from leaderboard.errors import InputError, NotFoundError, suggest
 from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.overall import may_share_items, overall_board
 from leaderboard.evaluation.rows import CONTRASTIVE, Candidate
 from leaderboard.evaluation.schema import Averaging, BoardData, Row
+from leaderboard.evaluation.selection import Choice, choose_configurations, with_risk_notice
 from leaderboard.reading.predictions import Predictions
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.ladder import without_withheld
@@ -71,6 +73,7 @@ class OpenBoard:
     split_id: int
     phase_id: int | None
     key: str  # The same for as long as this view of the stored board is.
+    choice: Choice | None = None  # Of a selection.
 
     @property
     def is_whole(self) -> bool:
@@ -150,7 +153,8 @@ class OpenBoard:
         if self.mask:
             snapshot = with_pseudonyms(snapshot, self.mask)
         scorer = SplitScorer(self.database, snapshot.config, self.split_id)
-        return BoardBuilder(scorer, snapshot, self.phase_id)
+        best_of = self.choice.best_of if self.choice else None
+        return BoardBuilder(scorer, snapshot, self.phase_id, best_of)
 
 
 def read_board(
@@ -175,6 +179,9 @@ def open_board(
     database: Database, viewer: Viewer, address: Address, own: bool = False, gold: bool = True
 ) -> OpenBoard:
     """With `own`, feedback on one's own rows is enough."""
+    if address.select_on:
+        whole = open_board(database, viewer, replace(address, select_on=None), own, gold)
+        return _selected(whole, viewer, address.select_on) if whole.is_whole else whole
     enough: tuple[Feedback, ...] = ("board", "own", "ladder") if own else ("board",)
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
@@ -250,8 +257,28 @@ def _as_seen(stored: OpenBoard) -> OpenBoard:
         board = _without_entries(board)
     elif address.track or stored.mask:
         board = _BOARDS.get(stored.key, lambda: stored.builder.board(address.part, address.track))
-    place = {key: name for key, name in asdict(address).items() if name or key != "track"}
-    return replace(stored, board=cast(BoardData, disclose(board, stored.sees_gold) | place))
+    return _placed(stored, with_risk_notice(board))
+
+
+def _placed(opened: OpenBoard, board: BoardData) -> OpenBoard:
+    named = asdict(opened.address).items()
+    place = {key: name for key, name in named if name or key not in ("track", "select_on")}
+    return replace(opened, board=cast(BoardData, disclose(board, opened.sees_gold) | place))
+
+
+def _selected(whole: OpenBoard, viewer: Viewer, split: str) -> OpenBoard:
+    """A choice tells of the scores behind it, so it rests only on a board that the viewer sees."""
+    address = replace(whole.address, select_on=split)
+    if split == address.split:
+        raise InputError(
+            f"Selecting on {split} itself would flatter the scores shown. Select on another split."
+        )
+    other = Address(address.benchmark, address.dataset, split, track=address.track)
+    choice = choose_configurations(whole.board, open_board(whole.database, viewer, other).board)
+    key = digest(whole.key, sorted(choice.best_of.items()))
+    opened = replace(whole, address=address, key=key, choice=choice)
+    board = _BOARDS.get(key, lambda: opened.builder.board(address.part, address.track))
+    return _placed(opened, {**board, "notices": [*board["notices"], *choice.notices]})
 
 
 def _without_retracted(stale: OpenBoard) -> OpenBoard:
@@ -361,13 +388,22 @@ def average_boards(name: str, overall: Averaging, boards: list[OpenBoard]) -> Bo
         return values.pop() if len(values) == 1 else None
 
     place = {name: common(name) for name in ("benchmark", "split", "phase", "part")}
-    place |= {"track": track} if (track := common("track")) else {}
+    place |= {name: value for name in ("track", "select_on") if (value := common(name))}
     averaged = [
         {name: getattr(each.address, name) for name in ("dataset", "split", "phase", "part")}
         for each in boards
     ]
-    board = _OVERALL_BOARDS.get(key, lambda: _combine(overall, boards))
+    board = _OVERALL_BOARDS.get(key, lambda: with_risk_notice(_combine(overall, boards)))
+    board = {**board, "notices": [*board["notices"], *selection_notices(boards)]}
     return cast(BoardData, board | place | {"dataset": name, "averaged": averaged})
+
+
+def selection_notices(boards: Iterable[OpenBoard]) -> list[str]:
+    return [
+        f"{each.address.dataset}: {notice}"
+        for each in boards
+        for notice in (each.choice.notices if each.choice else ())
+    ]
 
 
 def _place_in(access: Access, asked: Address, dataset: str) -> Place:

@@ -16,6 +16,7 @@ class Address:
     phase: str | None = None
     part: str | None = None
     track: str | None = None  # Only its entries, ranked among themselves.
+    select_on: str | None = None  # One row a system: its best configuration on this split.
 
     @classmethod
     def parse(
@@ -26,11 +27,12 @@ class Address:
         phase: str | None = None,
         part: str | None = None,
         track: str | None = None,
+        select_on: str | None = None,
     ) -> "Address":
         benchmark, _, dataset = text.partition("/")
         if not benchmark or "/" in dataset:
             raise InputError(f"{text!r} names no dataset. Write benchmark or benchmark/dataset.")
-        return cls(benchmark, dataset or None, split, phase, part, track)
+        return cls(benchmark, dataset or None, split, phase, part, track, select_on)
 
 
 def name_board(address: Address) -> str:

@@ -17,12 +17,13 @@ class Place:
     phase: Phase | None
     part: str | None
     track: str | None = None
+    select_on: str | None = None
 
     @property
     def address(self) -> Address:
         dataset, phase = self.split.dataset, self.phase.name if self.phase else None
         names = dataset.benchmark.name, dataset.name, self.split.name
-        return Address(*names, phase, self.part, self.track)
+        return Address(*names, phase, self.part, self.track, self.select_on)
 
 
 def find_split(dataset: Dataset, name: str) -> Split:
@@ -79,7 +80,9 @@ def locate_board(access: Access, address: Address, enough: tuple[Feedback, ...])
         else _latest_first(access, split)
     )
     places = [
-        Place(split, phase, address.part or usual_part(split, phase), address.track)
+        Place(
+            split, phase, address.part or usual_part(split, phase), address.track, address.select_on
+        )
         for phase in phases
     ]
     for place in places:

@@ -1,0 +1,38 @@
+"""What a caption says of configurations that were chosen, and of a leader that was picked."""
+
+from collections.abc import Sequence
+
+from leaderboard.evaluation.schema import BoardData, Row
+from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.numbers import decimals_for, write_interval, write_level
+
+
+def describe_selection(board: BoardData, rows: Sequence[Row]) -> list[str]:
+    if "select_on" not in board:
+        return []
+    counts = "; ".join(
+        f"{row['name']}: best of {'up to ' * ('averaged' in board)}{row['best_of']}"
+        for row in rows
+        if row.get("best_of", 1) > 1
+    )
+    where = " of each dataset" if "averaged" in board else ""
+    return [
+        f"Each system's configuration was selected on the {board['select_on']} split{where} "
+        f"({counts or 'none had several to choose from'})."
+    ]
+
+
+def describe_leader(board: BoardData, rows: Sequence[Row]) -> list[str]:
+    leader = next((row for row in rows if "picked" in row), None)
+    if leader is None:
+        return []
+    picked = leader["picked"]
+    return [
+        f"Allowing for its being picked as the best of {picked['among']:,} entries (Bonferroni), "
+        f"the {write_level(board['alpha'])} interval of {row_label(leader, board['rows'])} is "
+        f"{write_interval(picked, decimals_for(board))}."
+    ]
+
+
+def describe_choices(board: BoardData, rows: Sequence[Row]) -> list[str]:
+    return [*describe_selection(board, rows), *describe_leader(board, rows)]
