@@ -26,6 +26,8 @@ SEEDS = (1, 2, 3, 4, 5)
 FEW_SEEDS = SEEDS[:3]
 CURVE_EPOCHS = (1, 3, 10, 60)
 CURVE_EXAMPLES = (30, 100, 300, 897)
+GRID_DEPTHS = (6, 9, 12)
+GRID_LEAVES = (1, 3)
 
 # These give the same predictions on every run, so they need no seeds.
 DETERMINISTIC = {
@@ -83,6 +85,15 @@ def write_test_runs(train, test):
             write_run(f"runs/{name}/{seed}", test, train_network(train, seed, **choices)(test))
 
 
+def write_grid(train, validation, test):
+    for depth in GRID_DEPTHS:
+        for leaf in GRID_LEAVES:
+            tree = DecisionTreeClassifier(max_depth=depth, min_samples_leaf=leaf, random_state=0)
+            tree.fit(PIXELS[train], DIGITS[train])
+            for split, items in {"validation": validation, "test": test}.items():
+                write_run(f"grid/{split}-{depth}-{leaf}", items, tree.predict(PIXELS[items]))
+
+
 def write_curves(train, validation):
     for seed in FEW_SEEDS:
         for epochs in CURVE_EPOCHS:
@@ -138,6 +149,7 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
     train, validation, test = write_digit_splits()
     write_test_runs(train, test)
+    write_grid(train, validation, test)
     write_curves(train, validation)
     write_cross_validation(np.union1d(train, validation))
     write_classics()

@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.calibration import designs, functions, ladder, means, real, simulated
+from benchmarks.calibration import choices, designs, functions, ladder, means, real, simulated
 from benchmarks.calibration.designs import Outcome, claimed, covers
 from benchmarks.calibration.population import Population, board, row, score, versus
 from benchmarks.calibration.preread import Preread
@@ -256,6 +256,36 @@ def ladder_check() -> Check:
     return Check(setting, ladder.overfitting, limits, repetitions=8)
 
 
+def choice_checks() -> Iterator[Check]:
+    yield Check(
+        "choice: selection among 20 equal configurations, n = 200",
+        choices.selection,
+        {
+            "false verdicts": FEW_FALSE,
+            "score coverage": COVERED,
+            "control: false verdicts, chosen on test": (0.10, 1.0),
+        },
+        repetitions=400,
+    )
+    yield Check(
+        "choice: the leader of 20 tied entries, n = 200",
+        choices.leader,
+        {"score coverage": COVERED, "control: plain interval": (0.0, 0.90)},
+        repetitions=300,
+    )
+    for metric, items, margin, gained in (
+        ("accuracy", 30, 0.05, 0.0),
+        ("accuracy", 200, 0.02, 0.03),
+        ("macro_f1", 200, 0.02, 0.005),
+    ):
+        yield Check(
+            f"choice: gate on {metric} that is worse by its margin of {margin}, n = {items}",
+            partial(choices.gate, items, margin, gained, metric),
+            {"false passes": FEW_FALSE, "control: without a margin": (0.5, 1.0)},
+            repetitions=1000,
+        )
+
+
 def all_checks() -> list[Check]:
     return [
         *population_checks(),
@@ -263,5 +293,6 @@ def all_checks() -> list[Check]:
         *design_checks(),
         *mean_checks(),
         *function_checks(),
+        *choice_checks(),
         ladder_check(),
     ]

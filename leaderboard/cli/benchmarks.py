@@ -141,6 +141,9 @@ def add(
     # Whoever opens the gold by its own flag has said so already.
     unseal |= given.get("gold_access", "organisers") != "organisers" and correction is None
 
+    if os.environ.get("LEADERBOARD_URL"):
+        ignored = "LEADERBOARD_URL is ignored: `add` changes the local database."
+        print_notices([f"{ignored} For the server's, run it there, or upload a zip on its pages."])
     with open_database(create=True) as database:
 
         def make_plan() -> "Plan":

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from leaderboard.cli.gate import Gate, gate_options
 from leaderboard.cli.options import comparison_options, format_option, named_files
 from leaderboard.cli.output import print_board, print_result
 
@@ -20,6 +21,7 @@ from leaderboard.cli.output import print_board, print_result
     help="No GOLD: every argument is a harness's log, its output folder or a zip of that.",
 )
 @comparison_options
+@gate_options
 @format_option
 def compare(gold: str, systems: tuple[str, ...], logs: bool, format: str, **options: Any) -> None:
     """Rank prediction files, with no database or server.
@@ -32,11 +34,15 @@ def compare(gold: str, systems: tuple[str, ...], logs: bool, format: str, **opti
 
     if not (logs or systems):
         raise click.UsageError("Give the gold and at least one file of predictions, or --logs.")
+    gate = Gate.from_flags(options)
     given = (gold, *systems) if logs else systems
     options["systems"] = named_files(click.get_current_context(), None, given)
     for rows in ("systems", "baselines", "sota", "upper_bound"):
         options[rows] = {name: Runs(files) for name, files in options[rows].items()}
-    print_board(comparing.compare(None if logs else Path(gold), **options).to_dict(), format)
+    board = comparing.compare(None if logs else Path(gold), **options).to_dict()
+    print_board(board, format)
+    if gate:
+        gate.enforce([(row["name"], row) for row in board["rows"] if row["kind"] == "entry"])
 
 
 @click.command()
@@ -45,6 +51,9 @@ def compare(gold: str, systems: tuple[str, ...], logs: bool, format: str, **opti
 @click.option("--phase", help="Default: the latest that you may see.")
 @click.option("--part", help="public or private, where the gold has parts.")
 @click.option("--track", help="Only this track's entries, ranked among themselves.")
+@click.option(
+    "--select-on", metavar="SPLIT", help="One row a system: its best params on that split."
+)
 @click.option("--row", "rows", multiple=True, metavar="NAME", help="Show only these; may repeat.")
 @click.option("--metric", "metrics", multiple=True, metavar="METRIC", help="Likewise.")
 @click.option("--methods", is_flag=True, help="Print a paper's methods sentence, not the board.")

@@ -39,12 +39,12 @@ class Gate:
     margin: float | None = None
 
     @classmethod
-    def from_flags(cls, flags: dict[str, Any]) -> "Gate | None":
+    def from_flags(cls, flags: dict[str, Any], check: bool = False) -> "Gate | None":
         """Takes its two out of `flags`."""
         fail_if, margin = flags.pop("fail_if"), flags.pop("margin")
         if margin is not None and (fail_if is None or not math.isfinite(margin)):
             raise click.UsageError("--margin takes a number, and goes with --fail-if.")
-        if fail_if and flags.get("check"):
+        if fail_if and check:
             raise click.UsageError("--check gives no result for --fail-if. Drop one of them.")
         return cls(fail_if, margin) if fail_if else None
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from leaderboard.cli.gate import Gate, gate_options
 from leaderboard.cli.options import format_option, model_options
 from leaderboard.cli.output import print_notices
 from leaderboard.errors import InputError
@@ -42,6 +43,7 @@ class _SubmitCommand(click.Command):
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--system", metavar="NAME", help="Default: the log's model, else the file's name.")
 @click.option("--check", is_flag=True, help="Only validate. Stores nothing and costs no quota.")
+@gate_options
 @format_option
 def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **flags: Any) -> None:
     """Store prediction files, and print their results.
@@ -65,6 +67,7 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     from leaderboard.services.core.address import Address
     from leaderboard.services.submissions.upload import Upload
 
+    gate = Gate.from_flags(flags, check)
     address = Address.parse(dataset)
     found, skipped = find_files(files)
     print_notices(skipped)
@@ -108,6 +111,8 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
         raise click.ClickException(
             f"{lost} of {len(found)} could not be {'read' if check else 'scored'}."
         )
+    if gate:
+        gate.enforce_submitted(answers)
 
 
 def _place_files(site: "Backend", address: "Address", found: list["Found"]) -> list["Found"]:

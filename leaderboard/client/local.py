@@ -8,6 +8,7 @@ from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
 from leaderboard.services.submissions.admission import check_submission, submit_and_score
+from leaderboard.services.submissions.edit import hide, rename_system
 from leaderboard.services.submissions.entries import admit_entry, check_entry, list_slots
 from leaderboard.services.submissions.schema import CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
@@ -41,6 +42,14 @@ class LocalSite:
         self, analysis: Analysis[Any, Any], address: Address, parameters: Parameters
     ) -> Any:
         return analysis.run(self._database, LOCAL_ADMIN, address, parameters)
+
+    def rename(self, address: Address, system: str, new_name: str, team: str | None) -> None:
+        rename_system(self._database, LOCAL_ADMIN, address, system, new_name, team)
+
+    def hide(
+        self, address: Address, system: str | None, ids: list[int], team: str | None, undo: bool
+    ) -> None:
+        hide(self._database, LOCAL_ADMIN, address, system, ids, team, undo)
 
     def close(self) -> None:
         self._database.close()

@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ import httpx
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from leaderboard.client.unsent import AcceptedError
 from leaderboard.errors import (
     ConflictError,
     ForbiddenError,
@@ -184,10 +186,8 @@ class RemoteSite:
 
     def board(self, address: Address) -> BoardData:
         path = f"{self._path(address)}/board"
-        board = self._api.get(
-            path, split=address.split, phase=address.phase, part=address.part, track=address.track
-        )
-        return cast(BoardData, board)
+        place = {k: v for k, v in asdict(address).items() if k not in ("benchmark", "dataset")}
+        return cast(BoardData, self._api.get(path, **place))
 
     def analyse(
         self, analysis: "Analysis[Any, Any]", address: Address, parameters: "Parameters"
@@ -196,6 +196,14 @@ class RemoteSite:
         query = parameters.to_query() | ({"dataset": [address.dataset]} if address.dataset else {})
         return self._api.call(lambda: self._api.http.get(path, params=query))
 
+    def rename(self, address: Address, system: str, new_name: str, team: str | None) -> None:
+        self._tidy(address, "rename", system=system, new_name=new_name, team=team)
+
+    def hide(
+        self, address: Address, system: str | None, ids: list[int], team: str | None, undo: bool
+    ) -> None:
+        self._tidy(address, "hide", system=system, ids=ids, team=team, undo=undo)
+
     def close(self) -> None:
         self._api.http.close()
 
@@ -203,6 +211,10 @@ class RemoteSite:
         benchmark = f"/benchmarks/{quote(address.benchmark, safe='')}"
         dataset = address.dataset or self._api.get(benchmark)["datasets"][0]["name"]
         return f"{benchmark}/datasets/{quote(dataset, safe='')}"
+
+    def _tidy(self, address: Address, action: str, **body: object) -> None:
+        path = f"{self._path(address)}/runs/{action}"
+        self._api.call(lambda: self._api.http.post(path, json=body))
 
     def _send(self, path: str, address: Address, upload: Upload) -> Any:
         file, form = upload.file, _form(address, upload)
@@ -233,7 +245,7 @@ class RemoteSite:
         try:
             return cast(SubmissionData, self._api.get(path, patience=RESTART_SECONDS))
         except UnavailableError as error:
-            raise UnavailableError(
+            raise AcceptedError(
                 f"The file was accepted and will be scored: see {self._api.place}{path}. {error}"
             ) from error
 

@@ -5,12 +5,14 @@ import os
 import re
 import subprocess
 import warnings
-from contextlib import AbstractContextManager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from leaderboard.client.board import AnalysisResult, Board
 from leaderboard.client.systems import default_name, named_systems
+from leaderboard.client.unsent import saving_unsent
 from leaderboard.errors import InputError, NotFoundError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.formats.harnesses.folders import read_path
@@ -42,6 +44,12 @@ class Backend(Protocol):
     def analyse(
         self, analysis: "Analysis[Any, Any]", address: Address, parameters: "Parameters"
     ) -> Any: ...
+
+    def rename(self, address: Address, system: str, new_name: str, team: str | None) -> None: ...
+
+    def hide(
+        self, address: Address, system: str | None, ids: list[int], team: str | None, undo: bool
+    ) -> None: ...
 
     def close(self) -> None: ...
 
@@ -81,6 +89,7 @@ class Site(AbstractContextManager["Site"]):
         the current git commit unless given. `check=True` only validates, and costs no quota.
 
         A zip for several of a benchmark's datasets gives their `submissions`, and `unmatched`.
+        If the site is down, the predictions are saved, and the error says how to send them later.
         """
         if isinstance(predictions, str | os.PathLike):
             path, predictions = Path(predictions).expanduser(), read_path(predictions)
@@ -95,12 +104,15 @@ class Site(AbstractContextManager["Site"]):
         upload = Upload(
             to_file(source), default_name(Path(source.name)) if system is None else system, **fields
         )
-        address = Address.parse(dataset)
+        with nullcontext() if check else saving_unsent(dataset, upload):
+            return self._send(Address.parse(dataset), upload, check)
+
+    def _send(self, address: Address, upload: Upload, check: bool) -> SubmissionResult:
         if holds_datasets(self._backend, address, upload.file):
             entry = self._backend.submit_entry(address, upload, check)
             for said in [*entry["notices"], *map(_failure, entry["submissions"])]:
                 if said:
-                    warnings.warn(said, stacklevel=2)
+                    warnings.warn(said, stacklevel=3)
             result = SubmissionResult(json.loads(json.dumps(entry, default=plain)))
             result["submissions"] = list(map(SubmissionResult, result["submissions"]))
             return result
@@ -108,7 +120,7 @@ class Site(AbstractContextManager["Site"]):
             return SubmissionResult(self._backend.check(address, upload))
         submission = self._backend.submit(address, upload)
         if failure := _failure(submission):
-            warnings.warn(failure, stacklevel=2)
+            warnings.warn(failure, stacklevel=3)
         return SubmissionResult(json.loads(json.dumps(submission, default=plain)))
 
     def board(
@@ -119,15 +131,34 @@ class Site(AbstractContextManager["Site"]):
         phase: str | None = None,
         part: str | None = None,
         track: str | None = None,
+        select_on: str | None = None,
     ) -> Board:
         """The ranked board. "benchmark/overall" is that of the mean over datasets."""
-        address = Address.parse(dataset, split=split, phase=phase, part=part, track=track)
+        address = Address.parse(
+            dataset, split=split, phase=phase, part=part, track=track, select_on=select_on
+        )
         return Board(self._backend.board(address))
 
     def runs(self, dataset: str, **filters: Any) -> AnalysisResult:
         """The runs, newest first. Takes `split`, `system`, `tags`, `params` and `all`."""
         analysis = get_analysis("runs")
         return AnalysisResult(analysis, self._run(analysis, dataset, (), filters))
+
+    def rename(self, dataset: str, system: str, new_name: str, *, team: str | None = None) -> None:
+        """Give a system another name, on every split."""
+        self._backend.rename(Address.parse(dataset), system, new_name, team)
+
+    def hide(
+        self,
+        dataset: str,
+        system: str | None = None,
+        *,
+        ids: Iterable[int] = (),
+        team: str | None = None,
+        undo: bool = False,
+    ) -> None:
+        """Take a system, or the runs with these ids, off boards and analyses. Files are kept."""
+        self._backend.hide(Address.parse(dataset), system, list(map(int, ids)), team, undo)
 
     def analyse(self, name: str, dataset: str, *rows: Any, **options: Any) -> AnalysisResult:
         """What `leaderboard analyse NAME` finds, with its arguments, and its flags as keywords.

@@ -3,15 +3,32 @@
 import hashlib
 import json
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from leaderboard.errors import UnavailableError
 from leaderboard.services.submissions.upload import Upload, parse_value
 
 FOLDER = Path("unsent-predictions")
 
 
-def save_unsent(dataset: str, upload: Upload) -> str:
+class AcceptedError(UnavailableError):
+    """The server has the file, and went away before it was scored."""
+
+
+@contextmanager
+def saving_unsent(dataset: str, upload: Upload) -> Iterator[None]:
+    try:
+        yield
+    except AcceptedError:
+        raise
+    except UnavailableError as error:
+        raise error.reworded(f"{error}\n{_save(dataset, upload)}") from None
+
+
+def _save(dataset: str, upload: Upload) -> str:
     """What became of them, for the error. Jobs that fail together get a folder each."""
     fields = upload.model_dump(mode="json", exclude={"file"}, exclude_defaults=True)
     described = json.dumps([dataset, fields]).encode()

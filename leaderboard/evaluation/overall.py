@@ -261,7 +261,7 @@ def _row(
     }
     first = next(iter(match.values()))
     if "best_of" in first:
-        mean["best_of"] = max(row["best_of"] for row in match.values())
+        mean["best_of_by_dataset"] = {name: row["best_of"] for name, row in match.items()}
         mean["params_by_dataset"] = {name: row["params"] for name, row in match.items()}
     if "fields" in first:
         mean["fields"] = first["fields"]

@@ -82,7 +82,8 @@ class Row(TypedDict):
     picked: NotRequired[PickedInterval]  # Of the leader of a crowded board.
     # Stored boards add these.
     best_of: NotRequired[int]  # Under selection: among how many configurations it was chosen.
-    params_by_dataset: NotRequired[dict[str, dict[str, Any]]]  # Likewise, on an overall board.
+    best_of_by_dataset: NotRequired[dict[str, int]]  # In its place, on an overall board.
+    params_by_dataset: NotRequired[dict[str, dict[str, Any]]]  # Beside that: what was chosen.
     system_id: NotRequired[int]
     row_ids: NotRequired[dict[str, int]]  # On an overall board: its row on each dataset's.
     params: NotRequired[dict[str, Any]]

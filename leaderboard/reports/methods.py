@@ -7,6 +7,7 @@ from leaderboard.formats.problems import counted
 from leaderboard.inference.subsets import GROUPS, PARTITIONS
 from leaderboard.metrics.names import parse_metric
 from leaderboard.reports.numbers import write_level
+from leaderboard.reports.selection import describe_choices
 from leaderboard.tasks.registry import get_task
 
 # Tests whose names do not read well in front of the word "test".
@@ -48,6 +49,7 @@ def methods_sentence(board: BoardData) -> str:
             "A rank range holds the ranks that Holm-corrected paired comparisons with the other "
             "systems do not rule out."
         )
+    sentences += describe_choices(board, board["rows"])
     return " ".join(sentences)
 
 

@@ -15,6 +15,7 @@ from leaderboard.reports.numbers import (
     write_rank_range,
     write_score,
 )
+from leaderboard.reports.selection import describe_choices
 from leaderboard.reports.table import Cell, Column, Filled, TextTable
 
 
@@ -133,7 +134,7 @@ def _caption(excerpt: Excerpt) -> str:
     ranking = f"{board['definitions'][excerpt.primary]['title']} on {describe_sample(board)}"
     has_intervals = excerpt.primary in excerpt.metrics
     sentences = [f"Ranked by {describe_scores(board) if has_intervals else ranking}."]
-    sentences += describe_averaging(board)
+    sentences += [*describe_averaging(board), *describe_choices(board, excerpt.rows)]
     if board["method"]["folds"]:
         sentences.append("Scores are means over folds.")
     if any("(" in _write_rank(row) for row in excerpt.rows):

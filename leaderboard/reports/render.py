@@ -88,6 +88,10 @@ def table_as_csv(table: TextTable) -> str:
 
 
 def board_as_csv(excerpt: Excerpt) -> str:
+    return write_csv(board_records(excerpt))
+
+
+def board_records(excerpt: Excerpt) -> list[list[Field]]:
     """One line a row, and one value a column: for further analysis, not for reading."""
     baselines = [row for row in excerpt.rows if row["id"] in excerpt.letters]
     header = list(_ROW_HEADER)
@@ -107,7 +111,7 @@ def board_as_csv(excerpt: Excerpt) -> str:
         ]
         for row in excerpt.rows
     )
-    return write_csv([[*header, *slices, *(f"field {name}" for name in asked)], *records])
+    return [[*header, *slices, *(f"field {name}" for name in asked)], *records]
 
 
 def metric_header(board: BoardData, key: str) -> str:

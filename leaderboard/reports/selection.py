@@ -1,5 +1,6 @@
 """What a caption says of configurations that were chosen, and of a leader that was picked."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from leaderboard.evaluation.schema import BoardData, Row
@@ -7,15 +8,20 @@ from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.numbers import decimals_for, write_interval, write_level
 
 
-def describe_selection(board: BoardData, rows: Sequence[Row]) -> list[str]:
+def describe_selection(board: BoardData, rows: Sequence[Row], several: bool = False) -> list[str]:
+    """With `several`, the rows are of several datasets."""
     if "select_on" not in board:
         return []
+    sizes: defaultdict[str, set[int]] = defaultdict(set)
+    for row in rows:
+        each_dataset = row.get("best_of_by_dataset", {}).values()
+        sizes[row["name"]].update(each_dataset or [row.get("best_of", 1)])
     counts = "; ".join(
-        f"{row['name']}: best of {'up to ' * ('averaged' in board)}{row['best_of']}"
-        for row in rows
-        if row.get("best_of", 1) > 1
+        f"{name}: best of {'up to ' * (len(each) > 1)}{max(each)}"
+        for name, each in sizes.items()
+        if max(each) > 1
     )
-    where = " of each dataset" if "averaged" in board else ""
+    where = " of each dataset" if several or "averaged" in board else ""
     return [
         f"Each system's configuration was selected on the {board['select_on']} split{where} "
         f"({counts or 'none had several to choose from'})."

@@ -14,6 +14,7 @@ from leaderboard.reports.escaping import for_encoding, on_one_line
 from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.methods import describe_scores, describe_tests
 from leaderboard.reports.numbers import decimals_for, write_score
+from leaderboard.reports.selection import describe_choices
 from leaderboard.reports.slices import slice_tables
 from leaderboard.reports.summary import first_few, summarise
 from leaderboard.reports.table import Cell, Column, Filled, TextTable
@@ -224,7 +225,7 @@ def _verdict_column(excerpt: Excerpt, baselines: list[int]) -> Filled:
 
 def _legend(excerpt: Excerpt) -> str:
     board = excerpt.board
-    sentences = [f"Ranked by {describe_scores(board)}."]
+    sentences = [f"Ranked by {describe_scores(board)}.", *describe_choices(board, excerpt.rows)]
     if board["method"]["folds"] and excerpt.primary in excerpt.metrics:
         pooled = "are under Pooled" if _pooling_matters(excerpt) else "are the same"
         sentences.append(f"Scores are means over folds; those of all folds together {pooled}.")

@@ -9,6 +9,7 @@ from flask import current_app, request, url_for
 
 from leaderboard.errors import NotFoundError, suggest
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.evaluation.selection import count_configurations
 from leaderboard.services.benchmarks.summary import (
     BenchmarkInfo,
     BoardInfo,
@@ -17,14 +18,15 @@ from leaderboard.services.benchmarks.summary import (
     official_phase,
 )
 from leaderboard.services.boards.queries import Outline, outline_board
-from leaderboard.services.core.address import Address
+from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.web.context import current_database, current_viewer
 
 Link = tuple[str, str]
 
 _COORDINATES = ("split", "phase", "part")
-_PLACE = (*_COORDINATES, "track")
+_PLACE = (*_COORDINATES, "track", "select_on")
 _ALL_TRACKS = "all tracks"  # No track's name has a space.
+_NO_SELECTION = "no split"
 # What a reader chose on the board's own page. Changing one keeps the others.
 _CHOICES = ("sort", "q", "show", "tag")
 
@@ -77,10 +79,12 @@ class BoardContext:
             return None
         return self.to("analyses.pair", a=a, b=b)
 
-    def switches(self, endpoint: str) -> Iterator[tuple[str, str | None, list[Link]]]:
+    def switches(
+        self, endpoint: str, board: BoardData | None = None
+    ) -> Iterator[tuple[str, str | None, list[Link]]]:
         """For split, phase, part and track, where each applies: the current one, and all links."""
         boards = self.boards
-        fixed: dict[str, str | None] = dict.fromkeys(_COORDINATES)
+        fixed: dict[str, str | None] = dict.fromkeys((*_COORDINATES, "select_on"))
         for key in _COORDINATES:
             current = getattr(self.address, key)
             names = list(dict.fromkeys(filter(None, (getattr(board, key) for board in boards))))
@@ -90,13 +94,22 @@ class BoardContext:
                     current,
                     [(name, self.to(endpoint, **fixed | {key: name})) for name in names],
                 )
-            fixed[key] = current
+            fixed |= {key: current, "select_on": self.address.select_on}
             boards = [board for board in boards if current in (None, getattr(board, key))]
         if tracks := self.benchmark.tracks:
             links = [
                 (name or _ALL_TRACKS, self.to(endpoint, track=name)) for name in (None, *tracks)
             ]
             yield "track", self.address.track or _ALL_TRACKS, links
+        if self.address.select_on or (board and count_configurations(board)):
+            splits = dict.fromkeys(each.split for each in self.boards if each.feedback == "board")
+            others = [name for name in splits if name not in (self.address.split, TRAINING_SPLIT)]
+            links = [
+                (name or _NO_SELECTION, self.to(endpoint, select_on=name))
+                for name in (None, *others)
+            ]
+            if others:
+                yield "select on", self.address.select_on or _NO_SELECTION, links
 
 
 def find_board_context(benchmark: str, dataset: str) -> BoardContext:

@@ -50,6 +50,7 @@ def check_lab(site):
     assert folded["comparisons"][0]["test"] == "corrected resampled t"
     for page, words in {
         "digits/digits/ablation": "Is network better",
+        "digits/digits?split=test&select_on=validation": "decision-tree: best of 6",
         "digits/digits/slices": "ink: heavy",
         "digits/digits/curves": "network, train",
         "classics/-/across": "Friedman test",

@@ -179,6 +179,9 @@ in  403 403 403 409 409  POST /b/cup/-/queue/{job}/retry
 200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/across?phase=open
 403 403 403 403 200 200  GET /api/v1/benchmarks/cup/analyses/across?phase=sealed
 200 200 200 200 200 200  GET /api/v1/benchmarks/cup/analyses/runs?all=true
+403 403 403 403 200 200  GET /api/v1/benchmarks/cup/datasets/topics/board?split=practice&select_on=test
+401 403 403 403 404 404  POST /api/v1/benchmarks/cup/datasets/topics/runs/rename?system=nobody&new_name=new
+401 403 403 403 404 404  POST /api/v1/benchmarks/cup/datasets/topics/runs/hide?system=nobody
 401 404 404 200 200 200  GET /api/v1/submissions/{sealed}
 401 404 404 200 200 200  GET /api/v1/submissions/{club}
 401 404 200 404 200 200  GET /api/v1/submissions/{rivals}/file

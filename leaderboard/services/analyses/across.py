@@ -15,9 +15,11 @@ from leaderboard.evaluation.schema import (
     Comparison,
     Row,
 )
-from leaderboard.reports.excerpt import row_label
+from leaderboard.evaluation.selection import with_risk_notice
+from leaderboard.reports.excerpt import is_called, row_label, write_params
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import MISSING, decimals_for, write_p, write_score
+from leaderboard.reports.selection import describe_selection
 from leaderboard.reports.table import (
     SIGNIFICANCE_MARKS,
     Cell,
@@ -35,9 +37,9 @@ from leaderboard.services.analyses.base import (
     parameter,
     trained_rows,
 )
-from leaderboard.services.boards.queries import OpenBoard, open_board
+from leaderboard.services.boards.queries import OpenBoard, open_board, selection_notices
 from leaderboard.services.core.access import Viewer, open_benchmark
-from leaderboard.services.core.address import Address
+from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.storage.database import Database
 
 _USUAL_SPLIT = "test"
@@ -50,10 +52,13 @@ class AcrossParameters(BoardParameters):
         str | None,
         parameter("The system to test the others against. Default: the best.", metavar="NAME"),
     ] = None
+    rows: Annotated[tuple[str, ...], parameter("Only this system. May repeat.", "row", "NAME")] = ()
 
 
 class DatasetResult(TypedDict):
     value: float | None
+    sd: float | None  # Over runs.
+    params: dict[str, Any]
     comparison: Comparison | None  # The reference system minus this one.
 
 
@@ -80,9 +85,11 @@ def read_across(
     database: Database, viewer: Viewer, address: Address, asked: AcrossParameters
 ) -> Across:
     """Each system is tested against one, by default that with the best mean rank."""
-    opened = (open_board(database, viewer, each) for each in _addresses(database, viewer, address))
+    opened = (
+        _first_with_runs(database, viewer, each) for each in _addresses(database, viewer, address)
+    )
     boards = {each.board["dataset"]: each for each in opened}
-    rows = {name: found for name, each in boards.items() if (found := _rows(each))}
+    rows = _only({name: _rows(each) for name, each in boards.items()}, asked.rows)
     if len(rows) < 2:
         notice = f"This needs runs on at least two datasets of {address.benchmark}."
         return Across(datasets=[], reference=None, systems=[], overview=None, notices=[notice])
@@ -91,6 +98,12 @@ def read_across(
     ]
     matched = [(_describe(match, boards), match) for match in match_rows(rows)]
     overview, notices = _rank([system for system, _ in matched], columns)
+    notices += selection_notices(boards.values())
+    risks = (with_risk_notice({**each["board"], "notices": []})["notices"] for each in columns)
+    notices += next(filter(None, risks), [])
+    if len({each["board"]["split"] for each in columns}) > 1:
+        splits = ", ".join(f"{each['board']['split']} of {each['name']}" for each in columns)
+        notices.append(f"The runs are on different splits: {splits}. --split chooses one.")
     matched.sort(key=lambda each: (each[0]["mean_rank"] or np.inf, -len(each[1]), each[0]["name"]))
 
     names = [system["name"] for system, _ in matched]
@@ -115,18 +128,60 @@ def read_across(
     )
 
 
-def _addresses(database: Database, viewer: Viewer, address: Address) -> list[Address]:
-    """Of the datasets that have the split and phase asked for."""
+def _addresses(database: Database, viewer: Viewer, address: Address) -> list[list[Address]]:
+    """For each dataset that has the split and phase asked for, where to look for runs."""
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
         split = address.split or (access.phase(address.phase).split if address.phase else None)
         addresses = []
         for dataset in access.benchmark.datasets:
             names = [each.name for each in dataset.splits]
-            own = split or (_USUAL_SPLIT if _USUAL_SPLIT in names else None)
-            if own is None or own in names:
-                addresses.append(replace(address, dataset=dataset.name, split=own))
+            tried: list[str | None]
+            if split:
+                tried = [split] if split in names else []
+            elif access.benchmark.phases:
+                tried = [_USUAL_SPLIT if _USUAL_SPLIT in names else None]
+            else:
+                names.sort(key=lambda name: name != _USUAL_SPLIT)
+                tried = [name for name in names if name not in (TRAINING_SPLIT, address.select_on)]
+            if tried:
+                addresses.append([replace(address, dataset=dataset.name, split=s) for s in tried])
         return addresses
+
+
+def _first_with_runs(database: Database, viewer: Viewer, addresses: list[Address]) -> OpenBoard:
+    """Failing a split with entries, the first: baselines may be all that there is."""
+    boards = []
+    for address in addresses:
+        boards.append(open_board(database, viewer, address))
+        if any(row["kind"] == "entry" for row in _rows(boards[-1])):
+            return boards[-1]
+    return next(filter(_rows, boards), boards[0])
+
+
+def _only(rows: dict[str, list[Row]], wanted: Sequence[str]) -> dict[str, list[Row]]:
+    """A system may be absent from some datasets, but not from all."""
+
+    def is_meant(row: Row, name: str) -> bool:
+        return name in (row["name"], _name(row)) or is_called(row, name)
+
+    every = [row for each in rows.values() for row in each]
+    for name in wanted:
+        if not any(is_meant(row, name) for row in every):
+            known = dict.fromkeys(map(row_label, every))
+            raise InputError(f"No system is called {name!r}. {suggest(name, known)}")
+    kept = {
+        dataset: [row for row in each if not wanted or any(is_meant(row, n) for n in wanted)]
+        for dataset, each in rows.items()
+    }
+    return {dataset: each for dataset, each in kept.items() if each}
+
+
+def _name(row: Row) -> str:
+    """Selected params may differ by dataset, so they are no part of it."""
+    return " / ".join(
+        filter(None, [row["team"], row["name"] if "best_of" in row else row_label(row)])
+    )
 
 
 def _rows(opened: OpenBoard) -> list[Row]:
@@ -142,10 +197,11 @@ def _rows(opened: OpenBoard) -> list[Row]:
 def _describe(match: Match, boards: dict[str, OpenBoard]) -> SystemAcross:
     results = {}
     for dataset, row in match.items():
-        value = row["scores"][boards[dataset].board["metrics"][0]]["value"]
-        results[dataset] = DatasetResult(value=value, comparison=None)
-    name = " / ".join(filter(None, [row["team"], row_label(row)]))
-    return SystemAcross(name=name, results=results, mean_rank=None)
+        score = row["scores"][boards[dataset].board["metrics"][0]]
+        results[dataset] = DatasetResult(
+            value=score["value"], sd=score.get("sd"), params=row.get("params", {}), comparison=None
+        )
+    return SystemAcross(name=_name(row), results=results, mean_rank=None)
 
 
 def _rank(
@@ -179,6 +235,10 @@ def across_table(across: Across, raw: bool = False) -> TextTable:
         columns.append(_scores(across, dataset))
         if raw:
             columns += _verdicts(across, dataset["name"])
+        if raw and "select_on" in dataset["board"]:
+            results = (system["results"].get(dataset["name"]) for system in systems)
+            params = (write_params(each["params"]) if each else None for each in results)
+            columns.append(text_column(f"{dataset['name']}: params", params))
     columns.append(score_column("Mean rank", (system["mean_rank"] for system in systems), 2))
     return TextTable.of_columns(columns, _caption(across))
 
@@ -194,7 +254,8 @@ def _scores(across: Across, dataset: DatasetColumn) -> Filled:
             continue
         text, comparison = write_score(result["value"], decimals), result["comparison"]
         marks = SIGNIFICANCE_MARKS.get(comparison["verdict"], "") if comparison else ""
-        cells.append(Cell(text, result["value"], text == best, marks))
+        sd = "" if result.get("sd") is None else f" ± {write_score(result['sd'], decimals)}"
+        cells.append(Cell(text + sd, result["value"], text == best, marks))
     return Column(dataset["name"], numeric=True), cells
 
 
@@ -214,6 +275,7 @@ def _caption(across: Across) -> str:
     boards = {dataset["name"]: dataset["board"] for dataset in across["datasets"]}
     scores = "; ".join(
         f"{name}: {board['definitions'][board['metrics'][0]]['title']}, {describe_sample(board)}"
+        + f" of {board['split']}" * (board["split"] != _USUAL_SPLIT)
         for name, board in boards.items()
     )
     tests = dict.fromkeys(
@@ -228,6 +290,11 @@ def _caption(across: Across) -> str:
         )
     )
     sentences = [f"Best on each dataset in bold ({scores})."]
+    if any(each.get("sd") is not None for s in across["systems"] for each in s["results"].values()):
+        sentences.append("Several runs are given as mean ± standard deviation.")
+    if boards:
+        rows = [row for board in boards.values() for row in board["rows"]]
+        sentences += describe_selection(next(iter(boards.values())), rows, several=True)
     if tests:
         sentences.append(
             f"Superscripts: significantly worse (−) or better (+) than {across['reference']} "

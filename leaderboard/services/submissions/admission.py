@@ -104,7 +104,7 @@ def check_submission(
         split=destination.split.name,
         phase=phase.name if phase else None,
         reading=read.reading,
-        notices=list(read.notices),
+        notices=[*read.notices, *upload.notices],
     )
 
 
@@ -144,7 +144,7 @@ def prepare_admission(
         gold_version_id, notices = ruling.earlier.gold_version_id, ruling.earlier.notices
     else:
         gold_version_id, read = scorer.fit(ruling.file, golds)
-        notices = list(read.notices)
+        notices = [*read.notices, *upload.notices]
     return Admission(
         viewer,
         address,

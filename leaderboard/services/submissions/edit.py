@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
-from leaderboard.errors import ConflictError, ForbiddenError, NotFoundError
+from leaderboard.errors import ConflictError, ForbiddenError, InputError, NotFoundError
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Role, Viewer, open_benchmark, require_user
 from leaderboard.services.core.address import Address
@@ -168,6 +168,23 @@ def rename_system(
         ablations = update(Baseline).where(Baseline.system_id.in_(ours))
         access.session.execute(ablations.filter_by(ablation_of=name).values(ablation_of=new_name))
         _record(access, "rename", f"Renamed the system {name} of {dataset.name} to {new_name}.")
+
+
+def hide(
+    database: Database,
+    viewer: Viewer,
+    address: Address,
+    system: str | None,
+    ids: Sequence[int],
+    team: str | None,
+    undo: bool,
+) -> None:
+    if (system is None) == (not ids):
+        raise InputError("Give either a system or the ids of runs.")
+    if system is None:
+        hide_runs(database, viewer, address, ids, hidden=not undo)
+    else:
+        hide_system(database, viewer, address, system, team, hidden=not undo)
 
 
 def hide_system(

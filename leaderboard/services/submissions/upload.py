@@ -29,6 +29,7 @@ Section = Literal["main", "organisers", "run", "notes", "layout"]
 _OF_FLAGS = ("flag", "metavar", "repeats")
 _MAX_TEXT = 4000
 _MAX_TAGS = 32
+_SEED_NAMES = ("seed", "random_seed", "random_state")
 _MAX_INTEGER = 2**63 - 1  # What both databases can hold.
 _FROM_ZERO: dict[str, Any] = {"ge": 0, "le": _MAX_INTEGER, "metavar": "N"}
 _NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -232,6 +233,15 @@ class Upload(UploadFields):
     def _check_name(cls, file: File) -> File:
         _check_text("file's name", file.name)
         return file
+
+    @property
+    def notices(self) -> list[str]:
+        return [
+            f"The param {name} makes a row of each seed, and the best would be only the luckiest. "
+            "Give it as the seed (--seed), so that the runs are averaged."
+            for name in self.params
+            if name.lower() in _SEED_NAMES
+        ]
 
     @property
     def layout(self) -> dict[str, Any]:

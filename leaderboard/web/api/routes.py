@@ -84,7 +84,9 @@ def get_board(benchmark: str, dataset: str, query: schemas.BoardQuery) -> Respon
     403 while it is sealed for the caller. The dataset `overall` is the board of the datasets' mean.
     With `offset` or `limit`, `rows` is cut, and the reply has `total` and `next` like any page.
     """
-    address = Address(benchmark, dataset, query.split, query.phase, query.part, query.track)
+    address = Address(
+        benchmark, dataset, query.split, query.phase, query.part, query.track, query.select_on
+    )
     board = read_board(current_database(), current_viewer(), address)
     if not query.offset and query.limit is None:
         return jsonify(board)
@@ -163,6 +165,26 @@ def get_submissions(benchmark: str, dataset: str, query: schemas.SubmissionsQuer
         limit=query.limit,
     )
     return jsonify(page(found.submissions, found.total, query))
+
+
+@submission_routes.post(f"{_DATASET}/runs/rename")
+@submission_routes.input(schemas.RenameRequest, location="json_or_form", arg_name="body")
+@submission_routes.output(schemas.Done)
+def rename_system(benchmark: str, dataset: str, body: schemas.RenameRequest) -> object:
+    """Give a system another name, on every split"""
+    where = current_database(), current_viewer(), Address(benchmark, dataset)
+    edit.rename_system(*where, body.system, body.new_name, body.team)
+    return schemas.Done()
+
+
+@submission_routes.post(f"{_DATASET}/runs/hide")
+@submission_routes.input(schemas.HideRequest, location="json_or_form", arg_name="body")
+@submission_routes.output(schemas.Done)
+def hide(benchmark: str, dataset: str, body: schemas.HideRequest) -> object:
+    """Take a system or some runs off boards and analyses. Their files are kept"""
+    where = current_database(), current_viewer(), Address(benchmark, dataset)
+    edit.hide(*where, body.system, body.ids, body.team, body.undo)
+    return schemas.Done()
 
 
 @submission_routes.get("/submissions/<int:submission_id>")

@@ -54,6 +54,7 @@ class BoardQuery(_Request):
     phase: str | None = None
     part: str | None = Field(default=None, description="`public` or `private`.")
     track: str | None = Field(default=None, description="Only this track, ranked on its own.")
+    select_on: str | None = Field(default=None, description="The split that chooses params.")
     offset: int = Field(default=0, ge=0, le=_LARGEST_OFFSET)
     limit: int | None = Field(default=None, ge=1, description="Without it, every row.")
 
@@ -86,6 +87,23 @@ class NotesRequest(_Request):
     note: str | None = Field(default=None, description="Left out, it stays. Empty, it is removed.")
     link: str | None = Field(default=None, description="Likewise.")
     fields: dict[str, str] = Field(default={}, description="Of its system, likewise. JSON only.")
+
+
+class RenameRequest(_Request):
+    system: str
+    new_name: str
+    team: str | None = Field(default=None, description="Where several use the name.")
+
+
+class HideRequest(_Request):
+    system: str | None = Field(default=None, description="A whole system, or else `ids`.")
+    ids: list[int] = Field(default=[], description="Of runs. JSON only.")
+    team: str | None = Field(default=None, description="Where several use the name.")
+    undo: bool = Field(default=False, description="Show it again.")
+
+
+class Done(BaseModel):
+    done: Literal[True] = True
 
 
 class Page(BaseModel):

@@ -15,6 +15,7 @@ from leaderboard.reports.charts.strips import bar_chart
 from leaderboard.reports.escaping import for_file_name
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.render import EXTENSIONS, render
+from leaderboard.reports.selection import describe_choices
 from leaderboard.services.analyses.history import read_progress
 from leaderboard.services.analyses.reports import read_report
 from leaderboard.services.benchmarks.summary import describe_data
@@ -40,7 +41,9 @@ def board(benchmark: str, dataset: str) -> str | Response:
     if format := request.args.get("format"):
         return _download(board, format)
     view = BoardView(board, _choices())
-    return render_template("boards/board.html", here=here.at(board), view=view)
+    return render_template(
+        "boards/board.html", here=here.at(board), view=view, describe_choices=describe_choices
+    )
 
 
 @blueprint.get("/significance")
