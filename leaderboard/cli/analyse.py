@@ -1,16 +1,14 @@
 """`leaderboard analyse` and `leaderboard runs`: a command made from each analysis."""
 
 import json
-import os
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from leaderboard.cli.options import as_admin, formats, model_options
+from leaderboard.cli.options import formats, model_options
 from leaderboard.cli.output import print_figure, print_notices, print_result, screen
 from leaderboard.reports.escaping import for_terminal
 from leaderboard.services import analyses
-from leaderboard.services.core.address import Address
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -96,9 +94,10 @@ team_option = click.option("--team", help="The system's team, where several use 
 @team_option
 def rename(dataset: str, system: str, new_name: str, team: str | None) -> None:
     """Give a system another name, on every split."""
-    from leaderboard.services.submissions.edit import rename_system
+    from leaderboard.client.site import connect
 
-    _edit(rename_system, dataset, system, new_name, team)
+    with connect() as site:
+        site.rename(dataset, system, new_name, team=team)
     click.echo(for_terminal(f"Renamed {system} to {new_name}."))
 
 
@@ -114,19 +113,11 @@ def hide(
     dataset: str, system: str | None, team: str | None, ids: tuple[int, ...], undo: bool
 ) -> None:
     """Take a system or some runs off boards and analyses. Their files are kept."""
-    from leaderboard.services.submissions.edit import hide_runs, hide_system
+    from leaderboard.client.site import connect
 
     if (system is None) == (not ids):
         raise click.UsageError("Give either --system or --id.")
-    if system is None:
-        _edit(hide_runs, dataset, ids, hidden=not undo)
-    else:
-        _edit(hide_system, dataset, system, team, hidden=not undo)
+    with connect() as site:
+        site.hide(dataset, system, ids=ids, team=team, undo=undo)
     what = system or f"run {', '.join(map(str, ids))}"
     click.echo(for_terminal(f"{'Shown again' if undo else 'Hidden'}: {what}."))
-
-
-def _edit(service: "Callable[..., None]", dataset: str, *arguments: Any, **keywords: Any) -> None:
-    if os.environ.get("LEADERBOARD_URL"):
-        print_notices(["This command uses the local database. For the server's, see its pages."])
-    as_admin(service, Address.parse(dataset), *arguments, **keywords)

@@ -11,7 +11,13 @@ from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import choose
 from leaderboard.reports.figures import board_figure, draw_figure, figure_as_fragment
 from leaderboard.reports.methods import methods_sentence
-from leaderboard.reports.render import board_as_fragment, cell_value, render, table_as_fragment
+from leaderboard.reports.render import (
+    board_as_fragment,
+    board_records,
+    cell_value,
+    render,
+    table_as_fragment,
+)
 from leaderboard.reports.summary import all_notices
 from leaderboard.reports.terminal import Screen, board_as_text
 
@@ -39,6 +45,18 @@ class Board:
     def to_csv(self, *, rows: Rows = None, metrics: Metrics = None) -> str:
         """Unrounded scores, intervals and comparisons, one line a row."""
         return render(self._data, "csv", rows=rows, metrics=metrics)
+
+    def to_pandas(self, *, rows: Rows = None, metrics: Metrics = None) -> Any:
+        """A DataFrame with the columns of `to_csv()`, and one for each param beside the name."""
+        excerpt = choose(self._data, rows, metrics)
+        header, *records = board_records(excerpt)
+        frame = _pandas().DataFrame(records, columns=header)
+        frame["name"] = [row["name"] for row in excerpt.rows]
+        params = [row.get("params", {}) for row in excerpt.rows]
+        for name in sorted({name for each in params for name in each}, reverse=True):
+            title = f"param {name}" if name in header else name
+            frame.insert(header.index("name") + 1, title, [each.get(name) for each in params])
+        return frame
 
     def to_markdown(self, *, rows: Rows = None, metrics: Metrics = None) -> str:
         """A table with the best in bold, significance marks and a caption."""
@@ -79,13 +97,9 @@ class AnalysisResult:
 
     def to_pandas(self) -> Any:
         """A DataFrame with the columns of `to_csv()`."""
-        try:
-            pandas = import_module("pandas")
-        except ImportError:
-            raise LeaderboardError("to_pandas() needs pandas: pip install pandas") from None
         table = self._analysis.table(self._data, True)
         records = [[cell_value(cell) if cell.text else None for cell in row] for row in table.rows]
-        return pandas.DataFrame(records, columns=[column.title for column in table.columns])
+        return _pandas().DataFrame(records, columns=[column.title for column in table.columns])
 
     def to_csv(self) -> str:
         """The table with a column for every number, unrounded."""
@@ -109,6 +123,13 @@ class AnalysisResult:
         table = self._analysis.table(self._data, False)
         text = table_as_fragment(table, self._analysis.title, self._analysis.notices(self._data))
         return text + figure_as_fragment(self._analysis.charts(self._data))
+
+
+def _pandas() -> Any:
+    try:
+        return import_module("pandas")
+    except ImportError:
+        raise LeaderboardError("to_pandas() needs pandas: pip install pandas") from None
 
 
 def _screen() -> Screen:

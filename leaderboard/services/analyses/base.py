@@ -159,6 +159,9 @@ class BoardParameters(Parameters):
     phase: Annotated[str | None, parameter("The board's phase, as for show.")] = None
     part: Annotated[str | None, parameter("The board's part, as for show.")] = None
     track: Annotated[str | None, parameter("The board's track, as for show.")] = None
+    select_on: Annotated[
+        str | None, parameter("One row a system: its best params on that split.", metavar="SPLIT")
+    ] = None
 
 
 P = TypeVar("P", bound=Parameters)
