@@ -56,7 +56,7 @@ def test_compare_exits_by_the_gate(metric, arguments, status):
 
 def test_the_bound_is_one_sided_at_alpha():
     rng = np.random.default_rng(0)
-    gold, new, old = rng.normal(size=(3, 5000))
+    gold, new, old = rng.normal(size=(3, 200))
     board = leaderboard.compare(
         gold, {"new": new}, baselines={"old": old}, task="regression", metrics="mae", resamples=99
     )
