@@ -18,6 +18,7 @@ def upgrade():
     let_ablations_name_their_system()
     remember_sent_forms()
     keep_readings()
+    count_refusals()
     add_announcements()
     add_images()
     confirm_addresses_and_identities()
@@ -87,6 +88,22 @@ def confirm_addresses_and_identities():
         sa.Column(
             "require_confirmed_email", sa.Boolean(), nullable=False, server_default=sa.false()
         ),
+    )
+
+
+def count_refusals():
+    op.create_table(
+        "refusal_counts",
+        sa.Column("benchmark_id", sa.Integer(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("files", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["benchmark_id"],
+            ["benchmarks.id"],
+            name=op.f("fk_refusal_counts_benchmark_id_benchmarks"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("benchmark_id", "cause", name=op.f("pk_refusal_counts")),
     )
 
 

@@ -127,7 +127,7 @@ def _value(document: Document, control: Control, typed: str) -> object:
             raise InputError(f"“{control.label}” must be {what}, not {typed!r}.") from None
     match control.kind:
         case "prose":
-            return document.attach_prose("typed", typed + "\n")
+            return document.attach_prose(f"typed-{len(document.files)}", typed + "\n")
         case "lines":
             return [line.strip() for line in typed.splitlines() if line.strip()]
         case "flag":

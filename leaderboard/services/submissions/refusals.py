@@ -1,15 +1,26 @@
-"""A refusal of an upload, worded for its sender."""
+"""A refusal of an upload, worded for its sender and counted for the organisers."""
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from leaderboard.errors import ForbiddenError, InputError, QuotaError
+from sqlalchemy import update
+
+from leaderboard.errors import (
+    ForbiddenError,
+    InputError,
+    LeaderboardError,
+    QuotaError,
+    UnavailableError,
+)
 from leaderboard.reading.options import LAYOUT_OPTIONS, OPTIONS
 from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
+from leaderboard.storage.blobs import insert_once
 from leaderboard.storage.database import Database
+from leaderboard.storage.models.submissions import RefusalCount
 
 _REFUSED_FOR = "The file was refused for"
 _Rest = ParamSpec("_Rest")
@@ -24,6 +35,45 @@ _NOT_THEIRS = re.compile(
     r"""(?P<start>; |(?<=\.)\s(?=[A-Z-]))([^.;'"\n]|\b's\b)*"""
     rf"(--({_OF_THE_DATASET})\b|LEADERBOARD_\w)[^\n]*?\.(?=\s|$)"
 )
+
+
+class Cause(NamedTuple):
+    title: str
+    code: str  # Of the error.
+    words: str = ""  # A pattern for its message.
+
+
+# The first that fits is counted. Only its key is stored, since a message quotes file and gold.
+CAUSES = {
+    "quota": Cause("The quota was used up", "over_quota"),
+    "closed": Cause("No phase was open", "closed"),
+    "size": Cause("The file was too large", "too_large"),
+    "unknown ids": Cause("Ids that the gold lacks", "invalid_input", "is not in the gold"),
+    "repeated ids": Cause("Repeated ids", "invalid_input", "is repeated from"),
+    "missing": Cause("Items without a prediction", "invalid_input", "no prediction for"),
+    "labels": Cause("Unknown labels", "invalid_input", "is not a known label"),
+    "length": Cause(
+        "Too few or too many rows", "invalid_input", "Rows are matched by position, so"
+    ),
+    "order": Cause("Rows in another order", "invalid_input", "another order|out of order"),
+    "columns": Cause("No clear id or prediction column", "invalid_input", r"--(id|prediction)-col"),
+    "archive": Cause("An archive that could not be used", "invalid_input", r"the archive "),
+    "other": Cause("Another fault in the file or form", "invalid_input"),
+}
+
+
+def _count(database: Database, benchmark_id: int, error: LeaderboardError) -> None:
+    fitting = (
+        k for k, c in CAUSES.items() if c.code == error.code and re.search(c.words, str(error))
+    )
+    if cause := next(fitting, None):
+        key = {"benchmark_id": benchmark_id, "cause": cause}
+        # The sender needs the refusal more than the organisers need its count.
+        with suppress(UnavailableError), database.write() as session:
+            insert_once(session, RefusalCount, files=0, **key)
+            session.execute(
+                update(RefusalCount).filter_by(**key).values(files=RefusalCount.files + 1)
+            )
 
 
 def worded_for_sender(
@@ -43,6 +93,7 @@ def worded_for_sender(
                 dataset, is_organiser = access.dataset(to.dataset).name, access.role.is_organiser
             message = str(error)
             if not is_organiser:
+                _count(database, access.benchmark.id, error)
                 message = _NOT_THEIRS.sub(lambda found: "." * (found["start"] == "; "), message)
             refused = f"{_REFUSED_FOR} {to.benchmark}/{dataset}."
             raise error.reworded(f"{message}\n{refused}") from None

@@ -147,6 +147,18 @@ class Selection(Base):
     variant_id: Mapped[int] = mapped_column(ForeignKey("variants.id", ondelete="CASCADE"))
 
 
+class RefusalCount(Base):
+    """How many files of participants were refused for one cause. Nothing of a file is kept."""
+
+    __tablename__ = "refusal_counts"
+
+    benchmark_id: Mapped[int] = mapped_column(
+        ForeignKey("benchmarks.id", ondelete="CASCADE"), primary_key=True
+    )
+    cause: Mapped[str] = mapped_column(primary_key=True)
+    files: Mapped[int]
+
+
 class StoredReading(Base):
     """What a file meant when it was admitted. Unlike a result, it is never made again."""
 

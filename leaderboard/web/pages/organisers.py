@@ -18,7 +18,9 @@ from leaderboard.services.core.audit import read_log, require_reason
 from leaderboard.services.organisers import actions, uploads
 from leaderboard.services.organisers.actions import mark_entry, mark_team, read_desk
 from leaderboard.services.organisers.export import export_benchmark
+from leaderboard.services.organisers.state import read_progress
 from leaderboard.web.context import current_database, current_viewer
+from leaderboard.web.pages.editor import confirm
 from leaderboard.web.pages.forms import (
     field,
     form_page,
@@ -45,6 +47,7 @@ def desk(benchmark: str) -> str:
         "organisers/desk.html",
         benchmark=describe_benchmark(database, viewer, benchmark),
         desk=read_desk(database, viewer, benchmark),
+        progress=read_progress(database, viewer, benchmark),
         frozen=list_frozen(database, viewer, benchmark),
         events=log.events,
         number=number,
@@ -119,7 +122,7 @@ def unofficial(benchmark: str) -> ResponseReturnValue:
 def correct(benchmark: str) -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         if "draft" in request.form:
-            return _confirm()
+            return confirm()
         dataset, _, split = field("split").partition("/")
         address, gold = Address(benchmark, dataset, split), sent_file("file")
         preview = uploads.preview_correction(
@@ -186,12 +189,6 @@ def _form(
     return form_page(f"organisers/{name}.html", act, benchmark=info, desk=found, **context)
 
 
-def _confirm() -> str:
-    unseal = "unseal" in request.form
-    outcome = uploads.confirm_upload(current_database(), current_viewer(), field("draft"), unseal)
-    return render_template("organisers/outcome.html", outcome=outcome)
-
-
 def _chosen(name: str, choices: Mapping[str, Choice]) -> Choice:
     if field(name) not in choices:
         raise InputError(f"That {name} is not in the list. Choose one that is.")
@@ -209,7 +206,7 @@ def upload(benchmark: str | None = None) -> ResponseReturnValue:
 
     def act() -> ResponseReturnValue:
         if "draft" in request.form:
-            return _confirm()
+            return confirm()
         preview = uploads.preview_upload(
             database,
             viewer,

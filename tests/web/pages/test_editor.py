@@ -2,11 +2,13 @@
 
 import io
 import re
+import shutil
 from html import unescape
 
 import pytest
 
-from leaderboard.errors import InputError
+from leaderboard.errors import InputError, QuotaError
+from leaderboard.formats.folders import zip_files
 from leaderboard.formats.sources import File
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.benchmarks.apply import apply_plan, preview_plan
@@ -14,9 +16,15 @@ from leaderboard.services.benchmarks.bundles import load_bundle
 from leaderboard.services.benchmarks.document import download_benchmark, read_document
 from leaderboard.services.benchmarks.edit import amend_by_options, plan_amendment
 from leaderboard.services.benchmarks.load import TrustedArchive, load_plan
+from leaderboard.services.benchmarks.summary import list_benchmarks
 from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.organisers.state import read_progress
 from leaderboard.services.organisers.uploads import preview_document
-from tests.services.factories import GOLD, TASK, add, answers, join, phase
+from leaderboard.settings import Settings
+from leaderboard.storage.database import Database
+from tests import programs
+from tests.services.factories import GOLD, TASK, add, answers, hours, join, phase, submit
+from tests.storage.sample_site import DATA
 
 EDIT = "/b/task/-/organise/edit"
 EVERYTHING = """
@@ -101,6 +109,13 @@ def test_a_round_trip_of_what_options_made_changes_nothing(database, tmp_path):
     assert changes_of_round_trip(database, tmp_path) == []
 
 
+def test_a_round_trip_of_a_released_site_changes_nothing(tmp_path):
+    shutil.copy(DATA / "format-0001.db", tmp_path / "leaderboard.db")
+    with Database.open(Settings(tmp_path)) as database:
+        [benchmark] = list_benchmarks(database, LOCAL_ADMIN)
+        assert changes_of_round_trip(database, tmp_path, benchmark.name) == []
+
+
 def test_each_form_changes_what_was_typed_and_nothing_else(database, client_for):
     add_from_shell(database, EVERYTHING)
     olga = client_for(join(database, "olga", organiser=True))
@@ -174,3 +189,50 @@ def test_code_from_the_shell_stays_and_no_more_comes(database):
     document.keys["datasets"]["pets"]["metrics"] = ["math:dist"]
     with pytest.raises(InputError, match="names code"):
         preview_document(database, LOCAL_ADMIN, document, "Why")
+
+
+def test_a_scoring_program_stays_and_cannot_be_exchanged(database, tmp_path):
+    program = zip_files("s.zip", {name: text.encode() for name, text in programs.ACCURACY.items()})
+    add_from_shell(
+        database,
+        'name = "task"\n[datasets.pets]\nsplits.test.gold = "gold.csv"\nscorer = "s.zip"\n'
+        'metrics = ["accuracy"]',
+        {"gold.csv": programs.GOLD.encode(), "s.zip": program.data},
+    )
+    document = read_document(database, LOCAL_ADMIN, "task")
+    assert preview_document(database, LOCAL_ADMIN, document, "Why").outcome.changes == []
+    assert changes_of_round_trip(database, tmp_path) == []
+    document.files[document.keys["datasets"]["pets"]["splits"]["test"]["scorer"]] += b" "
+    with pytest.raises(InputError, match="names a program"):
+        preview_document(database, LOCAL_ADMIN, document, "Why")
+
+
+def test_the_state_of_things(database, client_for):
+    add(database, phase(opens=-72, closes=30, quota="{ total = 2 }"), top='sign_up = "approval"')
+    olga, ada, _ = (
+        join(database, "olga", organiser=True),
+        join(database, "ada"),
+        join(database, "bo"),
+    )
+    client_for(create_user(database, "eve")).post("/b/task/-/join")
+    odd = GOLD.replace(b"i3,dog", b"i3,gnu")
+    for data in (odd, odd, GOLD + b"i3,dog\n", GOLD + b"x,dog\n", b"cat\ndog\n"):
+        for viewer in (ada, olga):
+            with pytest.raises(InputError):
+                submit(database, data, viewer=viewer)
+    submit(database, 30, viewer=ada, at=hours(-48))
+    submit(database, 31, viewer=ada)
+    with pytest.raises(QuotaError):
+        submit(database, 32, viewer=ada)
+
+    state = read_progress(database, olga, "task")
+
+    assert (state.teams, state.submitting, state.applicants, state.failed_jobs) == (2, 1, 1, 0)
+    assert (list(state.per_day.values())[-3:], state.deadline.left) == ([1, 0, 1], "29 hours")
+    assert state.refusals == [
+        ("Unknown labels", 2),
+        ("Too few or too many rows", 1),
+        ("The quota was used up", 1),
+        ("Repeated ids", 1),
+        ("Ids that the gold lacks", 1),
+    ]

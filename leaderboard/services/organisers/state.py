@@ -1,0 +1,97 @@
+"""The state of a benchmark, as its organisers want it at a glance."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from sqlalchemy import func, select
+
+from leaderboard.formats.problems import counted
+from leaderboard.services.core.access import Viewer, open_as_organiser
+from leaderboard.services.core.phases import find_zone
+from leaderboard.services.submissions.refusals import CAUSES
+from leaderboard.storage.database import Database
+from leaderboard.storage.models.benchmarks import Dataset, Phase
+from leaderboard.storage.models.people import Membership
+from leaderboard.storage.models.site import Job, JobStatus
+from leaderboard.storage.models.submissions import RefusalCount, Submission, System, Variant
+
+_DAYS_SHOWN = 14
+_REFUSALS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Deadline:
+    phase: str
+    at: datetime
+    zone: str
+    left: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    teams: int  # With an active member who is no organiser.
+    submitting: int
+    submissions: int
+    per_day: dict[date, int]
+    zone: str  # That of the days.
+    deadline: Deadline | None
+    applicants: int
+    failed_jobs: int
+    refusals: list[tuple[str, int]]
+
+
+def read_progress(database: Database, viewer: Viewer, name: str) -> Progress:
+    with database.read() as session:
+        access = open_as_organiser(session, viewer, name)
+        ours, phases = access.benchmark.id, access.benchmark.phases
+        members = session.scalars(select(Membership).filter_by(benchmark_id=ours)).all()
+        entries = (
+            select(System.team_id, Submission.received_at)
+            .join_from(Submission, Variant)
+            .join(System)
+            .join(Dataset)
+            .where(Dataset.benchmark_id == ours, ~System.baseline.has())
+        )
+        sent = session.execute(entries).all()
+        failed = select(func.count(Job.id)).filter_by(benchmark_id=ours, status=JobStatus.FAILED)
+        refused = select(RefusalCount).filter_by(benchmark_id=ours)
+        refused = refused.order_by(RefusalCount.files.desc(), RefusalCount.cause)
+        teams = {m.team_id for m in members if m.status == "active" and not m.is_organiser}
+        zone = phases[-1].zone if phases else "UTC"
+        clock = find_zone(zone)
+        days, today = (
+            Counter(at.astimezone(clock).date() for _, at in sent),
+            access.at.astimezone(clock).date(),
+        )
+        shown = (today - timedelta(days=back) for back in reversed(range(_DAYS_SHOWN)))
+        return Progress(
+            teams=len(teams),
+            submitting=len(teams & {team for team, _ in sent}),
+            submissions=len(sent),
+            per_day={day: days[day] for day in shown},
+            zone=zone,
+            deadline=_next_deadline(phases, access.at),
+            applicants=sum(member.status == "pending" for member in members),
+            failed_jobs=session.scalar(failed) or 0,
+            refusals=[
+                (CAUSES[each.cause].title, each.files)
+                for each in session.scalars(refused.limit(_REFUSALS_SHOWN))
+            ],
+        )
+
+
+def _next_deadline(phases: list[Phase], now: datetime) -> Deadline | None:
+    coming = [(p.closes_at, p.name, p.zone) for p in phases if p.closes_at and p.closes_at > now]
+    if not coming:
+        return None
+    at, name, zone = min(coming)
+    return Deadline(name, at, zone, _in_words(at - now))
+
+
+def _in_words(span: timedelta) -> str:
+    """Rounded down, so that it never promises more time than there is."""
+    for unit, length in (("day", timedelta(days=1)), ("hour", timedelta(hours=1))):
+        if span >= 2 * length:
+            return counted(span // length, unit)
+    return counted(span // timedelta(minutes=1), "minute")
