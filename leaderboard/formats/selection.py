@@ -69,8 +69,8 @@ def with_joined_ids(table: Table, parts: Sequence[Column], is_gold: bool) -> Tab
         columns = [at for at in map(table.find, parts) if at is not None]
         if table.bare or not len(columns) == len(parts) < len(table.columns):
             return table
-    rows = zip(*(table.columns[at] for at in columns), strict=True)
-    ids = Strings.of("|".join(c.translate(_ESCAPES) for c in row) * any(row) for row in rows)
+    rows = zip(*(_escaped(table.columns[at]) for at in columns), strict=True)
+    ids = Strings.of(["|".join(row) if any(row) else "" for row in rows])
     values = [*map(table.values, range(len(table.columns))), ids]
     return replace(
         table,
@@ -80,3 +80,8 @@ def with_joined_ids(table: Table, parts: Sequence[Column], is_gold: bool) -> Tab
         appended=table.appended + 1,
         id_parts=tuple(columns),
     )
+
+
+def _escaped(cells: Strings) -> Iterable[str]:
+    is_plain = b"|" not in cells.buffer and b"\\" not in cells.buffer
+    return cells if is_plain else (cell.translate(_ESCAPES) for cell in cells)

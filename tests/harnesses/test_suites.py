@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 
 import leaderboard
+from leaderboard.formats.folders import files_in, read_folder
 from leaderboard.formats.harnesses.folders import read_path
+from leaderboard.services.benchmarks.load import Archive
 from tests.harnesses import logs
 from tests.outside import ROOT
 from tests.tasks.tables import refusal
@@ -100,6 +102,12 @@ def test_only_a_folders_logs_are_sent_and_always_as_the_same_bytes():
     logs.write("ours/secrets.json", {"key": "k"})
     logs.lm_eval_folder("ours", "org/new", **OURS)
     assert read_path("ours") == before
+
+
+def test_an_uploaded_benchmark_names_a_folder_as_one_on_disk_does():
+    logs.write("ours/secrets.json", {"key": "k"})
+    upload = Archive(files_in(read_folder(".")))
+    assert upload.read("ours/") == read_path("ours")
 
 
 def test_a_stored_board_equals_compare(settings, run, run_compare):

@@ -4,7 +4,7 @@ import codecs
 import io
 import os
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -61,10 +61,13 @@ class LogFolder:
         def read(member: PurePosixPath) -> bytes | None:
             return _read_if_there(path.parent / member)
 
-        found = (each for each in path.rglob("*") if each.name.endswith(_SUFFIXES))
-        names = real_names(each.relative_to(path).as_posix() for each in found)
-        paths = sorted(PurePosixPath(path.name, name) for name in names)
-        return cls(path.name, paths, read)
+        names = (each.relative_to(path).as_posix() for each in path.rglob("*"))
+        return cls(path.name, _possible_logs(path.name, names), read)
+
+    @classmethod
+    def in_memory(cls, name: str, files: Mapping[str, bytes]) -> "LogFolder":
+        members = {PurePosixPath(name, path): data for path, data in files.items()}
+        return cls(name, _possible_logs(name, files), members.get)
 
     @classmethod
     def of(cls, file: File) -> "LogFolder":
@@ -95,14 +98,25 @@ class LogFolder:
             }
         return cls(file.name, sorted(members), members.get, file)
 
-    def logs(self) -> Iterator[tuple[Harness, Log, list[LogSample]]]:
+    def logs(self, kept: Collection[str] = ()) -> Iterator[tuple[Harness, Log, list[LogSample]]]:
+        """Of each record only the `kept` keys stay: holding whole prompts slows the collector."""
         for path in self.paths:
             log = self._open(path)
             if (found := self._recognise(log)) is None:
                 continue
             harness, logged = found
             try:
-                samples = list(harness.read(log, logged))
+                samples = [
+                    LogSample(
+                        id_,
+                        grades,
+                        {k: record[k] for k in kept if k in record},
+                        asked,
+                        model,
+                        fields,
+                    )
+                    for id_, grades, record, asked, model, fields in harness.read(log, logged)
+                ]
             except _MISFITS as error:
                 fault = f"found {error}, or lacked it" if isinstance(error, KeyError) else error
                 raise InputError(
@@ -159,9 +173,13 @@ def read_path(path: str | os.PathLike[str]) -> File:
     """A file as it is. A folder as a zip of its logs, with the same bytes for the same logs."""
     if not os.path.isdir(Path(path).expanduser()):  # noqa: PTH112
         return read_file(path)
-    folder, packed = LogFolder.on_disk(path), io.BytesIO()
+    return pack_logs(LogFolder.on_disk(path), str(path))
+
+
+def pack_logs(folder: LogFolder, shown_as: str) -> File:
     if not sum(1 for _ in folder.logs()):
-        raise no_logs(str(path))
+        raise no_logs(shown_as)
+    packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for member in sorted(folder.used):
             data = folder.read(member) or b""
@@ -175,6 +193,11 @@ def no_logs(name: str) -> InputError:
         f"{name}: this folder holds no harness's log. Give the path of a file, or a folder with "
         f"the logs of {known}. The first writes them only with --log_samples."
     )
+
+
+def _possible_logs(folder: str, names: Iterable[str]) -> list[PurePosixPath]:
+    found = real_names(name for name in names if name.endswith(_SUFFIXES))
+    return sorted(PurePosixPath(folder, name) for name in found)
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from leaderboard.errors import InputError
@@ -45,7 +46,7 @@ def read_suite(folder: LogFolder, asked: Sequence[str] = ()) -> LogTable | None:
     harness, rows, notices = None, 0, list[str]()
     grades, mains = dict[str, None](), list[tuple[str | None, int]]()
     sources = dict[tuple[str, str], str]()
-    for found, log, samples in folder.logs():
+    for found, log, samples in folder.logs({*asked, *(name.partition(".")[0] for name in asked)}):
         if harness not in (None, found):
             raise InputError(
                 f"{folder.name}: it holds logs of both {harness.name} and {found.name}. "
@@ -55,7 +56,7 @@ def read_suite(folder: LogFolder, asked: Sequence[str] = ()) -> LogTable | None:
         if not samples:
             raise no_items(log.name)
         _refuse_second_run(log, samples, sources)
-        names = list(dict.fromkeys(name for each in samples for name in each.grades))
+        names = list(dict.fromkeys(chain.from_iterable(each.grades for each in samples)))
         grades |= dict.fromkeys(names)
         check_columns(len(grades), log.name)
         FILE_SIZE.check(len(grades) * (rows + len(samples)), log.name)  # Sparse grades multiply.

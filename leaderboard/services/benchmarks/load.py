@@ -14,7 +14,7 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.schema import Averaging
 from leaderboard.formats.folders import read_folder
-from leaderboard.formats.harnesses.folders import read_path
+from leaderboard.formats.harnesses.folders import LogFolder, pack_logs, read_path
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import read_text
@@ -70,9 +70,16 @@ class Archive:
         name = posixpath.normpath(posixpath.join(self.folder, path.replace("\\", "/")))
         if PureWindowsPath(path).anchor or name.split("/")[0] == "..":
             raise InputError(f"{path} is outside the zip. Put the file in it, and name it there.")
-        if name not in self.files:
+        if name in self.files:
+            return File(posixpath.basename(name), self.files[name])
+        inside = {
+            each.removeprefix(f"{name}/"): data
+            for each, data in self.files.items()
+            if each.startswith(f"{name}/")
+        }
+        if not inside:
             raise InputError(f"The zip holds no file {name}. {suggest(name, self.files)}")
-        return File(posixpath.basename(name), self.files[name])
+        return pack_logs(LogFolder.in_memory(posixpath.basename(name), inside), path)
 
 
 class TrustedArchive(Archive):

@@ -155,7 +155,9 @@ class _GradeTable(PredictionTable):
     def _main_grades(self, rows: Table, column: int) -> Floats:
         grades = np.full(len(rows), np.nan)
         # A log says that grading failed. In a table, an empty cell may as well be a slip.
-        if isinstance(rows, LogTable) or self.options.missing != "refuse":
+        if isinstance(rows, LogTable) and rows.names[column] in rows.grades:
+            given = np.flatnonzero([grade is not None for grade in rows.values(column)])
+        elif isinstance(rows, LogTable) or self.options.missing != "refuse":
             given = np.flatnonzero(rows.columns[column].sizes)
         else:
             given = np.arange(len(rows))
