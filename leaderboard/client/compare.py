@@ -87,6 +87,8 @@ def compare(
     if gold is None or task == "graded":
         task, rows = "graded", open_rows(rows, options)
         gold = own_gold(rows, options) if gold is None else open_grades(gold, "gold", options)
+    elif options.system_column is not None and "system_column" in get_task(task).uses:
+        rows = open_rows(rows, options, are_grades=False)
     files = GoldFiles(
         _source(gold, "gold", task),
         None if inputs is None else as_source(inputs, "inputs"),

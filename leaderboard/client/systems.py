@@ -1,4 +1,4 @@
-"""The rows of a graded board, where files may name their own systems, and be their own gold."""
+"""The rows of a board whose files may name their own systems, and whose logs may be its gold."""
 
 import os
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Any
 
 from leaderboard.errors import InputError
 from leaderboard.formats.harnesses.suite import LogTable
-from leaderboard.formats.sources import Source, Values
+from leaderboard.formats.sources import Source, Values, as_source
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.systems import is_opened, open_grades, systems_in
 
@@ -35,8 +35,10 @@ class _Row:
     fallback: str  # Its name where two logs are of one model.
 
 
-def open_rows(given: Mapping[str, Any], options: ReadingOptions) -> dict[str, Any]:
-    """`compare`'s rows, each as `Runs` that are open. A row whose key is a `Path` is unnamed.
+def open_rows(
+    given: Mapping[str, Any], options: ReadingOptions, are_grades: bool = True
+) -> dict[str, Any]:
+    """`compare`'s rows, each as `Runs`, which are open if grades. A `Path` as key names no row.
 
     From a file of several systems, a row takes the one of its name; else each becomes a row.
     """
@@ -44,7 +46,7 @@ def open_rows(given: Mapping[str, Any], options: ReadingOptions) -> dict[str, An
     rows: list[_Row] = []
     for option in named:
         for key, each in given[option].items():
-            rows += _rows_of(option, key, each, options, rows)
+            rows += _rows_of(option, key, each, options, rows, are_grades)
     opened: dict[str, Any] = {**given, **{option: {} for option in named}}
     counts = Counter(row.name for row in rows)
     for row in rows:
@@ -74,12 +76,21 @@ def _names_rows(option: str, given: object) -> bool:
 
 
 def _rows_of(
-    option: str, key: object, given: Any, options: ReadingOptions, earlier: list[_Row]
+    option: str,
+    key: object,
+    given: Any,
+    options: ReadingOptions,
+    earlier: list[_Row],
+    are_grades: bool,
 ) -> list[_Row]:
     each = given.runs if isinstance(given, Runs) else [given]
-    runs = [open_grades(run, str(key), options) for run in each]
+    if are_grades:
+        runs = [open_grades(run, str(key), options) for run in each]
+        systems = systems_in(runs[0], options)
+    else:  # Each task opens a file in its own way.
+        runs = [as_source(run, str(key)) for run in each]
+        systems = _systems_if_readable(runs[0], options)
     path = Path(each[0]).resolve() if isinstance(each[0], str | os.PathLike) else None
-    systems = systems_in(runs[0], options)
     if len(systems) > 1 and (isinstance(key, Path) or str(key) not in systems):
         taken = {r.name for r in earlier if r.path and path and r.path.is_relative_to(path)}
         return [_Row(option, name, runs, path, name) for name in systems if name not in taken]
@@ -90,13 +101,17 @@ def _rows_of(
 
 def named_systems(path: Path, system_column: str | None = None) -> list[str]:
     """Those that a log or a long table names, for a client that does not know the dataset."""
-    options = ReadingOptions(system_column=system_column)
+    # A pipe can be read only once, and that is for the upload.
+    if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113
+        return []
+    return _systems_if_readable(path, ReadingOptions(system_column=system_column))
+
+
+def _systems_if_readable(given: Path | Source, options: ReadingOptions) -> list[str]:
     try:
-        # A pipe can be read only once, and that is for the upload.
-        is_stored = os.path.isfile(path) or os.path.isdir(path)  # noqa: PTH112, PTH113
-        return systems_in(open_grades(path, path.name, options), options) if is_stored else []
+        return systems_in(open_grades(given, given.name, options), options)
     except InputError:
-        return []  # Whether it is fit for the dataset is the site's to say.
+        return []  # Whether it is fit for the dataset is its reader's to say.
 
 
 def name_folders(rows: Mapping[str | Path, list[Path]]) -> dict[str, list[Path]]:

@@ -29,6 +29,7 @@ from leaderboard.reading.order import (
     predicted_keys,
     renamed_keys,
 )
+from leaderboard.reading.systems import keep_system, system_column
 from leaderboard.reading.values import Candidates, Cells, TableReader, asked_ids, with_selection
 
 _Entry = TypeVar("_Entry")
@@ -63,7 +64,7 @@ class Predictions:
 
 
 def prediction_expectation(expect: Expectation, gold: Gold, options: ReadingOptions) -> Expectation:
-    named = () if options.prediction_column is None else (options.prediction_column,)
+    named = (at for at in (options.prediction_column, options.system_column) if at is not None)
     ids = None if options.by_line else gold.ids
     expect = with_selection(expect, options)
     return replace(expect, ids=ids, items=len(gold), columns=(*expect.columns, *named))
@@ -92,6 +93,8 @@ class PredictionTable(TableReader):
             table, expect, None if table.is_gathered else options.prediction_column, gold.layout
         )
         self.gold, self.options = gold, options
+        if (systems := system_column(table, options)) is not None:
+            self.columns.claim(systems)
         self._rows: Integers | None = None  # Each gold item's row, if not the same.
         self._items: Integers | None = None  # Which of the whole gold's are in `self.gold`.
         self._matched = "by position"
@@ -111,9 +114,8 @@ class PredictionTable(TableReader):
         by_content: bool = False,
     ) -> "PredictionTable":
         expect = prediction_expectation(expect, gold, options)
-        return cls(
-            open_table(source, expect, options.skip_lines), gold, options, expect, by_content
-        )
+        table = keep_system(open_table(source, expect, options.skip_lines), options)
+        return cls(table, gold, options, expect, by_content)
 
     def cells(self) -> Cells:
         """The values, where each is a cell."""

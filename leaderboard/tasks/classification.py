@@ -304,7 +304,7 @@ TASK = Task(
         *agreement_metrics(_counter),
     ),
     default_metric="macro_f1",
-    uses=("labels", "positive", "unknown_labels"),
+    uses=("labels", "positive", "unknown_labels", "system_column"),
     gold_reader=read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,

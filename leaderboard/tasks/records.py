@@ -14,6 +14,7 @@ from leaderboard.metrics.base import MetricDefinition, item_share
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions, PredictionTable
+from leaderboard.reading.systems import system_column
 from leaderboard.reading.values import TableReader, objects
 from leaderboard.tasks.base import Task
 
@@ -28,10 +29,11 @@ def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
 
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     table = PredictionTable.open(source, gold, options, _RECORDS)
-    return table.finish(_records(table))
+    at = system_column(table.table, options)
+    return table.finish(_records(table, None if at is None else table.table.names[at]))
 
 
-def _records(reader: TableReader) -> Items:
+def _records(reader: TableReader, left_out: str | None = None) -> Items:
     """The field that an option names; else each item as the file has it."""
     table, rows = reader.table, range(len(reader.table))
     own = range(len(table.columns) - table.appended)
@@ -45,6 +47,8 @@ def _records(reader: TableReader) -> Items:
         values = [[table.values(at)[row] for at in own] for row in rows]
     else:
         values = table.values(0)
+    if left_out and reader.value_column is None:
+        values = [{key: v for key, v in each.items() if key != left_out} for each in values]
     reader.columns.free.clear()
     return objects(map(_as_json, values))
 
@@ -86,6 +90,7 @@ TASK = Task(
         ),
     ),
     default_metric="exact_match",
+    uses=("system_column",),
     gold_reader=_read_gold,
     read_predictions=_read_predictions,
     baselines=lambda *_: [],

@@ -15,7 +15,10 @@ _INTRODUCTION = """\
 Write a metric as `name`, `name@k` or `name(option=value, option=a|b)`. The first one given ranks
 the board and is the one tested. BLEU and chrF are on 0-100; other proportions are on 0-1.
 
-Under any task, `average(of=A|B|C)` is the plain mean of metrics of one direction and scale, such as
+Under any task, `NAME(by=COLUMN)` is the unweighted mean of a metric over the values of a slice
+column, such as `macro_f1(by=language)`; see [its interval](statistics.md#bounded-means-and-slices).
+
+Likewise, `average(of=A|B|C)` is the plain mean of metrics of one direction and scale, such as
 `average(of=roc_auc|f1(threshold=0.4))`. They may be plug-ins, and need not add up over items. Its
 interval and its paired t test allow for the parts being scored on the same items.
 

@@ -282,7 +282,7 @@ TASK = Task(
     summary="One number per item. With several targets, each metric is its mean over them.",
     metrics=tuple(replace(m, build=partial(_build_over_targets, m)) for m in _METRICS),
     default_metric="rmse",
-    uses=("gold_columns",),
+    uses=("gold_columns", "system_column"),
     gold_reader=_read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,

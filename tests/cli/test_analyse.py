@@ -53,3 +53,12 @@ def test_refusals(lab):
         result = run(line)
         assert result.exit_code != 0, line
         assert words in result.stderr
+
+
+def test_efficiency_names_what_beats_a_system(lab):
+    for name, wrong, seconds in (("quick", 20, 1), ("slow", 25, 9)):
+        lab.submit(name, range(wrong), run_seconds=seconds)
+    _, quick, slow = run("analyse efficiency lab --by run_seconds --format csv").stdout.splitlines()
+    assert quick.startswith("quick,0.8,")
+    assert slow.startswith("slow,0.75,") and "quick" in slow
+    assert "run_seconds" in run("analyse efficiency lab --by os:getcwd").output

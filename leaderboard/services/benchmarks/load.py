@@ -13,7 +13,7 @@ from typing import ClassVar, Protocol
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.schema import Averaging
-from leaderboard.formats.folders import read_folder
+from leaderboard.formats.folders import read_folder, zip_files
 from leaderboard.formats.harnesses.folders import LogFolder, pack_logs, read_path
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File, read_file
@@ -64,6 +64,7 @@ class Archive:
 
     files: Mapping[str, bytes]
     folder: str = ""  # That of the benchmark file.
+    is_whole: bool = False  # As for a `Folder`.
     trusted: ClassVar[bool] = False
 
     def read(self, path: str) -> File:
@@ -79,6 +80,8 @@ class Archive:
         }
         if not inside:
             raise InputError(f"The zip holds no file {name}. {suggest(name, self.files)}")
+        if self.is_whole:
+            return zip_files(f"{posixpath.basename(name)}.zip", inside)
         return pack_logs(LogFolder.in_memory(posixpath.basename(name), inside), path)
 
 
@@ -176,7 +179,7 @@ def _load_dataset(
     settings = table.model_dump(include=_DESIGN_KEYS, exclude_none=True)
     if any(scorers.values()):
         settings["task"] = PROGRAM
-        source = Folder(source.path, is_whole=True) if isinstance(source, Folder) else source
+        source = replace(source, is_whole=True) if isinstance(source, Folder | Archive) else source
     design = Design(metrics=tuple(table.metrics), **settings)
     splits = tuple(
         SplitPlan(

@@ -348,7 +348,9 @@ def _prepare_runs(
     runs = [run for run in baseline.runs if run.split == split.plan.name]
     for run in runs:
         blob = blobs[run.file]
-        layout = system_layout(split.scorer.config.design, baseline.name)
+        layout = system_layout(
+            split.scorer.config.design, baseline.name, split.plan.options.system_column
+        )
         file = split.scorer.config.gold.admit(
             run.file.name, blob.sha256, layout, run.fold, run.repeat
         )

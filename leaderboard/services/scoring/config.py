@@ -11,7 +11,6 @@ from leaderboard.reading.options import LAYOUT_OPTIONS, ReadingOptions
 from leaderboard.services.core.address import TRAINING_SPLIT
 from leaderboard.services.core.cache import digest
 from leaderboard.storage.models.benchmarks import Dataset, GoldVersion, Split
-from leaderboard.tasks.registry import get_task
 
 _KEPT_OPTIONS = (*LAYOUT_OPTIONS, "by_line")
 # The settings of the first format. Any other is left out while it is at its default, so that a
@@ -31,9 +30,10 @@ def design_of(dataset: Dataset) -> Design:
     return Design(**_with_tuples(dataset.design))
 
 
-def system_layout(design: Design, system: str) -> dict[str, str]:
+def system_layout(design: Design, system: str, column: object) -> dict[str, str]:
     """Where a file may hold several systems, it is kept with the name of the one that is meant."""
-    return {"system": system} if "system_column" in get_task(design.task).uses else {}
+    # Logs name their systems without any `system_column`.
+    return {"system": system} if column is not None or design.task == "graded" else {}
 
 
 def as_json(settings: Design | ReadingOptions) -> dict[str, Any]:

@@ -222,7 +222,8 @@ def _rule(
 
 def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:
     gold = StoredGold.of(split.gold)
-    layout = upload.layout | system_layout(design_of(split.dataset), upload.system)
+    column = upload.layout.get("system_column", gold.options.system_column)
+    layout = upload.layout | system_layout(design_of(split.dataset), upload.system, column)
     return gold.admit(upload.file.name, blob, layout, upload.fold, upload.repeat)
 
 

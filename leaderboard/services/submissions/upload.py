@@ -117,7 +117,7 @@ class UploadFields(BaseModel):
         "layout", "Column of samples", "Tells an item's several grades apart.", metavar="COLUMN"
     )
     system_column: str | int | None = _field(
-        "layout", "Column of systems", "Of grades: only this system's rows count.", metavar="COLUMN"
+        "layout", "Column of systems", "Only this system's rows count.", metavar="COLUMN"
     )
     skip_lines: int | None = _field(
         "layout", "Lines to skip", "Lines to drop at the top of the file.", **_FROM_ZERO

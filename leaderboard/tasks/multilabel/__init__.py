@@ -120,7 +120,7 @@ TASK = Task(
         *one_class_metrics(_counter, pool=True),
     ),
     default_metric="micro_f1",
-    uses=LABEL_OPTIONS,
+    uses=(*LABEL_OPTIONS, "system_column"),
     gold_reader=read.read_gold,
     read_predictions=read.read_predictions,
     baselines=_baselines,

@@ -193,7 +193,7 @@ TASK = Task(
         *map(_on_likeliest, classification.TASK.metrics),
     ),
     default_metric="log_loss",
-    uses=("labels", "positive", "gold_columns"),
+    uses=("labels", "positive", "gold_columns", "system_column"),
     gold_reader=read.read_gold,
     read_predictions=read.read_predictions,
     baselines=_baselines,

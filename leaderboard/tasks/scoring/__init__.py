@@ -142,7 +142,7 @@ TASK = Task(
         *map(_at_threshold, classification.TASK.metrics),
     ),
     default_metric="roc_auc",
-    uses=("labels", "positive", "threshold"),
+    uses=("labels", "positive", "threshold", "system_column"),
     gold_reader=read.read_gold,
     read_predictions=read.read_predictions,
     baselines=_baselines,
