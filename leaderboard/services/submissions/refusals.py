@@ -56,7 +56,9 @@ CAUSES = {
         "Too few or too many rows", "invalid_input", "Rows are matched by position, so"
     ),
     "order": Cause("Rows in another order", "invalid_input", "another order|out of order"),
-    "columns": Cause("No clear id or prediction column", "invalid_input", r"--(id|prediction)-col"),
+    "columns": Cause(
+        "No clear id or prediction column", "invalid_input", "found no column|--prediction-column"
+    ),
     "archive": Cause("An archive that could not be used", "invalid_input", r"the archive "),
     "other": Cause("Another fault in the file or form", "invalid_input"),
 }

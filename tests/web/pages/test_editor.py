@@ -6,6 +6,7 @@ import shutil
 from html import unescape
 
 import pytest
+from sqlalchemy import select
 
 from leaderboard.errors import InputError, QuotaError
 from leaderboard.formats.folders import zip_files
@@ -22,6 +23,7 @@ from leaderboard.services.organisers.state import read_progress
 from leaderboard.services.organisers.uploads import preview_document
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
+from leaderboard.storage.models.site import Job, JobStatus
 from tests import programs
 from tests.services.factories import GOLD, TASK, add, answers, hours, join, phase, submit
 from tests.storage.sample_site import DATA
@@ -224,14 +226,16 @@ def test_the_state_of_things(database, client_for):
     submit(database, 31, viewer=ada)
     with pytest.raises(QuotaError):
         submit(database, 32, viewer=ada)
+    with database.write() as session:
+        session.scalars(select(Job)).first().status = JobStatus.FAILED
 
     state = read_progress(database, olga, "task")
 
-    assert (state.teams, state.submitting, state.applicants, state.failed_jobs) == (2, 1, 1, 0)
+    assert (state.teams, state.submitting, state.applicants, state.failed_jobs) == (2, 1, 1, 1)
     assert (list(state.per_day.values())[-3:], state.deadline.left) == ([1, 0, 1], "29 hours")
     assert state.refusals == [
         ("Unknown labels", 2),
-        ("Too few or too many rows", 1),
+        ("No clear id or prediction column", 1),
         ("The quota was used up", 1),
         ("Repeated ids", 1),
         ("Ids that the gold lacks", 1),
