@@ -257,6 +257,9 @@ def _as_seen(stored: OpenBoard) -> OpenBoard:
         board = _without_entries(board)
     elif address.track or stored.mask:
         board = _BOARDS.get(stored.key, lambda: stored.builder.board(address.part, address.track))
+    if stored.is_whole and stored.mask:
+        notice = "Other teams and their systems have pseudonyms until the phase is released."
+        board = {**board, "notices": [*board["notices"], notice]}
     return _placed(stored, with_risk_notice(board))
 
 
