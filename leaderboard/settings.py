@@ -31,6 +31,9 @@ class Settings:
     trusted_proxies: int = field(default=0, metadata={"least": 0})
     smtp_url: str | None = field(default=None, repr=False)
     mail_from: str | None = None
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = field(default=None, repr=False)
     log_level: str = field(default="info", metadata={"choices": ("debug", "info", "warning")})
     workers: int = field(default=1, metadata={"least": 0})
     job_seconds: float = 3600

@@ -163,7 +163,11 @@ def mail_reset_links(
     """Mail a link for each account with this name or mail address. Says nothing of the outcome."""
     count_attempt(database, "requests for a reset", RateLimit(f"reset-from {address}", 20, 60))
     with database.read() as session:
-        found = [(user.id, user.name, user.email) for user in _users_called(session, who)]
+        # A mistyped address must not open an account that needs no password to be entered.
+        found = [
+            (user.id, user.name, user.confirmed_email if user.identity else user.email)
+            for user in _users_called(session, who)
+        ]
     for user_id, name, email in found:
         if email is None:
             continue
@@ -229,7 +233,7 @@ def reset_to_random_password(database: Database, viewer: Viewer, name: str) -> s
 
 def _replace_password(session: Session, user: User, password_hash: str) -> None:
     """A reset is also the remedy for a stolen account, so nothing made before it lasts."""
-    user.password_hash = password_hash
+    user.password_hash, user.identity = password_hash, None
     revoke_credentials(session, user.id, "login", "token", "reset")
 
 

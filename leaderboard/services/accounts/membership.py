@@ -13,6 +13,7 @@ from leaderboard.services.core.access import (
     Viewer,
     find_benchmark,
     find_membership,
+    require_confirmed,
     require_user,
     role_in,
 )
@@ -126,6 +127,7 @@ def _new_membership(
     session: Session, viewer: Viewer, way: _Way, team_name: str, accepts_terms: bool
 ) -> Membership:
     benchmark = way.benchmark
+    require_confirmed(session, viewer, benchmark)
     if benchmark.terms and not accepts_terms:
         raise InputError("To take part, accept the terms.")
     if way.team:

@@ -90,6 +90,10 @@ def user_named(session: Session, name: str) -> User | None:
     return session.scalar(select(User).filter_by(name_key=name_key(name)))
 
 
+def is_name_free(session: Session, name: str) -> bool:
+    return name_key(name) not in _RESERVED and user_named(session, name) is None
+
+
 def require_named(session: Session, name: str) -> User:
     user = user_named(session, name)
     if user is None:

@@ -17,7 +17,7 @@ from leaderboard.services.core.cache import digest
 from leaderboard.services.core.phases import phases_of, unreleased_up_to, write_time
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Benchmark, Dataset, Download, Phase, Split
-from leaderboard.storage.models.people import Membership
+from leaderboard.storage.models.people import Membership, User
 from leaderboard.storage.models.submissions import StoredBoard, Submission, System
 
 
@@ -87,6 +87,19 @@ def require_organiser(session: Session, viewer: Viewer, benchmark_id: int) -> Ro
         require_user(viewer)
         raise ForbiddenError("Only an organiser of this benchmark may do that.")
     return role
+
+
+def require_confirmed(session: Session, viewer: Viewer, benchmark: Benchmark) -> None:
+    """Where the benchmark asks that of its participants."""
+    if (
+        benchmark.require_confirmed_email
+        and not role_in(session, viewer, benchmark.id).is_organiser
+        and session.get_one(User, require_user(viewer)).confirmed_email is None
+    ):
+        raise ForbiddenError(
+            f"Taking part in {benchmark.name} needs a confirmed mail address. "
+            "Confirm yours on your account page."
+        )
 
 
 def require_admin(viewer: Viewer) -> None:

@@ -7,7 +7,13 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ForbiddenError, InputError, QuotaError
-from leaderboard.services.core.access import Access, Viewer, open_benchmark, require_user
+from leaderboard.services.core.access import (
+    Access,
+    Viewer,
+    open_benchmark,
+    require_confirmed,
+    require_user,
+)
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.location import find_phase, likely_splits, only_split
 from leaderboard.services.core.names import clean_name
@@ -90,6 +96,7 @@ def find_open_phase(
 
 def require_membership(access: Access) -> None:
     if access.role.is_member:
+        require_confirmed(access.session, access.viewer, access.benchmark)
         return
     require_user(access.viewer)
     name = access.benchmark.name

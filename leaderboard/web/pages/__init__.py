@@ -8,6 +8,7 @@ from leaderboard.web.pages import (
     boards,
     editor,
     organisers,
+    sign_on,
     status,
     submissions,
     teams,
@@ -16,7 +17,7 @@ from leaderboard.web.pages import (
 BLUEPRINTS = (
     *(benchmarks.blueprint, benchmarks.download_pages, benchmarks.frozen_pages),
     *(boards.blueprint, boards.system_pages, analyses.blueprint),
-    *(accounts.blueprint, accounts.reset_pages, accounts.admin_pages),
+    *(accounts.blueprint, accounts.reset_pages, accounts.admin_pages, sign_on.blueprint),
     *(teams.blueprint, teams.member_pages, submissions.blueprint),
     *(organisers.blueprint, organisers.upload_pages, editor.blueprint, status.blueprint),
     announcements.blueprint,

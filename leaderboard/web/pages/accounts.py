@@ -1,14 +1,24 @@
 """Accounts: signing up, logging in, a forgotten password, and the administrators' list."""
 
+from contextlib import suppress
+
 from flask import Blueprint, flash, redirect, render_template, request
 from flask.blueprints import BlueprintSetupState
 from flask.typing import ResponseReturnValue
 
-from leaderboard.errors import InputError, NotFoundError
-from leaderboard.services.accounts import credentials, deletion, logins, membership, users
+from leaderboard.errors import InputError, NotFoundError, QuotaError
+from leaderboard.services.accounts import (
+    confirmation,
+    credentials,
+    deletion,
+    logins,
+    membership,
+    users,
+)
 from leaderboard.services.accounts.credentials import MIN_PASSWORD_LENGTH
 from leaderboard.services.accounts.mail import Mailer
 from leaderboard.services.accounts.users import list_accounts, set_admin
+from leaderboard.services.core.access import Viewer
 from leaderboard.web.context import (
     current_database,
     current_path,
@@ -26,7 +36,7 @@ blueprint = Blueprint("accounts", __name__)
 @blueprint.app_template_global()
 def return_path() -> str:
     """Where a visitor who logs in or signs up from this page wants to end up."""
-    if request.blueprint in ("accounts", "resets"):
+    if request.blueprint in ("accounts", "resets", "sign_on"):
         return local_path(request.args.get("next"))
     return local_path(current_path() if request.method == "GET" else None)
 
@@ -45,6 +55,7 @@ def sign_up() -> ResponseReturnValue:
         )
         remember_login(logins.start_login(database, viewer))
         flash(f"Welcome, {viewer.name}. Your account is ready.", "success")
+        _offer_confirmation(viewer)
         return redirect(return_path(), 303)
 
     return form_page("accounts/sign_up.html", act)
@@ -90,9 +101,40 @@ def change_email() -> ResponseReturnValue:
 
     def act() -> ResponseReturnValue:
         logins.change_email(database, viewer, field("password"), field("email"), visitor_address())
+        _offer_confirmation(viewer)
         return success("Your mail address is saved.", ".account")
 
     return form_page("accounts/email.html", act, account=users.read_account(database, viewer))
+
+
+@blueprint.post("/account/confirm")
+def ask_confirmation() -> ResponseReturnValue:
+    return success(_mail_confirmation(current_viewer()), ".account")
+
+
+@blueprint.route("/account/confirm/<secret>", methods=["GET", "POST"])
+def confirm(secret: str) -> ResponseReturnValue:
+    database, viewer = current_database(), current_viewer()
+
+    def act() -> ResponseReturnValue:
+        confirmation.confirm_email(database, viewer, secret)
+        return success("Your mail address is confirmed.", ".account")
+
+    return form_page("accounts/confirm.html", act, account=users.read_account(database, viewer))
+
+
+def _offer_confirmation(viewer: Viewer) -> None:
+    """For a new address. If no mail can go now, the account page has a button for later."""
+    if not users.read_account(current_database(), viewer).is_confirmed:
+        with suppress(InputError, QuotaError):
+            flash(_mail_confirmation(viewer), "success")
+
+
+def _mail_confirmation(viewer: Viewer) -> str:
+    email = confirmation.mail_confirmation(
+        current_database(), viewer, lambda secret: external_url("accounts.confirm", secret=secret)
+    )
+    return f"A link that confirms the address is on its way to {email}."
 
 
 @blueprint.route("/account/delete", methods=["GET", "POST"])
@@ -129,6 +171,7 @@ def _overview() -> dict[str, object]:
     return {
         "account": users.read_account(database, viewer),
         "participations": membership.list_participations(database, viewer),
+        "sends_mail": bool(database.settings.smtp_url),
         "tokens": credentials.list_tokens(database, viewer),
     }
 
