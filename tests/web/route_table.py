@@ -39,6 +39,17 @@ in  200 200 200 200 200  GET /account/email
 in  422 422 422 422 422  POST /account/email?password=guess
 in  200 200 200 200 200  GET /account/password
 in  422 422 422 422 422  POST /account/password?old_password=guess
+in  422 422 422 422 422  POST /account/confirm
+in  200 200 200 200 200  GET /account/confirm/guess
+in  404 404 404 404 404  POST /account/confirm/guess
+in  404 404 404 404 404  GET /account/connect
+in  404 404 404 404 404  POST /account/connect
+404 404 404 404 404 404  GET /login/oidc
+404 404 404 404 404 404  GET /login/oidc/callback
+404 404 404 404 404 404  GET /b/cup/-/pages/9
+in  403 403 404 404 404  GET /b/club/-/pages/9
+in  200 200 200 200 200  GET /account/delete
+in  422 422 422 422 422  POST /account/delete?password=guess
 in  201 201 201 201 201  POST /account/tokens
 in  404 404 303 404 404  POST /account/tokens/{token}/revoke
 in  403 403 403 403 200  GET /users
@@ -120,6 +131,9 @@ in  403 303 403 303 303  POST /submissions/{listed}/notes?note=new
 in  403 303 403 303 303  POST /submissions/{listed}/withdraw?reason=why
 
 in  403 403 403 200 200  GET /b/cup/-/organise
+in  403 403 403 200 200  GET /b/cup/-/organise/announce
+in  403 403 403 303 303  POST /b/cup/-/organise/announce?text=News
+in  403 403 403 404 404  POST /b/cup/-/organise/announce/999/retract
 in  403 403 403 200 200  GET /b/cup/-/organise/correct
 in  403 403 403 422 422  POST /b/cup/-/organise/correct?split=topics/test&file=good&reason=why
 in  403 403 403 200 200  GET /b/cup/-/organise/export

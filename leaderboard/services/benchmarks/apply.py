@@ -13,6 +13,7 @@ from leaderboard.errors import ConflictError, InputError
 from leaderboard.evaluation.board import board_frame
 from leaderboard.evaluation.overall import check_scales
 from leaderboard.formats.problems import counted
+from leaderboard.services.benchmarks.front import unshown_images
 from leaderboard.services.benchmarks.load import blaming
 from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.benchmarks.prepare import (
@@ -221,6 +222,7 @@ def _store(
     deadlines = {phase.name: phase.closes_at for phase in benchmark.phases}
     changes = store_plan(session, benchmark, plan.frame, prepared.datasets, prepared.blobs)
     notices = [notice for dataset in prepared.datasets for notice in dataset.notices]
+    notices += unshown_images(plan.frame) if plan.frame else []
     outcome = Outcome(plan.name, benchmark.revision == 0, prepared.revision, changes, notices)
     splits = [split for dataset in benchmark.datasets for split in dataset.splits]
     if changes and not outcome.created:

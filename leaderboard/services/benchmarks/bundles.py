@@ -22,7 +22,7 @@ from leaderboard.reading.gold import GoldFiles
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.services.benchmarks import schema
 from leaderboard.services.benchmarks.bundle_schema import BundlePhase, BundleTask, Competition
-from leaderboard.services.benchmarks.front import logo_url
+from leaderboard.services.benchmarks.front import image_url
 from leaderboard.services.benchmarks.load import (
     BUNDLE_FILE,
     TrustedArchive,
@@ -91,7 +91,8 @@ class _Bundle:
     trusted: ClassVar[bool] = True
 
     def read(self, path: str) -> File:
-        return self.handed_over[int(path)]
+        # A page names its images by their paths in the bundle.
+        return self.handed_over[int(path)] if path.isdecimal() else self._file(path)
 
     def benchmark(self, name: str) -> dict[str, Any]:
         competition = self.competition
@@ -112,7 +113,7 @@ class _Bundle:
             table["pages"].append({"title": title, "file": self._hand_over(text)})
         try:
             if competition.image:
-                logo_url(logo := self._file(competition.image))
+                image_url(logo := self._file(competition.image))
                 table["logo"] = self._hand_over(logo)
         except InputError as error:
             self._lacks(f"the logo. {error}")

@@ -2,6 +2,7 @@
 
 import base64
 import mimetypes
+import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -123,6 +124,10 @@ class _Writer:
     def benchmark(self, row: Benchmark) -> Keys:
         datasets = {each.name: self._dataset(each) for each in row.datasets}
         prose = self.document.attach_prose
+        for path, url in (row.images or {}).items():
+            beside_prose = posixpath.normpath(f"text/{path}")
+            if not beside_prose.startswith("../"):
+                self.document.files[beside_prose] = _image(url).data
         return _keys(
             schema.BenchmarkTable,
             row,

@@ -23,7 +23,7 @@ from leaderboard.metrics.plugins import names_code
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.services.benchmarks import schema
 from leaderboard.services.benchmarks.families import select_datasets
-from leaderboard.services.benchmarks.front import logo_url
+from leaderboard.services.benchmarks.front import image_url, read_images
 from leaderboard.services.benchmarks.plans import (
     BaselinePlan,
     DatasetPlan,
@@ -301,12 +301,20 @@ def _load_frame(table: schema.BenchmarkTable, source: FileSource) -> Frame:
     for name, board in table.overall.items():
         with blaming(f"overall board {name}"):
             overall[name] = _load_overall(name, board, table.datasets)
+    _refuse_repeats("pages", [page.title for page in table.pages])
+    pages = {page.title: read_text(source.read(page.file)) for page in table.pages}
+    description = _load_prose(table.description, source)
+    folder = "" if description == table.description else posixpath.dirname(table.description)
+    texts = [(posixpath.dirname(page.file), pages[page.title]) for page in table.pages]
+    texts.append((folder, description))
     return Frame(
         title=table.title or table.name,
-        description=_load_prose(table.description, source),
+        description=description,
         terms=_load_prose(table.terms, source),
-        logo=logo_url(source.read(table.logo)) if table.logo else None,
-        pages={page.title: read_text(source.read(page.file)) for page in table.pages} or None,
+        logo=image_url(source.read(table.logo)) if table.logo else None,
+        pages=pages or None,
+        images=read_images(texts, source.read),
+        require_confirmed_email=table.require_confirmed_email,
         visibility=table.visibility,
         sign_up=table.sign_up or ("open" if table.visibility == "public" else "invitation"),
         overall=overall,

@@ -121,6 +121,8 @@ class Frame:
     terms: str
     logo: str | None  # A data URL.
     pages: dict[str, str] | None  # Title to Markdown.
+    images: dict[str, str] | None  # Their paths, as the Markdown has them, to data URLs.
+    require_confirmed_email: bool
     visibility: str
     sign_up: str
     overall: dict[str, Averaging]

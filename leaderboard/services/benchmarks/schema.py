@@ -200,6 +200,7 @@ class BenchmarkTable(_Table):
     terms: str = ""
     logo: str | None = None
     pages: list[PageTable] = []
+    require_confirmed_email: bool = False
     visibility: Literal["public", "members"] = "public"
     sign_up: Literal["open", "invitation", "approval"] | None = None
     datasets: Annotated[

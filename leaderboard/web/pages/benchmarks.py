@@ -4,6 +4,7 @@ from datetime import datetime
 
 from flask import Blueprint, Response, render_template, request
 
+from leaderboard.errors import NotFoundError
 from leaderboard.evaluation.schema import BoardData
 from leaderboard.formats.sources import File
 from leaderboard.reports.charts.strips import Mark, Strip, interval_chart
@@ -69,6 +70,16 @@ def benchmark(benchmark: str) -> str:
         benchmark=info,
         previews=previews,
     )
+
+
+@blueprint.get("/b/<benchmark>/-/pages/<int:number>")
+def page(benchmark: str, number: int) -> str:
+    database, viewer = current_database(), current_viewer()
+    front = read_front(database, viewer, benchmark)
+    if not 1 <= number <= len(front.pages):
+        raise NotFoundError(f"{benchmark} has no page {number}. Its own page lists them.")
+    info, title = describe_benchmark(database, viewer, benchmark), list(front.pages)[number - 1]
+    return render_template("boards/page.html", benchmark=info, front=front, title=title)
 
 
 @blueprint.get("/how-to-read")
