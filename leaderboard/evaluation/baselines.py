@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.evaluation.annotators import describe_ceiling, measure_annotators
 from leaderboard.evaluation.gold import TestSet
 from leaderboard.evaluation.measure import RunStats, join_folds, measure, measure_guess
 from leaderboard.evaluation.rows import Candidate
@@ -113,14 +114,24 @@ def automatic_predictions(
 
 
 def perfect_row(test_set: TestSet) -> Candidate | None:
-    """None where the metric has no best value, as with grades made elsewhere."""
+    """The annotators, or else the gold itself. None where the metric has no best value."""
+    runs, notices = measure_annotators(test_set), []
+    if runs and runs[0].values[test_set.design.primary] is not None:
+        about = describe_ceiling(test_set.gold)
+        return Candidate(
+            _PERFECT_ID, "Annotators", "upper-bound", runs=runs, automatic=True, notices=about
+        )
+    if runs:
+        notices.append(f"The annotators have no {test_set.primary.title} against each other.")
     if test_set.task.perfect is None:
         return None
     values = test_set.task.perfect(test_set.gold)
     runs = [measure(test_set, Predictions(values, repeat=repeat)) for repeat in test_set.repeats]
     if runs[0].values[test_set.design.primary] is None:
         return None
-    return Candidate(_PERFECT_ID, "Perfect score", "upper-bound", runs=runs, automatic=True)
+    return Candidate(
+        _PERFECT_ID, "Perfect score", "upper-bound", runs=runs, automatic=True, notices=notices
+    )
 
 
 def _fit(test_set: TestSet, repeat: int, train: Gold | None, options: ReadingOptions) -> list[Fit]:

@@ -161,10 +161,11 @@ class Evaluation:
         )
 
     def automatic_rows(self, beside: Collection[Kind] = ()) -> Automatic:
-        """The automatic baselines, and the perfect score unless `beside` has an upper bound."""
+        """The baselines, and the annotators or, unless `beside` has an upper bound, the gold."""
         if not self._has_automatic:
             return []
-        return [*([] if "upper-bound" in beside else self._perfect), *self._baselines]
+        gives_way = "upper-bound" in beside and self.gold.annotations is None
+        return [*([] if gives_way else self._perfect), *self._baselines]
 
     def check_reported(self, candidate: Candidate) -> None:
         """Refuse a number that its metric cannot take, such as 78 for 0.78."""

@@ -163,6 +163,7 @@ def fingerprint(gold: Gold) -> str:
         gold.values,
         [None if ids is None else ids.hashes for ids in (gold.ids, gold.groups)],
         [(column.names, column.codes) for column in columns],
+        *([] if gold.annotations is None else [gold.annotations]),
     )
 
 

@@ -45,7 +45,7 @@ class Candidate:
 
     @property
     def is_perfect(self) -> bool:
-        """Whether this is the gold itself, standing in for an upper bound."""
+        """Whether this is the gold itself or its annotators, which no entry is tested against."""
         return self.automatic and self.kind == "upper-bound"
 
 
@@ -186,7 +186,11 @@ def score_limits(pooled: PooledRuns, key: str, tail: float) -> Limits | None:
     """Each limit is missed with probability `tail`. None is ever invented for a bare number."""
     test_set, estimate, run = pooled.test_set, pooled.estimates[key], pooled.only_run(key)
     metric = test_set.metrics[key]
-    if estimate is None or not estimate.has_error or pooled.candidate.is_perfect:
+    if (
+        estimate is None
+        or not estimate.has_error
+        or (pooled.candidate.is_perfect and not pooled.guessed)
+    ):
         return None
     drawn = run and run.draws is not None and percentile_limits(run.draws, estimate.value, tail)
     if drawn:

@@ -18,7 +18,7 @@ _WIDEST_RANGE = 2**20
 def is_plain(files: GoldFiles, options: ReadingOptions) -> bool:
     """Whether nothing but values is asked of the gold."""
     extras = options.fold_column or options.slice_column or options.group_column is not None
-    return files.inputs is None and not extras
+    return files.inputs is None and not extras and not options.annotator_column
 
 
 def array_numbers(source: Source) -> Floats | None:

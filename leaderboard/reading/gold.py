@@ -1,6 +1,7 @@
 """A split's items with their gold values, as every task holds and reads them."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,9 +17,10 @@ from leaderboard.formats.sources import File, Source
 from leaderboard.formats.strings import Ids, OptionalIds, Strings
 from leaderboard.formats.table import Column, Expectation, Table
 from leaderboard.formats.text import read_text
-from leaderboard.inference.arrays import Integers, Items
+from leaderboard.inference.arrays import Floats, Integers, Items
+from leaderboard.reading.annotators import consensus, find_annotators, is_pattern, read_annotations
 from leaderboard.reading.columns import Columns, GoldLayout
-from leaderboard.reading.labels import natural_order
+from leaderboard.reading.labels import implied_labels, natural_order
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import Place, RowKeys, check_distinct, gold_keys
 from leaderboard.reading.values import Cells, TableReader, asked_ids, objects, with_selection
@@ -62,6 +64,7 @@ class Gold:
     notices: tuple[str, ...] = ()
     keys: RowKeys | None = None
     layout: GoldLayout = field(default_factory=GoldLayout)
+    annotations: Floats | None = None  # Items by annotators, coded as `values`; NaN for none.
 
     def __len__(self) -> int:
         return len(self.values)
@@ -80,6 +83,7 @@ class Gold:
             parts=None if self.parts is None else self.parts.take(items),
             texts=None if self.texts is None else self.texts[items],
             keys=None if self.keys is None else self.keys.take(items),
+            annotations=None if self.annotations is None else self.annotations[items],
         )
 
 
@@ -88,6 +92,7 @@ def gold_expectation(expect: Expectation, options: ReadingOptions) -> Expectatio
         asked_ids(options),
         *(options.gold_columns or [options.gold_column]),
         options.group_column,
+        *(each for each in options.annotator_column if not is_pattern(each)),
     )
     named = [c for c in (*asked, *options.fold_column, *options.slice_column) if c is not None]
     return replace(with_selection(expect, options), columns=(*expect.columns, *named))
@@ -116,6 +121,12 @@ class GoldTable(TableReader):
         if len(set(self.value_columns)) < len(self.value_columns):
             raise InputError(f"{table.name}: {self.option} names a column twice. Give it once.")
         self.inputs, self.options = inputs, options
+        self._annotators = find_annotators(table, options.annotator_column)
+        if self._annotators and self.value_columns:
+            raise InputError(f"{table.name}: annotators go with one gold column, not several.")
+        for at in self._annotators:
+            self.columns.claim(at)
+        has_values = has_values and not self._annotators
         self._groups = None
         self._id_name, self._passed_over = "", list[int]()
         if options.group_column is not None:
@@ -149,6 +160,23 @@ class GoldTable(TableReader):
                 f"not {self.table.titles(others)}; --gold-column names another"
             )
         return self.cells_of(column)
+
+    @property
+    def has_only_annotators(self) -> bool:
+        """Whether no column is left that could be the gold."""
+        columns = self.columns
+        others = set(columns.free) - set(columns.having("text", "id"))
+        is_left = any(not columns.is_text(at) and not columns.is_index(at) for at in others)
+        return bool(self._annotators) and self.value_column is None and not is_left
+
+    def annotators_labels(self) -> tuple[str, ...]:
+        cells = (cell for at in self._annotators for cell in self._scored[0].columns[at])
+        return implied_labels(Counter(cells), self.table.name, self.table.note)
+
+    def finish_by_consensus(self, labels: tuple[str, ...] = ()) -> Gold:
+        table = self._scored[0]
+        annotations = read_annotations(table, self._annotators, labels, self.problems)
+        return self.finish(consensus(self.table, annotations, labels), labels)
 
     def cells_of(self, column: int) -> Cells:
         table, ids = self._scored
@@ -185,6 +213,9 @@ class GoldTable(TableReader):
         """`texts` are the items' inputs. Where each value is a cell, they are found here."""
         self.problems.refuse_if_any()
         texts = self._read_texts() if self.expect.is_cell else texts
+        annotations = None
+        if self._annotators:
+            annotations = read_annotations(self._scored[0], self._annotators, labels, self.problems)
         names = self.table.names
         has_keys = self.ids is None and not self.expect.is_nested
         return Gold(
@@ -199,6 +230,7 @@ class GoldTable(TableReader):
             objects(texts) if texts is not None and any(texts) else None,
             self.notices(),
             gold_keys(self.columns, self.value_column) if has_keys else None,
+            annotations=annotations,
             layout=GoldLayout(
                 names,
                 self._id_name,

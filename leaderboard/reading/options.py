@@ -26,7 +26,7 @@ LAYOUT_OPTIONS = ("id_column", "prediction_column", "skip_lines")
 LABEL_OPTIONS = ("labels", "positive", "threshold", "unknown_labels")
 # What only some tasks have a use for. Every task uses the rest, unless it refuses them.
 GRADE_OPTIONS = ("sample_column", "system_column", "grade_range")
-TASK_OPTIONS = (*LABEL_OPTIONS, *GRADE_OPTIONS, "references")
+TASK_OPTIONS = (*LABEL_OPTIONS, *GRADE_OPTIONS, "annotator_column", "references")
 CONDITION = re.compile(r"\s*([^=]*?[^=!\s])\s*(!=|==?)\s*(.*?)\s*")
 
 
@@ -104,6 +104,9 @@ class ReadingOptions:
     sample_column: Column | None = _option(None, "Tells several samples of one item apart.")
     system_column: Column | None = _option(None, "Names each row's system, in a table of several.")
     grade_range: str | None = _option(None, "The lowest and highest grade.", "LOW:HIGH")
+    annotator_column: tuple[Column, ...] = _option(
+        (), "One annotator's labels. Repeat it, or give a pattern: 'Annotator-*'.", repeats=True
+    )
     # No option, but the name of the row that is read. It picks from a file of several systems.
     system: str | None = None
 

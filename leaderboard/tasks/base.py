@@ -84,6 +84,8 @@ class Task:
             raise InputError(
                 f"The option {name} does not apply to the task {self.name}. Leave it out."
             )
+        if "annotator_column" not in self.uses:
+            options = replace(options, annotator_column=())
         gold = read_with_carried(self.gold_reader, files, options)
         in_vain = [
             f"The option {name} does not apply to the task {self.name}, and was ignored."

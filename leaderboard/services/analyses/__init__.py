@@ -21,6 +21,7 @@ NAMES = [
     "slices",
     "curves",
     "efficiency",
+    "agreement",
     "across",
     "overview",
 ]
