@@ -8,7 +8,17 @@ from functools import cache, partial
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.calibration import choices, designs, functions, ladder, means, real, simulated
+from benchmarks.calibration import (
+    annotators,
+    choices,
+    designs,
+    functions,
+    ladder,
+    means,
+    real,
+    simulated,
+    textbook,
+)
 from benchmarks.calibration.designs import Outcome, claimed, covers
 from benchmarks.calibration.population import Population, board, row, score, versus
 from benchmarks.calibration.preread import Preread
@@ -286,6 +296,23 @@ def choice_checks() -> Iterator[Check]:
         )
 
 
+def annotator_checks() -> Iterator[Check]:
+    for size in (30, 200):
+        rates = ("score coverage", "macro-F1", "nominal alpha", "ordinal alpha", "interval alpha")
+        limits = dict.fromkeys(rates, (0.90 if size < 200 else 0.93, 1.0))
+        controls = ("control: against the gold", "control: pairs as independent")
+        limits |= dict.fromkeys(controls, (0.0, 0.93))
+        setting = f"annotators: 3–6 of 10 an item, n = {size} ‡"
+        yield Check(setting, partial(annotators.sampled, size), limits, 1000)
+
+
+def textbook_check() -> Check:
+    limits = dict.fromkeys(("false verdicts", "MANOVA", "Box's M"), FEW_FALSE)
+    limits |= dict.fromkeys(("control: effects uncorrected", "control: an ANOVA each"), (0.1, 1.0))
+    setting = "textbook: factorial ANOVA of a 3 × 2 × 2 grid with 5 seeds and no effect"
+    return Check(setting, textbook.without_effects, limits, 1000)
+
+
 def all_checks() -> list[Check]:
     return [
         *population_checks(),
@@ -293,6 +320,8 @@ def all_checks() -> list[Check]:
         *design_checks(),
         *mean_checks(),
         *function_checks(),
+        *annotator_checks(),
+        textbook_check(),
         *choice_checks(),
         ladder_check(),
     ]

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from leaderboard.cli.gate import Gate, gate_options
-from leaderboard.cli.options import comparison_options, format_option, named_files
+from leaderboard.cli.options import comparison_options, formats, named_files
 from leaderboard.cli.output import print_board, print_result
 
 
@@ -22,7 +22,7 @@ from leaderboard.cli.output import print_board, print_result
 )
 @comparison_options
 @gate_options
-@format_option
+@formats("html", "svg", "pdf")
 def compare(gold: str, systems: tuple[str, ...], logs: bool, format: str, **options: Any) -> None:
     """Rank prediction files, with no database or server.
 
@@ -57,7 +57,7 @@ def compare(gold: str, systems: tuple[str, ...], logs: bool, format: str, **opti
 @click.option("--row", "rows", multiple=True, metavar="NAME", help="Show only these; may repeat.")
 @click.option("--metric", "metrics", multiple=True, metavar="METRIC", help="Likewise.")
 @click.option("--methods", is_flag=True, help="Print a paper's methods sentence, not the board.")
-@format_option
+@formats("html", "svg", "pdf")
 def show(
     dataset: str,
     rows: tuple[str, ...],

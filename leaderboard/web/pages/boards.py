@@ -13,9 +13,11 @@ from leaderboard.reports.charts.grid import significance_chart
 from leaderboard.reports.charts.scores import progress_chart, slice_charts
 from leaderboard.reports.charts.strips import bar_chart
 from leaderboard.reports.escaping import for_file_name
-from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.excerpt import choose, row_label
+from leaderboard.reports.figures import FIGURE_FORMATS, board_figure, draw_figure
 from leaderboard.reports.render import EXTENSIONS, render
 from leaderboard.reports.selection import describe_choices
+from leaderboard.services.analyses import get_analysis
 from leaderboard.services.analyses.history import read_progress
 from leaderboard.services.analyses.reports import read_report
 from leaderboard.services.benchmarks.summary import describe_data
@@ -81,7 +83,12 @@ def data(benchmark: str, dataset: str) -> str:
         for split in info.splits
         if (counts := split.distribution)
     ]
-    return render_template("boards/data.html", here=here, info=info, distributions=charts)
+    analysis = get_analysis("agreement")
+    found = analysis.run(current_database(), current_viewer(), here.address, analysis.parameters())
+    agreement = analysis.table(found, False)
+    return render_template(
+        "boards/data.html", here=here, info=info, distributions=charts, agreement=agreement
+    )
 
 
 @blueprint.errorhandler(SealedError)
@@ -118,10 +125,13 @@ def _choices() -> Choices:
 
 
 def _download(board: BoardData, format: str) -> Response:
-    content = render(board, format).encode()
+    if format in FIGURE_FORMATS:
+        content = draw_figure(board_figure(choose(board, request.args.getlist("row"))), format)
+    else:
+        content = render(board, format).encode()
     words = (board.get(key) for key in ("benchmark", "dataset", "split", "phase", "part", "track"))
     name = "-".join(str(word) for word in words if word)
-    file_name = for_file_name(f"{name}.{EXTENSIONS[format]}")
+    file_name = for_file_name(f"{name}.{EXTENSIONS.get(format, format)}")
     return send_file(BytesIO(content), as_attachment=True, download_name=file_name)
 
 
