@@ -172,7 +172,9 @@ def _read_golds(
     splits = {"test": (files, options)}
     if train is not None:
         # Training data only fits the automatic baselines, so it needs none of these columns.
-        plain = replace(options, group_column=None, fold_column=(), slice_column=())
+        plain = replace(
+            options, group_column=None, fold_column=(), slice_column=(), annotator_column=()
+        )
         splits["train"] = GoldFiles(as_source(train, "train")), plain
     return read_golds(task, splits)
 

@@ -56,6 +56,8 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
 
 
 def read_labels(table: GoldTable, labels: tuple[str, ...]) -> Gold:
+    if table.has_only_annotators:
+        return table.finish_by_consensus(labels or table.annotators_labels())
     cells = table.cells()
     if labels:
         return table.finish(cells.labels(labels), labels)
@@ -304,7 +306,7 @@ TASK = Task(
         *agreement_metrics(_counter),
     ),
     default_metric="macro_f1",
-    uses=("labels", "positive", "unknown_labels", "system_column"),
+    uses=("annotator_column", "labels", "positive", "unknown_labels", "system_column"),
     gold_reader=read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,

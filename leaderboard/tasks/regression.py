@@ -51,6 +51,8 @@ def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         names = (table.columns.names[at] or f"column {at + 1}" for at in table.value_columns)
         targets = declared_labels(tuple(names), table.table.name)
         return table.finish(matrices.read_matrix(table, table.value_columns), targets)
+    if table.has_only_annotators:
+        return table.finish_by_consensus()
     return table.finish(table.cells().numbers())
 
 
@@ -282,7 +284,7 @@ TASK = Task(
     summary="One number per item. With several targets, each metric is its mean over them.",
     metrics=tuple(replace(m, build=partial(_build_over_targets, m)) for m in _METRICS),
     default_metric="rmse",
-    uses=("gold_columns", "system_column"),
+    uses=("annotator_column", "gold_columns", "system_column"),
     gold_reader=_read_gold,
     read_predictions=_read_predictions,
     baselines=_baselines,
