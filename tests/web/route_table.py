@@ -150,6 +150,15 @@ in  403 403 403 200 200  GET /b/cup/-/organise/unofficial
 in  403 403 403 422 422  POST /b/cup/-/organise/unofficial?entry=0&reason=why
 in  403 403 403 200 200  GET /b/cup/-/organise/upload
 in  403 403 403 422 422  POST /b/cup/-/organise/upload?file=good
+in  403 403 403 200 200  GET /b/cup/-/organise/edit/about
+in  403 403 403 409 409  POST /b/cup/-/organise/edit/about?revision=0&reason=why
+in  403 403 403 200 200  GET /b/cup/-/organise/edit/baselines/topics
+in  403 403 403 409 409  POST /b/cup/-/organise/edit/baselines/topics?draft=none
+in  403 403 403 200 200  POST /b/cup/-/organise/download
+in  403 403 403 403 200  GET /new
+in  403 403 403 403 422  POST /new?name=other
+in  403 403 403 403 422  GET /new/expired
+in  403 403 403 403 409  POST /new/expired?draft=none
 in  403 403 403 403 200  GET /upload
 in  403 403 403 403 422  POST /upload?file=good
 in  403 403 403 200 200  GET /b/cup/-/queue
