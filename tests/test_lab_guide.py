@@ -38,6 +38,9 @@ def train_on_splits():
     for seed in (1, 2):
         write_run(f"runs/bert/{seed}.csv", test, 0.93)
         write_run(f"ablations/no-pretraining/{seed}.csv", test, 0.6)
+    for c, accuracy in {0.1: 0.6, 1: 0.85, 10: 0.65}.items():
+        for split in ("validation", "test"):
+            write_run(f"grid/{split}/{c}.csv", read(f"splits/{split}.csv"), accuracy)
     for split in ("train", "validation"):
         for epochs in (1, 10):
             write_run(
@@ -84,6 +87,9 @@ def test_the_guide_leads_from_a_gold_file_to_a_table(settings, tmp_path, monkeyp
 
     table = printed["show reviews --split test --row bert --row svm --format latex"]
     assert re.search(r"bert & \\textbf\{0\.9\d+ .*\\pm", table), table
+    selected = printed["show reviews --split test --select-on validation --format latex"]
+    assert re.findall(r"linear \(c=(.*?)\)", selected) == ["1"]
+    assert "linear: best of 3" in selected
     assert "Holm" in printed["show reviews --split test --methods"]
     assert "Longer warm-up" in printed["runs list reviews --param lr=3e-5 --format csv"]
     assert printed["analyse pair reviews bert svm --split test"].endswith("better.\n")
