@@ -115,7 +115,7 @@ def automatic_predictions(
 
 def perfect_row(test_set: TestSet) -> Candidate | None:
     """The annotators, or else the gold itself. None where the metric has no best value."""
-    runs, notices = measure_annotators(test_set), []
+    runs, notices = measure_annotators(test_set), list[str]()
     if runs and runs[0].values[test_set.design.primary] is not None:
         about = describe_ceiling(test_set.gold)
         return Candidate(

@@ -177,7 +177,7 @@ def _as_codes(levels: Iterable[object], name: str, size: int) -> Integers:
 
 def _cells(codes: Mapping[str, Integers], terms: Sequence[Term]) -> dict[Term, Integers]:
     """For each term, which combination of its factors' levels every value has."""
-    cells, columns = {}, 0
+    cells, columns = dict[Term, Integers](), 0
     for term in terms:
         stacked = np.column_stack([codes[name] for name in term])
         distinct, cell = np.unique(stacked, axis=0, return_inverse=True)
