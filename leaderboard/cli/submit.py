@@ -54,15 +54,15 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
     Where DATASET is only the benchmark, {dataset} says which of its datasets a file is for, and one
     zip may hold the files of any of them. It is taken whole or not at all.
 
-    FILE may also be a harness's output folder. A file of several systems makes a row for each.
+    FILE may also be a folder: a harness's output, or an entry for a scoring program. A file of
+    several systems makes a row for each.
 
     --field, --param and --tag may repeat.
     --commit defaults to the current git commit; '' records none.
     """
     from leaderboard.cli.receipts import print_entry, print_receipt, print_results, print_spread
     from leaderboard.client.patterns import find_files
-    from leaderboard.client.site import holds_datasets, open_backend
-    from leaderboard.formats.harnesses.folders import read_path
+    from leaderboard.client.site import holds_datasets, open_backend, read_upload
     from leaderboard.reports.summary import first_few
     from leaderboard.services.core.address import Address
     from leaderboard.services.submissions.upload import Upload
@@ -82,8 +82,8 @@ def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **fla
         is_spread = any(each.dataset for each in found)
         for each, keywords in zip(found, described, strict=True):
             try:
-                upload = Upload(read_path(each.path), **keywords)
                 to = replace(address, dataset=each.dataset or address.dataset)
+                upload = Upload(read_upload(site, to, each.path), **keywords)
                 if holds_datasets(site, to, upload.file):
                     is_spread, entry = True, site.submit_entry(to, upload, check)
                     print_entry(entry, err=format != "table")

@@ -15,6 +15,7 @@ from leaderboard.client.systems import default_name, named_systems
 from leaderboard.client.unsent import saving_unsent
 from leaderboard.errors import InputError, NotFoundError
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.formats.folders import read_folder
 from leaderboard.formats.harnesses.folders import read_path
 from leaderboard.formats.sources import File, as_source, plain, to_file
 from leaderboard.services.analyses import get_analysis
@@ -92,7 +93,8 @@ class Site(AbstractContextManager["Site"]):
         If the site is down, the predictions are saved, and the error says how to send them later.
         """
         if isinstance(predictions, str | os.PathLike):
-            path, predictions = Path(predictions).expanduser(), read_path(predictions)
+            path = Path(predictions).expanduser()
+            predictions = read_upload(self._backend, Address.parse(dataset), path)
             if system is None:
                 named = named_systems(path)
                 system = named[0] if len(named) == 1 else default_name(path)
@@ -185,6 +187,13 @@ class Site(AbstractContextManager["Site"]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def read_upload(site: Backend, address: Address, path: Path) -> File:
+    """Of a folder only the logs leave this machine, unless it is for a scoring program."""
+    slots = site.slots(address.benchmark) if os.path.isdir(path) else []  # noqa: PTH112
+    tasks = [slot.task for slot in slots if not address.dataset or slot.dataset == address.dataset]
+    return read_folder(path) if tasks[:1] == ["program"] else read_path(path)
 
 
 def holds_datasets(site: Backend, address: Address, file: File) -> bool:
