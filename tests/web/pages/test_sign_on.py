@@ -18,6 +18,8 @@ from tests.people import PASSWORD
 from tests.web.fixtures import log_in_as, make_app
 from tests.web.pages.test_accounts_by_mail import ask, free_port, smtp  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 ADDRESS = "ada@example.org"
 
 
