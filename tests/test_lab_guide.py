@@ -68,7 +68,10 @@ def follow(guide):
             script["site"].close()
             continue
         for line in block.splitlines():
+            line, _, file = line.partition(" > ")
             result = CliRunner().invoke(main, shlex.split(line)[1:], catch_exceptions=False)
+            if file:
+                Path(file).write_bytes(result.stdout_bytes)
             assert result.exit_code == 0, f"{line}\n{result.output}"
             printed[line.removeprefix("leaderboard ")] = result.stdout
             if line.startswith("leaderboard split"):
@@ -90,6 +93,7 @@ def test_the_guide_leads_from_a_gold_file_to_a_table(settings, tmp_path, monkeyp
     selected = printed["show reviews --split test --select-on validation --format latex"]
     assert re.findall(r"linear \(c=(.*?)\)", selected) == ["1"]
     assert "linear: best of 3" in selected
+    assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
     assert "Holm" in printed["show reviews --split test --methods"]
     assert "Longer warm-up" in printed["runs list reviews --param lr=3e-5 --format csv"]
     assert printed["analyse pair reviews bert svm --split test"].endswith("better.\n")
