@@ -357,6 +357,8 @@ def regression(**given: Any) -> Steps:
 
 def _read_table(path: str, values: Sequence[str], levels: Sequence[str]) -> tuple[Any, Any]:
     """The columns of numbers, and the columns of levels by name."""
+    import numpy as np
+
     from leaderboard.formats.open import open_table
     from leaderboard.formats.problems import Problems
     from leaderboard.formats.sources import read_file
@@ -371,7 +373,7 @@ def _read_table(path: str, values: Sequence[str], levels: Sequence[str]) -> tupl
     }
     for name, column in cells.items():
         problems.add_each(
-            [row for row, cell in enumerate(column) if not cell],
+            np.flatnonzero([not cell for cell in column]),
             lambda row: (table.place(row), "a level is missing."),
             f"Fill in the column {name} for every row.",
         )
