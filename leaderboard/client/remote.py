@@ -179,8 +179,8 @@ class RemoteSite:
             f"/benchmarks/{quote(address.benchmark, safe='')}/{'check' if check else 'submissions'}"
         )
         entry: EntryData[Any] = self._send(path, address, upload)
-        for each in entry["submissions"]:
-            if each["status"] in _WAITING:
+        if not check:
+            for each in entry["submissions"]:
                 each.update(self._wait_for(each["id"]), retry=each["retry"])
         return entry
 

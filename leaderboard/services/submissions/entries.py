@@ -26,7 +26,7 @@ from leaderboard.services.submissions.admission import (
     store_admission,
 )
 from leaderboard.services.submissions.eligibility import require_membership
-from leaderboard.services.submissions.queries import get_submission
+from leaderboard.services.submissions.queries import get_submission, list_submissions
 from leaderboard.services.submissions.refusals import naming_no_dataset, worded_for_sender
 from leaderboard.services.submissions.schema import Answer, CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
@@ -59,7 +59,10 @@ def admit_entry(
     received_at: datetime | None = None,
     score: bool = False,
 ) -> EntryData[SubmissionData]:
-    """Each file becomes a submission of its own. With `score`, their jobs run in this process."""
+    """Each file becomes a submission of its own. With `score`, their jobs run in this process.
+
+    Without it they are described as in a list, which is much quicker for a hundred.
+    """
     prepare = worded_for_sender(partial(prepare_admission, at=received_at or now()))
     admissions, unmatched = _for_each_file(prepare, database, viewer, address, upload)
     skipped = _skipped(upload, unmatched)
@@ -72,11 +75,20 @@ def admit_entry(
             for each in admissions
         ]
     refresh_boards(database, [split_id for _, changed in stored for split_id in changed])
-    submissions: list[SubmissionData] = []
-    for receipt, _ in stored:
-        if score and receipt.job_id is not None:
-            complete_job(database, receipt.job_id)
-        submissions.append({**get_submission(database, viewer, receipt.id), "retry": receipt.retry})
+    receipts = {receipt.id: receipt for receipt, _ in stored}
+    if score:
+        for job_id in filter(None, (receipt.job_id for receipt in receipts.values())):
+            complete_job(database, job_id)
+        found = [get_submission(database, viewer, number) for number in receipts]
+    else:
+        everywhere = Address(address.benchmark)
+        found = list_submissions(
+            database, viewer, everywhere, limit=None, ids=[*receipts]
+        ).submissions
+    by_id = {each["id"]: each for each in found}
+    submissions: list[SubmissionData] = [
+        {**by_id[number], "retry": receipt.retry} for number, receipt in receipts.items()
+    ]
     return _entry(upload, submissions, unmatched)
 
 
