@@ -25,6 +25,7 @@ from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
 from leaderboard.services.maintenance.backups import kept_tables
 from leaderboard.services.organisers.actions import extend_phase, release_phase
+from leaderboard.services.organisers.announcements import announce
 from leaderboard.services.organisers.people import enrol_user
 from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission
@@ -50,6 +51,8 @@ _BENCHMARK = """
 name = "sample"
 title = "A simulated site"
 downloads = [{ file = "train.csv", phase = "practice" }]
+pages = [{ title = "Rules", file = "rules.md" }]
+fields = [{ name = "method" }]
 
 [datasets.moods]
 metrics = ["macro_f1", "accuracy"]
@@ -116,6 +119,7 @@ def build_site(database, folder):
         (folder / f"{split}.csv").write_bytes(_table(split, labels, parts=split == "test"))
     (folder / "grades.csv").write_bytes(_table("essay", grades))
     (folder / "baseline.csv").write_bytes(guess("test", 0.4))
+    (folder / "rules.md").write_text("One file for each system.", encoding="utf-8")
     (folder / "sample.toml").write_text(_BENCHMARK, encoding="utf-8")
     apply_plan(database, LOCAL_ADMIN, load_plan_file(folder / "sample.toml"))
     organiser, first, second = _enrol_people(database)
@@ -125,7 +129,7 @@ def build_site(database, folder):
         submit(first, "moods", "validation", "Network", guess("validation", 0.8), **run)
     submit(first, "moods", "test", "Network", guess("test", 0.6))
     chosen = submit(first, "moods", "test", "Network", guess("test", 0.8))
-    submit(second, "moods", "test", "Rules", guess("test", 0.5))
+    submit(second, "moods", "test", "Rules", guess("test", 0.5), fields={"method": "A list"})
     marks = [round(grade + chance.gauss(0, 1), 2) for grade in grades]
     submit(second, "grades", "test", "Length", _table("essay", marks))
     complete_jobs(database)
@@ -153,6 +157,7 @@ def _organise(database, organiser, member, submission_id):
     extend_phase(
         database, organiser, "sample", "evaluation", "Green", extra_files=2, reason="Outage"
     )
+    announce(database, organiser, "sample", "Green has two more files.")
     release_phase(database, organiser, "sample", "grading", "The marks are in")
     freeze_board(database, organiser, BOARDS["grades"], "final", "For the report")
 
