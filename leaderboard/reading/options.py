@@ -31,7 +31,7 @@ CONDITION = re.compile(r"\s*([^=]*?[^=!\s])\s*(!=|==?)\s*(.*?)\s*")
 
 
 @dataclass(frozen=True)
-class Option:
+class ReadingOption:
     default: Any
     help: str
     metavar: str | None = "COLUMN"
@@ -54,7 +54,9 @@ class Option:
 
 
 def _option(default: Any, help: str, metavar: str | None = "COLUMN", **more: Any) -> Any:
-    return field(default=default, metadata={"option": Option(default, help, metavar, **more)})
+    return field(
+        default=default, metadata={"option": ReadingOption(default, help, metavar, **more)}
+    )
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ class ReadingOptions:
         return cls(**{n: OPTIONS[n].tidy(value) for n, value in given.items() if value is not None})
 
 
-OPTIONS: dict[str, Option] = {
+OPTIONS: dict[str, ReadingOption] = {
     each.name: each.metadata["option"] for each in fields(ReadingOptions) if each.metadata
 }
 

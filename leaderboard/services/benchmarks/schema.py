@@ -20,7 +20,7 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.formats.problems import Problems
 from leaderboard.formats.sources import File
 from leaderboard.formats.text import read_text
-from leaderboard.reading.options import OPTIONS, Option
+from leaderboard.reading.options import OPTIONS, ReadingOption
 from leaderboard.services.benchmarks.families import expand_families
 from leaderboard.services.core.address import OVERALL
 from leaderboard.services.core.names import check_name
@@ -68,7 +68,7 @@ class _Table(BaseModel):
         return table
 
 
-def _type_of(option: Option) -> Any:
+def _type_of(option: ReadingOption) -> Any:
     if option.choices:
         return Literal[option.choices]
     return Texts if option.repeats else {str: Text, int: Count}.get(option.kind, option.kind)

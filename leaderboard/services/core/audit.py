@@ -25,7 +25,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Log:
+class AuditLog:
     events: list[Event]
     total: int
 
@@ -59,7 +59,7 @@ def require_reason(reason: str) -> None:
 
 def read_log(
     database: Database, viewer: Viewer, benchmark: str, offset: int = 0, limit: int | None = None
-) -> Log:
+) -> AuditLog:
     """Newest first."""
     with database.read() as session:
         access = open_as_organiser(session, viewer, benchmark)
@@ -70,4 +70,4 @@ def read_log(
             Event(each.created_at, each.actor, each.action, each.reason, each.detail)
             for each in session.scalars(newest.offset(min(offset, total)).limit(limit))
         ]
-        return Log(events, total)
+        return AuditLog(events, total)

@@ -29,7 +29,7 @@ class Deadline:
 
 
 @dataclass(frozen=True)
-class Progress:
+class BenchmarkState:
     teams: int  # With an active member who is no organiser.
     submitting: int
     submissions: int
@@ -41,7 +41,7 @@ class Progress:
     refusals: list[tuple[str, int]]
 
 
-def read_progress(database: Database, viewer: Viewer, name: str) -> Progress:
+def read_state(database: Database, viewer: Viewer, name: str) -> BenchmarkState:
     with database.read() as session:
         access = open_as_organiser(session, viewer, name)
         ours, phases = access.benchmark.id, access.benchmark.phases
@@ -65,7 +65,7 @@ def read_progress(database: Database, viewer: Viewer, name: str) -> Progress:
             access.at.astimezone(clock).date(),
         )
         shown = (today - timedelta(days=back) for back in reversed(range(_DAYS_SHOWN)))
-        return Progress(
+        return BenchmarkState(
             teams=len(teams),
             submitting=len(teams & {team for team, _ in sent}),
             submissions=len(sent),

@@ -30,7 +30,7 @@ REPORTED = "{ test = { accuracy = 0.8 } }"
             {"rest": phase(quota="{ dayly = 1 }")},
             "phases[1].quota: unknown key 'dayly'. Did you mean 'daily'",
         ),
-        ({"rest": phase(feedback="all")}, "feedback: this should be 'none', 'own' or 'board'"),
+        ({"rest": phase(feedback="all")}, "feedback: this should be 'none', 'ladder', 'own' or"),
         (
             {"rest": phase(quota="{ total = -1 }")},
             "quota.total: this should be greater than or equal to 0",
