@@ -44,9 +44,9 @@ class Cause(NamedTuple):
 
 
 # The first that fits is counted. Only its key is stored, since a message quotes file and gold.
+# A forbidden request, such as one after the deadline, changes nothing and so is not counted.
 CAUSES = {
     "quota": Cause("The quota was used up", "over_quota"),
-    "closed": Cause("No phase was open", "closed"),
     "size": Cause("The file was too large", "too_large"),
     "unknown ids": Cause("Ids that the gold lacks", "invalid_input", "is not in the gold"),
     "repeated ids": Cause("Repeated ids", "invalid_input", "is repeated from"),
