@@ -30,6 +30,7 @@ from leaderboard.reading.labels import label_finder
 _COUNTERS = ("index", "idx", "row")
 _PLAINEST = ("label", "labels", "score")
 _SURELY_GOLD = re.compile(r"gold|tru(e|th)|actual", re.IGNORECASE)
+_CLASS_NAME = re.compile(r"(label|class)[ _]?\d+|__label__\S+", re.IGNORECASE)
 _WORDED_NUMBER = re.compile(r"[^\W\d][^\d]{0,40} -?[\d.,]+|-?[\d.,]+ ?(%|/ ?\d+)")
 
 
@@ -273,10 +274,25 @@ class Columns:
         open_ = [at for at in columns if not self._has_another_job(at)] or columns
         fitting = list(filter(self.holds_values, open_))
         # A confidence stands beside an answer, and is the answer only for want of another.
-        fitting = [at for at in fitting if self.roles[at] != "probability"] or fitting
+        fitting = [at for at in fitting if not self._is_confidence(at)] or fitting
         if any(map(self.could_be_gold, fitting)):
-            return [at for at in open_ if at in fitting or self.is_raw_output(at)]
+            raw = [at for at in open_ if self.is_raw_output(at) or self._respells(at, fitting[0])]
+            return sorted({*fitting, *raw})
         return fitting or self.having("label", "score", among=open_) or open_
+
+    def _is_confidence(self, column: int) -> bool:
+        """Where the answer is itself a number, a probability could as well be that."""
+        is_called = not {"confidence", "conf"}.isdisjoint(words_of(self.names[column]))
+        return self.roles[column] == "probability" and (is_called or self.expect.kind != "number")
+
+    def _respells(self, column: int, labels: int) -> bool:
+        """Whether it holds a library's names of classes, which are not those of `labels` again."""
+        cells = self.sample(column)
+        if find_key([self.names[column]], self.gold.names):
+            return False
+        pairs = set(zip(cells, self.sample(labels), strict=True))
+        is_same = len(pairs) == len(set(cells)) == len({label for _, label in pairs})
+        return all(map(_CLASS_NAME.fullmatch, cells)) and not is_same
 
     def could_be_gold(self, column: int) -> bool:
         """Whether, by its name, a column of a prediction file could be the gold left in it."""

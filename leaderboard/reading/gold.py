@@ -17,7 +17,7 @@ from leaderboard.formats.sources import File, Source
 from leaderboard.formats.strings import Ids, OptionalIds, Strings
 from leaderboard.formats.table import Column, Expectation, Table
 from leaderboard.formats.text import read_text
-from leaderboard.inference.arrays import Floats, Integers, Items
+from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.annotators import consensus, find_annotators, is_pattern, read_annotations
 from leaderboard.reading.columns import Columns, GoldLayout
 from leaderboard.reading.labels import implied_labels, natural_order
@@ -183,12 +183,19 @@ class GoldTable(TableReader):
         return Cells(table, column, self.problems, ids)
 
     @cached_property
-    def _scored(self) -> tuple[Table, Ids | None]:
-        """An ignored row may hold anything, so it borrows the values of a row that is scored."""
+    def is_ignored(self) -> Booleans:
+        """For each row, whether its Usage leaves it out while others are scored."""
         parts = self._parts
         if parts is None or "ignored" not in parts.names or len(parts.names) == 1:
+            return np.zeros(len(self.table), bool)
+        return np.asarray(parts.codes == parts.names.index("ignored"))
+
+    @cached_property
+    def _scored(self) -> tuple[Table, Ids | None]:
+        """An ignored row may hold anything, so it borrows the values of a row that is scored."""
+        is_ignored, rows = self.is_ignored, np.arange(len(self.table))
+        if not is_ignored.any():
             return self.table, self.ids
-        is_ignored, rows = parts.codes == parts.names.index("ignored"), np.arange(len(self.table))
         rows[is_ignored] = np.resize(rows[~is_ignored], int(is_ignored.sum()))
         return self.table.take(rows), self.ids and self.ids.take(rows)
 

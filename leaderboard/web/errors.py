@@ -22,7 +22,9 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from leaderboard import errors
 from leaderboard.formats.limits import FILE_SIZE
+from leaderboard.reading.options import LAYOUT_OPTIONS
 from leaderboard.services.submissions.eligibility import ClosedError
+from leaderboard.services.submissions.upload import UploadFields
 from leaderboard.web.context import API_PREFIX, current_path, current_viewer, is_api_request
 from leaderboard.web.resends import StillWorkingError
 from leaderboard.web.security import local_path
@@ -65,7 +67,11 @@ def status_of(error: errors.LeaderboardError) -> int:
 
 def for_page(error: errors.LeaderboardError) -> str:
     """Its message without the flags that it offers in brackets, since a page has fields instead."""
-    return re.sub(r" \(--[a-z-]+\)", "", str(error))
+    message = re.sub(r" \(--[a-z-]+\)", "", str(error))
+    for name in LAYOUT_OPTIONS if request.blueprint == "submissions" else ():
+        field = f"the field “{UploadFields.model_fields[name].title}”"
+        message = message.replace(f"--{name.replace('_', '-')}", field)
+    return message
 
 
 def _on_refusal(error: errors.LeaderboardError) -> Response:

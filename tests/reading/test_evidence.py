@@ -42,6 +42,8 @@ LABELS, PRICES, BINARY = (
         ("classification", LABELS, "id,parsed,response", "a{n},{p},It is a {p}"),
         ("classification", LABELS, "Who,What\nsample_id,label", "a{n},{p}"),
         ("classification", LABELS, "Item,Label\nsample,animal", "a{n},{p}"),
+        ("classification", LABELS, "id,label,raw", "a{n},{p},__label__{p}"),
+        ("regression", PRICES, "id,price,confidence", "a{n},{x},{y}"),
         ("regression", PRICES, "id,price,predicted_price", "a{n},{y},{x}"),
         ("regression", PRICES, "id,price,inference_time", "a{n},{x},{y}"),
         ("regression", PRICES, "# id pred true", "a{n} {x} {y}"),
@@ -62,6 +64,9 @@ def test_the_column_that_is_meant(task, gold, header, row):
     ("task", "gold", "header", "row", "columns"),
     [
         ("classification", LABELS, "id,label,gpt4", "a{n},{g},It is a {p}.", ("label", "gpt4")),
+        ("classification", LABELS, "id,label,bert", "a{n},{g},LABEL_{odd}", ("label", "bert")),
+        ("classification", LABELS, "id,label,ft", "a{n},{g},__label__{odd}", ("label", "ft")),
+        ("regression", PRICES, "id,score,prob", "a{n},{y},{x}", ("score", "prob")),
         ("classification", BINARY, "id,label,run2", "a{n},{odd},1", ("label", "run2")),
         ("classification", BINARY, "id,label,p0,p1", "a{n},{odd},{y},{x}", ("label",)),
         ("classification", BINARY, "id,label,logits", "a{n},{odd},[{y} {x}]", ("label",)),
@@ -144,6 +149,7 @@ def test_respelt_documents_are_refused_whatever_the_grades():
     for grade in "01":
         split = Split("ranking", f"q1 0 007 1\nq1 0 008 {grade}\n")
         assert "'7'" in refusal(split.read, {"q1": ["7", "8"]})
+    assert "'D1'" in refusal(Split("ranking", QRELS).read, {"q1": ["D2", "D1"]})
     assert "'d2 d1'" in refusal(Split("ranking", QRELS).read, {"q1": "d2 d1"})
     assert Split("ranking", "q1 0 7.0 1\n").score({"q1": ["8.0", "7.0"]}, "mrr") == 0.5
 
@@ -221,6 +227,35 @@ def test_ignored_rows_have_no_part_in_labels_or_baselines(task, value):
         return {row["name"]: scores(found, row["name"]) for row in found.to_dict()["rows"]}
 
     assert board(scored + ignored) == board(scored)
+
+
+@pytest.mark.parametrize("odd", [["B-X", "I-X"], ["-1", "-1"], None])
+@pytest.mark.parametrize("task", ["tagging", "spans"])
+def test_ignored_sentences_have_no_part_in_the_labels(task, odd):
+    scored = [{"tokens": ["a", "b"], "tags": ["B-PER", "O"], "Usage": "Public"}] * 2
+    ignored = {"tokens": ["c", "d"], "tags": odd, "Usage": "Ignored"}
+    assert Split(task, [*scored, ignored]).gold.labels == Split(task, scored).gold.labels
+
+
+def test_ignored_offsets_have_no_part_in_the_labels():
+    gold = [
+        {"text": "Ann left", "spans": [[0, 3, label]], "Usage": usage}
+        for label, usage in (("PER", "Public"), ("X", "Ignored"))
+    ]
+    assert Split("spans", gold).gold.labels == ("PER",)
+
+
+def test_ranking_takes_where_and_compound_ids():
+    rows = ["a,1,d1,1,test", "a,2,d2,1,test", "b,1,d3,1,dev"]
+    gold = "\n".join(["topic,turn,doc_id,relevance,set", *rows])
+    split = Split("ranking", gold, id_column=["topic", "turn"], where="set=test")
+    assert list(split.gold.ids) == ["a|1", "a|2"]
+    run = (
+        "topic,turn,doc_id,score,set\na,1,d1,.5,test\na,1,d9,.9,dev\na,2,d2,.1,test\na,2,d1,.2,test"
+    )
+    assert (
+        split.score(run, "mrr") == split.score({"a|1": ["d1"], "a|2": ["d1", "d2"]}, "mrr") == 0.75
+    )
 
 
 def test_numbers_of_workbooks_and_json_rows_are_not_in_doubt_but_their_texts_are():

@@ -191,6 +191,12 @@ def _swapped(hidden, seed, count=ITEMS):
     return _draw(seed, [common] * 4 + [rare, "dog", "dog", "elk"], count)
 
 
+def _unbeaten():
+    """The best that dogs and elks can do on the public part, which is alike on every site."""
+    public = _swapped(0, "public", ITEMS // 2)
+    return ["elk" if label == "elk" else "dog" for label in public for _ in range(2)]
+
+
 def _gold(labels, variant, **columns):
     texts = [f"text {number} of {variant}" for number in range(ITEMS)]
     return table(labels, text=texts, source=_draw(variant, ("web", f"news {variant}")), **columns)
@@ -254,7 +260,9 @@ def _submit_all(database, people, hidden, inside):
     ids = {"club": submit("participant", "club/topics/test", "a", predictions(inside))}
     for dataset in ("moods", "topics"):
         practice, test = f"cup/{dataset}/practice", f"cup/{dataset}/test"
-        # Only a team's last system stands on this board.
+        # Only a team's last system stands on this board. One that it replaced is told only if it
+        # led, which none can after this file.
+        submit("rival", practice, "r", _unbeaten(), month=3)
         ids["dropped"] = submit("rival", practice, "early", predictions(hidden), month=4)
         ids["listed"] = submit("rival", practice, "r", predictions("r"))
         submit("participant", practice, "a", predictions("a"))

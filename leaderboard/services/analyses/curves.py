@@ -14,7 +14,7 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.formats.problems import counted
 from leaderboard.metrics.names import metric_key
 from leaderboard.reports.charts.plane import DataPoint, Plane, Series, line_chart
-from leaderboard.reports.excerpt import write_params
+from leaderboard.reports.excerpt import write_label
 from leaderboard.reports.table import TextTable, number_column, score_column, text_column
 from leaderboard.services.analyses.base import (
     Analysis,
@@ -89,7 +89,7 @@ def read_curves(
                 curve["points"].append(_point(x, whole, key))
             if len(whole) < len(seeds):
                 notices.append(
-                    f"{curve['system']} on {curve['split']} at {curve['parameter']}={x}: left out "
+                    f"{_system(curve)} on {curve['split']} at {curve['parameter']}={x}: left out "
                     f"{counted(len(seeds) - len(whole), 'seed')} with folds missing."
                 )
     drawn = [curve for _, (curve, _) in sorted(curves.items()) if curve["points"]]
@@ -211,8 +211,7 @@ def _series(curve: Curve, tone: int) -> Series:
 
 
 def _system(curve: Curve) -> str:
-    name = " / ".join(filter(None, [curve["team"], curve["system"]]))
-    return f"{name} ({write_params(curve['params'])})" if curve["params"] else name
+    return write_label(curve["system"], curve["params"], curve["team"])
 
 
 def _split(curve: Curve) -> str:

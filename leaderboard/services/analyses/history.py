@@ -83,16 +83,14 @@ def _replaced_rows(opened: OpenBoard) -> dict[int, Row]:
 
 
 def _tells_earlier_leaders(opened: OpenBoard) -> bool:
-    """A replaced system is its team's own business, but for one that everyone saw in the lead.
-    Even that is told only once the phase is released.
-    """
+    """A replaced system is its team's own business, but for one that everyone saw in the lead."""
     if opened.phase_id is None or opened.address.part == "private":
         return False
     with opened.database.read() as session:
         phases = phases_of(session.get_one(Split, opened.split_id))
         [phase] = [each for each in phases if each.id == opened.phase_id]
         so_far = [each for each in phases if each.opens_at <= phase.opens_at]
-        was_open = all(each.feedback == "board" and each.released_at for each in so_far)
+        was_open = all(each.feedback == "board" for each in so_far)
         return was_open and phase.counts != "selected"
 
 

@@ -9,7 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, NotFoundError
+from leaderboard.evaluation.gold import LACKS_ITEMS
 from leaderboard.evaluation.schema import BoardData
+from leaderboard.reports.excerpt import write_label
 from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import (
     Access,
@@ -26,6 +28,8 @@ from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import FrozenBoard, Phase, Split
 from leaderboard.storage.models.people import Team
 from leaderboard.storage.models.submissions import Submission, System, Variant
+
+_SHORT = ", which lacks items"
 
 
 @dataclass(frozen=True)
@@ -56,11 +60,12 @@ def freeze_board(
         access = open_as_organiser(session, viewer, address.benchmark)
         _require_complete(access, board, waiting)
         places = [locate_board(access, each, ("board",)) for each in _originals(board)]
-        failed = "; ".join(line for p in places for line in failed_files(session, p.split, p.phase))
+        lines = [line for p in places for line in failed_files(session, p.split, p.phase)]
+        failed = "; ".join(lines)
         if failed and not anyway:
             raise ConflictError(
                 f"The copy would lack these for good, as their scoring failed: {failed}. "
-                "Retry them on the queue's page, or freeze it anyway (--anyway)."
+                f"{_remedy(lines)}, or freeze it anyway (--anyway)."
             )
         session.refresh(access.benchmark, with_for_update={"key_share": True})
         if session.scalar(select(FrozenBoard.id).filter_by(benchmark_id=benchmark_id, name=name)):
@@ -109,7 +114,7 @@ def protect_frozen(access: Access) -> None:
 def failed_files(session: Session, split: Split, phase: Phase | None) -> list[str]:
     """The accepted files that a board lacks since their scoring failed, in words."""
     query = (
-        select(Submission.id, System.name, Team.name)
+        select(Submission.id, System.name, Variant.params, Team.name, Submission.error)
         .select_from(Submission)
         .filter_by(split_id=split.id, status="failed", withdrawn_at=None, curve=None)
         .join(Variant)
@@ -119,9 +124,19 @@ def failed_files(session: Session, split: Split, phase: Phase | None) -> list[st
         .order_by(Submission.id)
     )
     return [
-        f"submission {number} ({system}{f' of {team}' if team else ''})"
-        for number, system, team in session.execute(query)
+        f"submission {number} ({write_label(system, params, team)})"
+        + _SHORT * (LACKS_ITEMS in (error or ""))
+        for number, system, params, team, error in session.execute(query)
     ]
+
+
+def _remedy(failed: list[str]) -> str:
+    """No retry gives a file the items that it lacks."""
+    short = sum(line.endswith(_SHORT) for line in failed)
+    if not short:
+        return "Retry them on the queue's page"
+    others = " and retry the others on the queue's page" * (short < len(failed))
+    return f"Have the teams send files with every item{others}"
 
 
 def _boards_with_waiting_files(session: Session) -> set[tuple[int, int | None]]:

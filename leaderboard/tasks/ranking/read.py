@@ -21,6 +21,7 @@ from leaderboard.reading.values import objects
 from leaderboard.tasks.ranking.listing import Listing, read_listing
 
 _HIGHEST_GRADE = 10**9
+_CASES = frozenset({"lower", "upper", "mixed"})
 _FORMS = re.compile(
     r"(?P<float>\d+\.0+|\d(\.\d+)?[eE]\+\d+)|(?P<padded>0\d+)|(?P<whole>\d+)"
     r"|(?P<printed>b?['\"\[(].*|tensor\(.*|np\..*)"
@@ -148,7 +149,16 @@ def _check_queries(run: Table, judged: list[str], answered: list[str]) -> None:
 def _forms(documents: Iterable[str]) -> dict[str, str]:
     """The ways in which the ids are spelt, each with an example."""
     found = map(_FORMS.fullmatch, sorted(set(documents), reverse=True))
-    return {form.lastgroup or "": form[0] for form in found if form}
+    forms = {}
+    for form in filter(None, found):
+        forms[form.lastgroup or ""] = forms[_case(form[0])] = form[0]
+    return forms
+
+
+def _case(document: str) -> str:
+    if document.lower() == document.upper():
+        return "caseless"
+    return "lower" if document.islower() else "upper" if document.isupper() else "mixed"
 
 
 def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
@@ -157,10 +167,13 @@ def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
     odd = [forms[form] for form in ("float", "printed", "joined") if form in forms.keys() - judged]
     if ("padded" in judged, "padded" in forms) == (True, False) and "whole" not in judged:
         odd += [forms["whole"]] if "whole" in forms else []
+    ours, theirs = (_CASES & set(each) for each in (forms, judged))
+    if ours and theirs and ours.isdisjoint(theirs):
+        odd.append(forms[min(ours)])
     if odd:
         raise InputError(
             f"{run.table.name}: the document {quoted(odd[0])} is not spelt as the collection's "
-            "ids are. Write each id as text, unchanged and on its own."
+            "ids are. Write each id as text, in its own case, unchanged and on its own."
         )
 
 

@@ -74,6 +74,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         gold = GoldTable(table, options, wanted.expect)
         texts, tokens, scheme = read_texts(table), [()] * len(table), OFFSETS
         offsets = read_offsets(table, gold.choose_list(partial(span_lists, is_gold=True)))
+        offsets = [[] if out else own for own, out in zip(offsets, gold.is_ignored, strict=True)]
         types = _checked_types(table, range(len(table)), offsets, texts)
         labels = label_set(types, options.labels)
         spans = _spans_of_offsets(table, offsets, label_codes(types, labels))

@@ -1,7 +1,7 @@
 """Reads tagged sentences from a table with a row per token, or with a row per sentence."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, pairwise, starmap
@@ -41,7 +41,14 @@ def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldTable, list[Tagged
             f"{table.name}: a flat list of tags does not show where sentences end, and "
             "intervals rest on sentences. Give one list of tags for each."
         )
-    sentences = sentences or _of_items(table, gold.choose_list(partial(_tag_lists, wanted)))
+    ignored = set(np.flatnonzero(gold.is_ignored).tolist())
+    if sentences is None:
+        sentences = _of_items(table, gold.choose_list(partial(_tag_lists, wanted)), ignored)
+    # An ignored sentence may hold anything, so its words borrow a tag that is scored.
+    scored = (tag for at, each in enumerate(sentences) if at not in ignored for tag in each.tags)
+    stand_in = "O" if wanted.of_spans else next(scored, "")
+    for at in ignored:
+        sentences[at] = sentences[at]._replace(tags=[stand_in] * len(sentences[at].tags))
     if len(sentences) == 1:
         table.note("there is only one sentence; blank lines or inner lists would divide it")
     return gold, sentences
@@ -210,7 +217,7 @@ def _tag_lists(wanted: Wanted, columns: Columns) -> list[int]:
     return [at for at in choices if at not in unwanted]
 
 
-def _of_items(table: Table, column: int) -> list[Tagged]:
+def _of_items(table: Table, column: int, ignored: Container[int] = ()) -> list[Tagged]:
     key = find_key([name for at, name in enumerate(table.names) if at != column], TOKEN_NAMES)
     tokens = [None] * len(table) if key is None else table.values(table.names.index(key))
     problems = Problems(table.name)
@@ -218,6 +225,8 @@ def _of_items(table: Table, column: int) -> list[Tagged]:
     rows = zip(table.values(column), tokens, row_numbers(table), strict=True)
     for row, (tagged, words, line) in enumerate(rows):
         place = table.place(row)
+        if row in ignored and _are_texts(words):
+            tagged = words
         if (parts := _tokens_and_tags(tagged, words)) is None:
             remedy = "Give each sentence as a list of tags, or of [token, tag] pairs."
             problems.add(place, "this is not a tagged sentence.", remedy)

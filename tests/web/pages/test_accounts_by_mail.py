@@ -15,12 +15,14 @@ from aiosmtpd.smtp import AuthResult
 
 from leaderboard.errors import InputError
 from leaderboard.services.accounts.mail import Mailer
+from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import ANONYMOUS
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from tests.outside import require
 from tests.people import PASSWORD
+from tests.services.factories import add, join
 from tests.web.fixtures import log_in_as, make_app
 
 PUBLIC_URL = "https://boards.example.org"
@@ -75,10 +77,14 @@ def database(settings, inbox_and_port):
 def ask(client, who, **options):
     """Ask for a reset, and wait until whatever was to be sent has been."""
     response = client.post("/reset", data={"who": who}, **options)
+    wait_for_mail()
+    return response
+
+
+def wait_for_mail():
     for thread in threading.enumerate():
         if thread.name == "mail":
             thread.join()
-    return response
 
 
 def test_the_mailed_link_sets_a_new_password(database, client, inbox):
@@ -190,3 +196,16 @@ def test_unusable_settings_stop_the_start(database, changes, named):
     with pytest.raises(InputError, match=named) as refusal:
         make_app(database)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("change", "word"), [("decline", "declined"), ("admit", "approved")])
+def test_an_applicant_is_mailed_the_answer(database, client_for, inbox, change, word):
+    add(database, top='sign_up = "approval"')
+    ada = create_user(database, "ada", email="ada@example.org")
+    join_benchmark(database, ada, benchmark="task")
+    organiser = client_for(join(database, "olga", organiser=True))
+    organiser.post(f"/b/task/-/people/{ada.user_id}", data={"change": change})
+    wait_for_mail()
+    [(recipients, message)] = inbox
+    assert (recipients, word in message["Subject"]) == (["ada@example.org"], True)
+    assert f"{PUBLIC_URL}/b/task" in message.get_content()

@@ -7,8 +7,11 @@ from playwright.sync_api import expect
 import leaderboard
 from leaderboard.cli import main
 from leaderboard.client.seed import load_benchmark
-from tests.browser import assert_fits_phone, assert_well_made
+from leaderboard.services.accounts.membership import join_benchmark
+from leaderboard.services.accounts.users import create_user
+from tests.browser import PHONE, assert_fits_phone, assert_well_made
 from tests.outside import real_set
+from tests.services.factories import add, join, submit
 from tests.web.sample_boards import add_words
 
 pytestmark = pytest.mark.browser
@@ -98,3 +101,35 @@ def test_a_real_board(page, live_url, name, metric, finding, chart):
     follow(page, finding.split()[0])
     expect(page.get_by_role("heading", name=chart)).to_be_visible()
     assert_well_made(page)
+
+
+def test_on_a_phone_approve_and_differing_items_are_on_screen(
+    new_page, database, live_url, client_for
+):
+    rows = (f"i{n},{'ab'[n % 2]},{'A long text ' * 9}{n}" for n in range(40))
+    gold = "\n".join(["id,label,text", *rows]).encode()
+    add(database, top='sign_up = "approval"', gold=gold)
+    ids = [
+        submit(
+            database,
+            "".join(["id,label\n", *(f"i{n},{label}\n" for n in range(40))]).encode(),
+            f"a system that always says {label}",
+        )["row_id"]
+        for label in "ab"
+    ]
+    ada = create_user(database, "Ada", email="ada.with.a.long.address@department.example.org")
+    join_benchmark(database, ada, benchmark="task")
+    cookie = client_for(join(database, "olga", organiser=True)).get_cookie("leaderboard")
+    page = new_page(viewport=PHONE)
+    page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_url}])
+    pair = "a={}&b={}".format(*ids)
+    for address, parts in (
+        ("-/people", "button:text-is('Approve'), button:text-is('Decline')"),
+        (f"pets/items?{pair}", "tr:has-text('A long text') > *"),
+        (f"pets/compare?{pair}", "tr:has-text('A long text') > *"),
+    ):
+        page.goto(f"{live_url}/b/task/{address}")
+        edges = page.locator(parts).evaluate_all(
+            "all => all.map(e => e.getBoundingClientRect().left + e.scrollWidth)"
+        )
+        assert max(edges) <= PHONE["width"], address

@@ -108,9 +108,11 @@ def test_over_time_keeps_a_leader_that_its_team_replaced(database):
         return "".join(p.name.upper() if p.record else p.name for p in progress.points)
 
     assert seen(LOCAL_ADMIN) == seen(ada) == "Abcd"
-    assert (seen(bob), read_progress(database, bob, TASK).is_whole) == ("CD", False)
+    assert seen(bob) == seen(ANONYMOUS) == "Acd"
+
+    add(database, phase(opens=-9, feedback="none", counts="last"))
     release(database)
-    assert seen(ANONYMOUS) == "Acd"
+    assert (seen(bob), read_progress(database, bob, TASK).is_whole) == ("CD", False)
 
 
 @pytest.mark.parametrize(("rest", "flags"), [("", ""), ('dev.gold = "gold.csv"', " --split test")])

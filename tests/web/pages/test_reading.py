@@ -25,6 +25,7 @@ def test_an_ambiguous_column_is_chosen_without_sending_the_file_again(cup, clien
     assert refused.status_code == 422
     assert '<option value="second">' in refused.text
     assert "cup/reviews" in refused.text
+    assert "Name it with the field “Column of predictions”" in refused.text
     held = re.search(r'name="held" value="(\w+)"', refused.text)[1]
     form = {"system": "ant", "held": held, "prediction_column": "second"}
 
