@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.lists import quoted_list
 from leaderboard.formats.names import name_key
 from leaderboard.formats.problems import counted
 from leaderboard.formats.table import Expectation, Table
@@ -65,11 +66,13 @@ def _without_blank_end(content: Content, items: int | None) -> list[str]:
 def _check_is_plain(content: Content) -> None:
     """Markup that was scored as words would raise every score."""
     name, lines = content.name, content.lines
-    if lines and all(re.match(r"\d+ \|\|\| ", line) for line in lines if line):
+    if lines and all(re.match(r"\d+ \|\|\| |.* \|\|\| -?[\d.]+$", line) for line in lines if line):
         raise InputError(
             f"{name}: with '|||' between its fields, this is a list of best translations. Write "
             "only the text of each segment's best, on a line of its own."
         )
+    if len(lines) > 1 and all(line.startswith("['") and quoted_list(line) for line in lines):
+        raise InputError(f"{name}: each line is a printed list. Write only the text that is in it.")
     numbers = [int(found[1]) for line in lines if (found := _NUMBERED_LINE.match(line))]
     is_counted = sorted(numbers) in (list(range(first, first + len(lines))) for first in (0, 1))
     if len(lines) >= _ENOUGH_IDS and is_counted:

@@ -286,13 +286,15 @@ class Columns:
         return self.roles[column] == "probability" and (is_called or self.expect.kind != "number")
 
     def _respells(self, column: int, labels: int) -> bool:
-        """Whether it holds a library's names of classes, which are not those of `labels` again."""
+        """Whether it holds a library's names or codes of classes, and not `labels` again."""
         cells = self.sample(column)
-        if find_key([self.names[column]], self.gold.names):
+        if self.roles[column] == "text" or find_key([self.names[column]], self.gold.names):
             return False
         pairs = set(zip(cells, self.sample(labels), strict=True))
-        is_same = len(pairs) == len(set(cells)) == len({label for _, label in pairs})
-        return all(map(_CLASS_NAME.fullmatch, cells)) and not is_same
+        classes = len({label for _, label in pairs})
+        are_codes = classes > 2 and set(cells) == set(map(str, range(classes)))
+        is_same = len(pairs) == len(set(cells)) == classes
+        return (are_codes or all(map(_CLASS_NAME.fullmatch, cells))) and not is_same
 
     def could_be_gold(self, column: int) -> bool:
         """Whether, by its name, a column of a prediction file could be the gold left in it."""
@@ -310,7 +312,8 @@ class Columns:
             return all(map(_WORDED_NUMBER.fullmatch, cells)) and len(set(cells)) > 1
         worded = (re.findall(r"\w+", cell[:1000]) for cell in cells)
         mentions = sum(self.expect.share_of_values(words) > 0 for words in worded)
-        return any(" " in cell for cell in cells) and mentions > 0.9 * len(cells)
+        is_wording = any(" " in cell for cell in cells) or not re.search(r"\d", "".join(cells))
+        return is_wording and mentions > 0.9 * len(cells)
 
     def _has_another_job(self, column: int) -> bool:
         role, name = self.roles[column], self.names[column]

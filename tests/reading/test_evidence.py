@@ -49,6 +49,7 @@ LABELS, PRICES, BINARY = (
         ("regression", PRICES, "# id pred true", "a{n} {x} {y}"),
         ("regression", PRICES, "# id,pred,true", "a{n},{x},{y}"),
         ("scoring", BINARY, "id,label,bert", "a{n},{odd},{x}"),
+        ("scoring", BINARY, "id,p_neg,p_pos", "a{n},{y},{x}"),
         ("scoring", BINARY, "id,.pred_0,.pred_1", "a{n},{y},{x}"),
         ("scoring", BINARY, "id,0_pred_proba,1_pred_proba", "a{n},{y},{x}"),
         ("scoring", BINARY, "id,rawPrediction,probability", 'a{n},"[-{x},{x}]","[{y},{x}]"'),
@@ -65,6 +66,7 @@ def test_the_column_that_is_meant(task, gold, header, row):
     [
         ("classification", LABELS, "id,label,gpt4", "a{n},{g},It is a {p}.", ("label", "gpt4")),
         ("classification", LABELS, "id,label,bert", "a{n},{g},LABEL_{odd}", ("label", "bert")),
+        ("classification", LABELS, "id,label,llm", "a{n},{g},**{p}**", ("label", "llm")),
         ("classification", LABELS, "id,label,ft", "a{n},{g},__label__{odd}", ("label", "ft")),
         ("regression", PRICES, "id,score,prob", "a{n},{y},{x}", ("score", "prob")),
         ("classification", BINARY, "id,label,run2", "a{n},{odd},1", ("label", "run2")),
@@ -84,6 +86,35 @@ def test_a_doubt_names_its_option_and_columns(task, gold, header, row, columns):
     with pytest.raises(AmbiguousColumnError) as raised:
         Split(task, gold).read(table(header, row))
     assert (raised.value.option, raised.value.columns) == ("prediction_column", columns)
+
+
+@pytest.mark.parametrize(
+    ("task", "gold", "system", "cause"),
+    [
+        ("scoring", BINARY, table("id,prob_negative", "a{n},{y}"), "negative class"),
+        ("scoring", BINARY, table("id,label,score", "a{n},{odd},-0.0{n}1"), "confidence"),
+        ("generation", PETS, table("", "['A {p}']"), "printed list"),
+        ("generation", PETS, table("", "A {p} ||| -{x}"), "|||"),
+        ("generation", PETS, table("", "b'A {p}'"), "not one text"),
+        (
+            "generation",
+            PETS,
+            table("id\tpred", "{n}\t[{{'generated_text': 'A {p}'}}]"),
+            "not one text",
+        ),
+        ("ranking", QRELS, {"q1": ["2", "1"]}, "not spelt"),
+    ],
+)
+def test_values_in_another_form_are_refused(task, gold, system, cause):
+    assert cause in refusal(Split(task, gold).read, system)
+
+
+def test_codes_of_classes_compete_unless_they_only_repeat_the_labels():
+    def system(shift):
+        return "id,label,bert\n" + "".join(f"a{n},{PETS[n]},{n // shift % 3}\n" for n in ROWS)
+
+    assert read(LABELS, system(1))[0] == PETS
+    assert "'label', 'bert'" in refusal(read, LABELS, system(2))
 
 
 def test_a_grade_is_not_chosen_for_one_word():

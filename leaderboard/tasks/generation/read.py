@@ -31,6 +31,8 @@ _OUTPUTS = (
 _INPUTS = ("source", "src", "input", "inputs", "prompt", "question", "article", "document")
 _EITHER = ("translation", "summary", "answer", "answers", "caption", "output", "label", "value")
 # A whole cell, or the texts of SQuAD's answers in one.
+# Python's bytes, and what a Hugging Face pipeline returns.
+_PRINTED_OBJECT = re.compile(r"""b'.*'|b".*"|\[?\{'\w+_text': .*\}\]?""", re.DOTALL)
 _PRINTED = re.compile(
     r"""^(?:\{'text': (?:array\()?)?((?:\[|c?\()(?=['"\]]).*?[\])])"""
     r"""(?:$|,\s+(?:dtype=object\), )?'answer_start')""",
@@ -151,8 +153,9 @@ def _texts(reader: TableReader, candidates: Candidates) -> list[str]:
     column = reader.choose(candidates)  # Choosing may narrow the table.
     values = _values(reader.table, column)
     texts = [value[0] if isinstance(value, list) and len(value) == 1 else value for value in values]
+    is_printed = all(isinstance(text, str) and _PRINTED_OBJECT.fullmatch(text) for text in texts)
     for row, text in enumerate(texts):
-        if not isinstance(text, str):
+        if is_printed or not isinstance(text, str):
             remedy = 'Give each item one text, and "" where there is none.'
             reader.problems.add(reader.table.place(row), "this is not one text.", remedy)
     return list(map(str, texts))

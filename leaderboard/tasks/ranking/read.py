@@ -21,7 +21,7 @@ from leaderboard.reading.values import objects
 from leaderboard.tasks.ranking.listing import Listing, read_listing
 
 _HIGHEST_GRADE = 10**9
-_CASES = frozenset({"lower", "upper", "mixed"})
+_CASES = frozenset({"lower", "upper", "mixed", "caseless"})
 _FORMS = re.compile(
     r"(?P<float>\d+\.0+|\d(\.\d+)?[eE]\+\d+)|(?P<padded>0\d+)|(?P<whole>\d+)"
     r"|(?P<printed>b?['\"\[(].*|tensor\(.*|np\..*)"
@@ -168,7 +168,7 @@ def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
     if ("padded" in judged, "padded" in forms) == (True, False) and "whole" not in judged:
         odd += [forms["whole"]] if "whole" in forms else []
     ours, theirs = (_CASES & set(each) for each in (forms, judged))
-    if ours and theirs and ours.isdisjoint(theirs):
+    if ours and ours.isdisjoint(theirs) and theirs:
         odd.append(forms[min(ours)])
     if odd:
         raise InputError(

@@ -134,7 +134,8 @@ def _holds_unread_scores(columns: Columns, at: int) -> bool:
 def _column_of_positive(table: PredictionTable) -> int | None:
     """Where there is a column for each class, as `predict_proba` gives."""
     columns, labels = table.columns, table.gold.labels
-    named = columns.of_labels(labels)
+    names = (labels, *_PLAIN_PAIRS[-2:])  # Whatever the labels, `p_neg` is the negative's.
+    named = next(filter(None, map(columns.of_labels, names)), {})
     if len(named) == 2 and not _add_up_to_one(table, named.values()):
         raise InputError(
             f"{table.table.name}: the columns of the two classes do not add up to 1, so neither "
@@ -189,6 +190,7 @@ def _check_not_confidence(table: PredictionTable, chosen: int, scores: Floats) -
     """Many libraries give the probability of whichever label they predict, beside that label."""
     columns, (negative, positive) = table.columns, table.gold.labels
     is_high = any(top / 2 <= scores.min() <= scores.max() <= top for top in (1, 100))
+    is_high = is_high or bool(np.log(0.5) <= scores.min() <= scores.max() <= 0)  # Its logarithm.
     is_called = not {"confidence", "conf"}.isdisjoint(words_of(columns.names[chosen]))
     for column in (
         columns.having("label", "prediction", "score", None) if is_high or is_called else ()

@@ -84,6 +84,8 @@ def test_dropped_items_return_and_a_file_that_lacks_them_is_set_aside_openly(dat
     assert scores(database) == [("whole", 0.75)]
     assert "lacks 30 of the items" in get_submission(database, bo, short)["error"]
     assert not list(find_faults(database))
+    with pytest.raises(ConflictError, match=r"which lacks items\. Have the teams send"):
+        freeze_board(database, LOCAL_ADMIN, TASK, "paper", "Why")
     assert "covers every item again" in correct(database, FEW).changes[1]
     assert dict(scores(database)) == {"whole": 1, "short": 1}
     correct(database, GOLD)
