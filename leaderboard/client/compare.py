@@ -104,7 +104,8 @@ def compare(
         evaluation = Evaluation(design, scored, options, golds.get("train"))
     rows["upper_bound"] = _named_upper_bound(rows["upper_bound"], len(scored))
     notices = [notice for each in golds.values() for notice in each.notices]
-    readings: list[str] = []
+    column = scored.layout.value_name
+    readings = [f"{scored.name}: took the gold values from column {column!r}."] if column else []
     measured = [
         _measure(evaluation, number, row, notices, readings)
         for number, row in enumerate(given_rows(rows, design.primary), start=1)

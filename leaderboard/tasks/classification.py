@@ -92,7 +92,8 @@ def _check_follow_scores(table: PredictionTable, column: int, codes: Integers) -
     """Labels that are not the best by the scores beside them may be the gold, left in the file."""
     columns, count = table.columns, len(table.gold.labels)
     rows = slice(None, None, len(codes) // 1000 + 1)
-    wide = list(columns.of_labels(table.gold.labels).values())
+    numbers = tuple(map(str, range(count)))  # As in LABEL_0.
+    wide = list((columns.of_labels(table.gold.labels) or columns.of_labels(numbers)).values())
     found = (
         {wide[0]: [columns.table.columns[at][rows] for at in wide]} if len(wide) == count else {}
     )

@@ -67,6 +67,13 @@ def test_the_column_that_is_meant(task, gold, header, row):
         ("classification", LABELS, "id,label,gpt4", "a{n},{g},It is a {p}.", ("label", "gpt4")),
         ("classification", LABELS, "id,label,bert", "a{n},{g},LABEL_{odd}", ("label", "bert")),
         ("classification", LABELS, "id,label,llm", "a{n},{g},**{p}**", ("label", "llm")),
+        (
+            "classification",
+            LABELS,
+            "id,label,LABEL_0,LABEL_1,LABEL_2",
+            "a{n},{g},{x},{y},.1",
+            ("label",),
+        ),
         ("classification", LABELS, "id,label,ft", "a{n},{g},__label__{odd}", ("label", "ft")),
         ("regression", PRICES, "id,score,prob", "a{n},{y},{x}", ("score", "prob")),
         ("classification", BINARY, "id,label,run2", "a{n},{odd},1", ("label", "run2")),
@@ -120,6 +127,8 @@ def test_codes_of_classes_compete_unless_they_only_repeat_the_labels():
 def test_a_grade_is_not_chosen_for_one_word():
     split = Split("graded", LABELS)
     assert "'z_score', 'judge'" in refusal(split.score, table("id,z_score,judge", "a{n},{x},{y}"))
+    assert "'hit'" in refusal(split.score, table("id,pred,gold,hit", "a{n},{n},3,{odd}"))
+    assert split.score(table("id,answer,judge", "a{n},{n},right")) == 1
     assert split.score(table("id,prediction,judge_score", "a{n},{n},{odd}")) == 0.5
 
 

@@ -31,8 +31,8 @@ from leaderboard.tasks.graded.values import UNCHOSEN, GradedGold, range_of, summ
 _VERDICTS = ("correct", "iscorrect", "passed", "acc", "accuracy", "exactmatch", "em")
 _OTHER_MEASURES = ("accnorm", "f1", "pass", "resolved", "success")
 _WORDS = {
-    **dict.fromkeys(("correct", "pass", "passed", "true", "yes", "C"), 1.0),
-    **dict.fromkeys(("incorrect", "fail", "failed", "false", "no", "I", "N"), 0.0),
+    **dict.fromkeys(("correct", "right", "pass", "passed", "true", "yes", "C"), 1.0),
+    **dict.fromkeys(("incorrect", "wrong", "fail", "failed", "false", "no", "I", "N"), 0.0),
     "P": 0.5,  # The letters are Inspect's, as its tables of results have them.
 }
 _UNNAMED = "grade"
@@ -256,7 +256,10 @@ def _grade_columns(columns: Columns) -> list[int]:
         if all(_word_grade(cell) is not None for cell in columns.sample(at))
     ]
     # Beside the right answers, a `prediction` is the system's answer.
-    return verdicts if verdicts and answers else sorted({*verdicts, *columns.predicted_values()})
+    if verdicts and answers:
+        return verdicts
+    unnamed = [at for at in columns.having(None) if answers and not columns.is_index(at)]
+    return sorted({*verdicts, *filter(columns.holds_values, unnamed), *columns.predicted_values()})
 
 
 def _word_grade(cell: str) -> float | None:

@@ -76,6 +76,8 @@ def test_a_field_that_no_file_has_is_refused(database):
 def test_compare_shows_the_reading_and_refuses_a_repeated_flag(tmp_path):
     (file := tmp_path / "a.csv").write_bytes(answers(40))
     command = ["compare", str(file), str(file), "--prediction-column", "label"]
-    assert "Read a.csv: took the predictions from" in CliRunner().invoke(main, command).stderr
+    said = CliRunner().invoke(main, command).stderr
+    assert "Read a.csv: took the predictions from" in said
+    assert "Read a.csv: took the gold values from column 'label'." in said
     for twice in ([*command, *command[-2:]], ["stats", "t", "--alpha", "1", "--alpha", "2"]):
         assert "takes one value" in CliRunner().invoke(main, twice).stderr
