@@ -219,6 +219,18 @@ def test_no_upload_installs_a_program(database, folder, text):
         preview_upload(database, admin, read_folder(folder))
 
 
-def test_no_form_names_code_inside_an_average(database):
+@pytest.mark.parametrize(
+    "metric",
+    [
+        "planted:metric(by=half)",
+        "average(of=accuracy|planted:metric)",
+        "average(by=half, of = f1(class=a)|planted:metric(direction=lower))",
+    ],
+)
+def test_no_form_or_upload_names_code(database, metric):
     with pytest.raises(InputError, match="names code"):
-        add_metric(database, LOCAL_ADMIN, TASK, "average(of=accuracy|planted:metric)", "Asked")
+        add_metric(database, LOCAL_ADMIN, TASK, metric, "Asked")
+    text = BENCHMARK.replace('scorer = "scorer"\n', "").replace("accuracy", metric)
+    admin = create_user(database, "root", is_admin=True)
+    with pytest.raises(InputError, match="names code"):
+        preview_upload(database, admin, entry(text, "benchmark.toml"))
