@@ -26,6 +26,8 @@ STORED_ONLY = {
     "notices",
 }
 STORED_ONLY |= {"benchmark", "dataset", "split", "phase", "part", "gold_version"}
+# How files were read is in a receipt, and on a board only for `compare`.
+NOT_SHARED = STORED_ONLY | {"readings"}
 
 
 def run(*arguments, fails=False):
@@ -40,7 +42,7 @@ def as_json(*arguments):
 
 def shared_part(data):
     if isinstance(data, dict):
-        return {key: shared_part(value) for key, value in data.items() if key not in STORED_ONLY}
+        return {key: shared_part(value) for key, value in data.items() if key not in NOT_SHARED}
     return [shared_part(each) for each in data] if isinstance(data, list) else data
 
 
