@@ -49,7 +49,7 @@ def test_boards_and_analyses_give_pdfs_a_column_wide(database, client, tmp_path)
     lab.submit("small", range(20), dataset="d2")
     for size in (1, 2, 4):
         lab.submit("full", range(40 // size), params={"size": size}, curve="size")
-    names = ("ablation", "slices", "curves", "efficiency")
+    names = ("ablation", "slices", "curves", "efficiency", "across")
     for line in ["show lab", "analyse pair lab full small", *(f"analyse {n} lab" for n in names)]:
         result = CliRunner().invoke(main, [*line.split(), "--format", "pdf"])
         assert result.exit_code == 0, (line, result.output)

@@ -16,6 +16,8 @@ from leaderboard.evaluation.schema import (
     Row,
 )
 from leaderboard.evaluation.selection import with_risk_notice
+from leaderboard.reports.charts.scores import forest_chart
+from leaderboard.reports.charts.strips import Strips
 from leaderboard.reports.excerpt import is_called, row_label, write_params
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import MISSING, decimals_for, write_p, write_score
@@ -309,6 +311,21 @@ def _caption(across: Across) -> str:
     return " ".join(sentences)
 
 
+def _charts(across: Across) -> list[Strips]:
+    charts = []
+    for dataset in across["datasets"]:
+        name = dataset["name"]
+        rows = [
+            (system["name"], comparison)
+            for system in across["systems"]
+            if name in system["results"] and (comparison := system["results"][name]["comparison"])
+        ]
+        if rows:
+            title = f"On {name}: {across['reference']} minus each system"
+            charts.append(forest_chart(dataset["board"], rows, title))
+    return charts
+
+
 ANALYSIS = Analysis(
     name="across",
     title="Systems across datasets",
@@ -316,4 +333,5 @@ ANALYSIS = Analysis(
     parameters=AcrossParameters,
     function=read_across,
     table=across_table,
+    charts=_charts,
 )
