@@ -18,7 +18,7 @@ from leaderboard.evaluation.schema import (
 from leaderboard.evaluation.selection import with_risk_notice
 from leaderboard.reports.charts.scores import forest_chart
 from leaderboard.reports.charts.strips import Strips
-from leaderboard.reports.excerpt import is_called, row_label, write_params
+from leaderboard.reports.excerpt import is_called, row_label, write_label, write_params
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import MISSING, decimals_for, write_p, write_score
 from leaderboard.reports.selection import describe_selection
@@ -109,7 +109,10 @@ def read_across(
     matched.sort(key=lambda each: (each[0]["mean_rank"] or np.inf, -len(each[1]), each[0]["name"]))
 
     names = [system["name"] for system, _ in matched]
-    reference = asked.against or names[0]
+    # Released scripts name a team's system as "TEAM / NAME".
+    team, _, system_name = (asked.against or "").partition(" / ")
+    spelt = write_label(system_name, {}, team)
+    reference = spelt if spelt in names else asked.against or names[0]
     if reference not in names:
         raise InputError(f"No system is called {reference!r}. {suggest(reference, names)}")
     if not asked.against and len(names) > 2 and matched[0][0]["mean_rank"]:
@@ -181,9 +184,7 @@ def _only(rows: dict[str, list[Row]], wanted: Sequence[str]) -> dict[str, list[R
 
 def _name(row: Row) -> str:
     """Selected params may differ by dataset, so they are no part of it."""
-    return " / ".join(
-        filter(None, [row["team"], row["name"] if "best_of" in row else row_label(row)])
-    )
+    return write_label(row["name"], {} if "best_of" in row else row.get("params", {}), row["team"])
 
 
 def _rows(opened: OpenBoard) -> list[Row]:

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.overall import Match, match_entries, standing_team
 from leaderboard.evaluation.schema import Averaging, BoardData, Kind, Row, Score
-from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.excerpt import row_label, write_label
 from leaderboard.reports.methods import describe_averaging
 from leaderboard.reports.numbers import MISSING, decimals_for, write_rank_range, write_score
 from leaderboard.reports.summary import first_few
@@ -154,8 +154,8 @@ def _line(match: Match, boards: Mapping[str, BoardData], by_team: bool) -> Overv
         if (score := row["scores"][boards[name]["metrics"][0]])["value"] is not None
     }
     first: Row = next(iter(match.values()))
-    name = standing_team(first, by_team) or " / ".join(
-        filter(None, [first["team"], row_label(first)])
+    name = standing_team(first, by_team) or write_label(
+        first["name"], first.get("params", {}), first["team"]
     )
     if "track" in first and "track" not in boards[next(iter(match))]:
         name += f" [{first['track']}]"

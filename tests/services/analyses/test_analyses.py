@@ -150,6 +150,17 @@ def test_systems_across_datasets(database):
     assert against_c["results"]["d2"]["comparison"]["verdict"] == "worse"
 
 
+def test_across_datasets_a_teams_system_is_named_as_everywhere(database):
+    lab = Project.described(database, dataset("d1"), dataset("d2"))
+    for member in (lab.member("blue"), lab.member("green")):
+        for where in ("d1", "d2"):
+            lab.submit("bert", range(10), by=member, dataset=where)
+    for against in ("bert of green", "green / bert"):
+        found = analyse("across", database, LOCAL_ADMIN, LAB, against=against)
+        assert [each["name"] for each in found["systems"]] == ["bert of blue", "bert of green"]
+        assert found["reference"] == "bert of green"
+
+
 def test_two_systems_get_the_sign_test(database):
     across_five(database, "ab")
     overview = analyse("across", database, ANONYMOUS, LAB)["overview"]
