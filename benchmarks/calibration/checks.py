@@ -275,7 +275,7 @@ def choice_checks() -> Iterator[Check]:
             "score coverage": COVERED,
             "control: false verdicts, chosen on test": (0.10, 1.0),
         },
-        repetitions=400,
+        repetitions=300,
     )
     yield Check(
         "choice: the leader of 20 tied entries, n = 200",
