@@ -136,8 +136,8 @@ def comparison_options(command: Command) -> Command:
             "--task",
             default="classification",
             show_default=True,
-            help="classification, multilabel, scoring, regression, tagging, spans, "
-            "parsing, ranking, generation or graded.",
+            help="classification, multilabel, scoring, probabilities, regression, tagging, "
+            "spans, parsing, ranking, generation, graded or records.",
         ),
         click.option(
             "--metric",

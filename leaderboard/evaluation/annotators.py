@@ -79,7 +79,7 @@ def _measure(metric: BoundMetric, held: HeldOut, blocks: Blocks) -> MetricStats:
     if not metric.hits:
         return stats
     items, item = np.unique(held.items, return_inverse=True)
-    credit = np.bincount(item, held.weights * metric.hits(held.others, held.own))
+    credit = np.bincount(item, held.weights * metric.hits(held.others, held.own)).astype(float)
     is_grouped = blocks.units < len(blocks.of_item)
     units = len(np.unique(blocks.of_item[items])) if is_grouped else len(items)
     padded = pad_mean(credit, float(whole.deviations @ whole.deviations), units, (0, 1))

@@ -82,7 +82,7 @@ def box_m_test(*groups: ArrayLike, alpha: float = 0.05) -> HypothesisTest:
 def _as_tables(groups: Sequence[ArrayLike]) -> list[Floats]:
     if len(groups) < 2:
         raise InputError(f"This needs at least 2 groups; it got {len(groups)}.")
-    tables = []
+    tables: list[Floats] = []
     for number, group in enumerate(groups, 1):
         cells = np.asarray(group, dtype=object)
         if cells.ndim != 2 or not cells.size:
