@@ -1,6 +1,7 @@
 """Choosing among configurations on another split, and allowing for a leader's luck."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from leaderboard.evaluation.schema import BoardData, Definition, PickedInterval, Row, Score
@@ -82,6 +83,12 @@ def with_risk_notice(board: BoardData) -> BoardData:
         "select on another split (--select-on)."
     )
     return {**board, "notices": [*board["notices"], notice]}
+
+
+def first_risk_notice(boards: Iterable[BoardData]) -> list[str]:
+    """One is enough for a table of several boards."""
+    risks = (with_risk_notice({**board, "notices": []})["notices"] for board in boards)
+    return next(filter(None, risks), [])
 
 
 def picked_interval(

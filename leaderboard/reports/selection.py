@@ -4,8 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from leaderboard.evaluation.schema import BoardData, Row
-from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.excerpt import row_label, write_label
 from leaderboard.reports.numbers import decimals_for, write_interval, write_level
+
+
+def label_across_datasets(row: Row) -> str:
+    """Selected params may differ by dataset, so they are no part of it."""
+    return write_label(row["name"], {} if "best_of" in row else row.get("params", {}), row["team"])
 
 
 def describe_selection(board: BoardData, rows: Sequence[Row], several: bool = False) -> list[str]:

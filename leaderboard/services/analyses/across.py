@@ -15,13 +15,13 @@ from leaderboard.evaluation.schema import (
     Comparison,
     Row,
 )
-from leaderboard.evaluation.selection import with_risk_notice
+from leaderboard.evaluation.selection import first_risk_notice
 from leaderboard.reports.charts.scores import forest_chart
 from leaderboard.reports.charts.strips import Strips
 from leaderboard.reports.excerpt import is_called, row_label, write_label, write_params
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import MISSING, decimals_for, write_p, write_score
-from leaderboard.reports.selection import describe_selection
+from leaderboard.reports.selection import describe_selection, label_across_datasets
 from leaderboard.reports.table import (
     SIGNIFICANCE_MARKS,
     Cell,
@@ -101,8 +101,7 @@ def read_across(
     matched = [(_describe(match, boards), match) for match in match_rows(rows)]
     overview, notices = _rank([system for system, _ in matched], columns)
     notices += selection_notices(boards.values())
-    risks = (with_risk_notice({**each["board"], "notices": []})["notices"] for each in columns)
-    notices += next(filter(None, risks), [])
+    notices += first_risk_notice(each["board"] for each in columns)
     if len({each["board"]["split"] for each in columns}) > 1:
         splits = ", ".join(f"{each['board']['split']} of {each['name']}" for each in columns)
         notices.append(f"The runs are on different splits: {splits}. --split chooses one.")
@@ -168,7 +167,7 @@ def _only(rows: dict[str, list[Row]], wanted: Sequence[str]) -> dict[str, list[R
     """A system may be absent from some datasets, but not from all."""
 
     def is_meant(row: Row, name: str) -> bool:
-        return name in (row["name"], _name(row)) or is_called(row, name)
+        return name in (row["name"], label_across_datasets(row)) or is_called(row, name)
 
     every = [row for each in rows.values() for row in each]
     for name in wanted:
@@ -180,11 +179,6 @@ def _only(rows: dict[str, list[Row]], wanted: Sequence[str]) -> dict[str, list[R
         for dataset, each in rows.items()
     }
     return {dataset: each for dataset, each in kept.items() if each}
-
-
-def _name(row: Row) -> str:
-    """Selected params may differ by dataset, so they are no part of it."""
-    return write_label(row["name"], {} if "best_of" in row else row.get("params", {}), row["team"])
 
 
 def _rows(opened: OpenBoard) -> list[Row]:
@@ -204,7 +198,7 @@ def _describe(match: Match, boards: dict[str, OpenBoard]) -> SystemAcross:
         results[dataset] = DatasetResult(
             value=score["value"], sd=score.get("sd"), params=row.get("params", {}), comparison=None
         )
-    return SystemAcross(name=_name(row), results=results, mean_rank=None)
+    return SystemAcross(name=label_across_datasets(row), results=results, mean_rank=None)
 
 
 def _rank(

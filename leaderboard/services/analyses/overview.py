@@ -9,9 +9,11 @@ from typing_extensions import TypedDict
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.overall import Match, match_entries, standing_team
 from leaderboard.evaluation.schema import Averaging, BoardData, Kind, Row, Score
-from leaderboard.reports.excerpt import row_label, write_label
+from leaderboard.evaluation.selection import first_risk_notice
+from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.methods import describe_averaging
 from leaderboard.reports.numbers import MISSING, decimals_for, write_rank_range, write_score
+from leaderboard.reports.selection import describe_selection, label_across_datasets
 from leaderboard.reports.summary import first_few
 from leaderboard.reports.table import (
     Cell,
@@ -23,7 +25,12 @@ from leaderboard.reports.table import (
     text_column,
 )
 from leaderboard.services.analyses.base import Analysis, BoardParameters, parameter
-from leaderboard.services.boards.queries import average_boards, locate_together, open_board
+from leaderboard.services.boards.queries import (
+    average_boards,
+    locate_together,
+    open_board,
+    selection_notices,
+)
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
@@ -103,10 +110,11 @@ def read_overview(
         rank = mean["rank"] if mean else None
         return line["kind"] != "entry", rank or float("inf"), line["name"].casefold()
 
+    notices = [*selection_notices(opened.values()), *first_risk_notice(boards.values())]
     return Overview(
         columns=[_column(name, board) for name, board in boards.items()],
         lines=sorted(lines, key=order),
-        notices=[] if lines else [f"{address.benchmark} has no scores yet."],
+        notices=notices if lines else [f"{address.benchmark} has no scores yet."],
     )
 
 
@@ -141,7 +149,7 @@ def _column(name: str, board: BoardData) -> OverviewColumn:
         higher_is_better=definition["higher_is_better"],
         alpha=board["alpha"],
         decimals=decimals_for(board),
-        remarks=describe_averaging(board),
+        remarks=[*describe_averaging(board), *describe_selection(board, board["rows"])],
     )
 
 
@@ -154,9 +162,7 @@ def _line(match: Match, boards: Mapping[str, BoardData], by_team: bool) -> Overv
         if (score := row["scores"][boards[name]["metrics"][0]])["value"] is not None
     }
     first: Row = next(iter(match.values()))
-    name = standing_team(first, by_team) or write_label(
-        first["name"], first.get("params", {}), first["team"]
-    )
+    name = standing_team(first, by_team) or label_across_datasets(first)
     if "track" in first and "track" not in boards[next(iter(match))]:
         name += f" [{first['track']}]"
     return OverviewLine(name=name, kind=first["kind"], cells=cells)

@@ -180,7 +180,7 @@ def open_board(
 ) -> OpenBoard:
     """With `own`, feedback on one's own rows is enough."""
     if address.select_on:
-        whole = open_board(database, viewer, replace(address, select_on=None), own, gold)
+        whole = open_board(database, viewer, _unselected(database, viewer, address), own, gold)
         return _selected(whole, viewer, address.select_on) if whole.is_whole else whole
     enough: tuple[Feedback, ...] = ("board", "own", "ladder") if own else ("board",)
     with database.read() as session:
@@ -267,6 +267,15 @@ def _placed(opened: OpenBoard, board: BoardData) -> OpenBoard:
     named = asdict(opened.address).items()
     place = {key: name for key, name in named if name or key not in ("track", "select_on")}
     return replace(opened, board=cast(BoardData, disclose(board, opened.sees_gold) | place))
+
+
+def _unselected(database: Database, viewer: Viewer, address: Address) -> Address:
+    """The split that chooses cannot be the one meant, which may leave only one."""
+    with database.read() as session:
+        access = open_benchmark(session, viewer, address.benchmark)
+        likely = likely_splits(access, address, access.role.team_id, access.at)
+        others = [split.name for split in likely if split.name != address.select_on]
+    return replace(address, split=others[0] if len(others) == 1 else address.split, select_on=None)
 
 
 def _selected(whole: OpenBoard, viewer: Viewer, split: str) -> OpenBoard:

@@ -56,6 +56,7 @@ def test_validation_chooses_entries_and_baselines_alike(project, database, clien
         said = run(f"show lab --split test --select-on validation {form}")
         assert "svm: best of 4" in said
         assert "several configurations" not in said
+    assert read_board(database, LOCAL_ADMIN, replace(SELECTED, split=None)) == board
     assert "select_on=validation" in client.get("/b/lab/d1?split=test").text
     page = client.get("/b/lab/d1?split=test&select_on=validation").text
     assert "svm: best of 4" in page
@@ -90,6 +91,12 @@ def test_params_may_differ_by_dataset(project, database, client):
     assert "| svm | **0.800** | **0.900** |" in table
     assert "svm: best of 2" in table
     assert "other" not in table
+
+    overview = run("analyse overview lab --select-on validation --format markdown")
+    assert "| svm | **0.850** |" in overview
+    assert "svm: best of 2" in overview
+    assert "several configurations" not in overview
+    assert "several configurations of svm (2)" in run("analyse overview lab")
 
 
 def test_across_finds_the_split_that_has_runs(project):
