@@ -44,9 +44,6 @@ _ERRORS: dict[int, type[LeaderboardError]] = {
     413: TooLargeError,
     422: InputError,
     429: QuotaError,
-    502: UnavailableError,
-    503: UnavailableError,
-    504: UnavailableError,
 }
 # The server reads and checks a whole file before it answers.
 _TIMEOUT = httpx.Timeout(600, connect=10)
@@ -96,7 +93,9 @@ class Api:
             body = None
         if response.is_success and isinstance(body, dict):
             return body
-        kind = _ERRORS.get(response.status_code, LeaderboardError)
+        # Besides 502 to 504, proxies have statuses of their own for a server that is down.
+        other = UnavailableError if response.status_code > 500 else LeaderboardError
+        kind = _ERRORS.get(response.status_code, other)
         match body:
             case {"error": {"code": str(code), "message": str(message)}}:
                 error = kind(message)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
+from werkzeug import Response
 
 import leaderboard
 from leaderboard.cli import main
@@ -11,6 +12,7 @@ from leaderboard.client import remote
 from leaderboard.errors import InputError, UnavailableError
 from leaderboard.services.accounts.credentials import create_token
 from tests.boards import score
+from tests.browser import serving
 from tests.services.analyses.project import GOLD, ITEMS, Project
 
 PREDICTIONS = {f"x{n}": "a" for n in range(ITEMS)}
@@ -72,6 +74,18 @@ def test_predictions_outlast_a_server_that_is_down(database, tmp_path, monkeypat
         [run] = site.runs("lab").to_dict()["runs"]
     assert {key: run[key] for key in about} == about
     assert run["scores"]["accuracy"] == 0.5
+
+
+def test_predictions_are_saved_whatever_a_proxy_calls_a_server_that_is_down(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 0.01)
+    with (
+        serving(Response("Web server is down", 521)) as url,
+        leaderboard.connect(url) as site,
+        pytest.raises(UnavailableError, match="are saved"),
+    ):
+        site.submit("lab/d1", PREDICTIONS, system="svm", commit="")
+    assert list(tmp_path.glob("unsent-predictions/*/*.how-to-send"))
 
 
 class Dataset(list):
