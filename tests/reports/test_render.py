@@ -125,7 +125,7 @@ def test_the_methods_sentence_follows_the_design():
 
 def test_the_methods_sentence_names_only_what_was_done():
     data = small_board()
-    data["dataset"] = "overall"
+    data |= {"dataset": "overall", "averaged": []}
     data["rows"][0]["comparisons"][0]["test"] = "none"  # Identical predictions need none.
     assert "by the exact McNemar test" in Board(data).methods()
     assert "Wilson" not in Board(data).methods()

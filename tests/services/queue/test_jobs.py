@@ -19,6 +19,7 @@ from leaderboard.services.scoring.scorer import clear_caches
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.site import Blob, Job
+from leaderboard.storage.models.submissions import StoredReading
 from tests.jobs.contest import Contest
 from tests.processes import wait_until
 
@@ -127,9 +128,13 @@ def test_a_damaged_file_fails_its_own_job_only(contest, database):
         earlier = [blob.sha256 for blob in session.query(Blob)]
     damaged = contest.admit(1)
     with database.write() as session:
-        session.execute(update(Blob).where(Blob.sha256.not_in(earlier)).values(data=b"rot"))
+        is_its_own = StoredReading.blob.not_in(earlier)
+        session.execute(update(StoredReading).where(is_its_own).values(data=b"rot"))
     sound = contest.admit(2)
+    # This one was read when it was admitted, so scoring it needs none of its bytes.
+    with database.write() as session:
+        session.execute(update(Blob).where(Blob.sha256.not_in(earlier)).values(data=b"rot"))
     clear_caches()
     complete_jobs(database)
-    assert "missing or damaged" in contest.submission(damaged.id)["error"]
+    assert "run.csv is damaged" in contest.submission(damaged.id)["error"]
     assert contest.submission(sound.id)["status"] == "scored"
