@@ -83,7 +83,7 @@ def print_spread(answers: list[Any], format: str) -> None:
 
 def _spread_cells(answer: Any) -> dict[str, str | None]:
     metric, score = next(iter((answer.get("scores") or {}).items()), ("", None))
-    sealed = "sealed" if answer.get("sealed") else None
+    sealed = next((state for state in ("withheld", "sealed") if answer.get(state)), None)
     return {
         "Dataset": answer["dataset"],
         "Id": str(answer.get("id", "")),
@@ -95,7 +95,7 @@ def _spread_cells(answer: Any) -> dict[str, str | None]:
 
 
 def _remarks(answer: Any) -> list[str]:
-    said = [*answer["notices"], answer.get("error")]
+    said = [*answer["notices"], answer.get("error"), WITHHELD if answer.get("withheld") else ""]
     if "standing" in answer and not answer["stands"]:
         said.append(write_standing(answer))
     return said + (_quota_left(answer["quota"]) if answer.get("quota") else [])

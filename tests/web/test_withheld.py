@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 from sqlalchemy import select
 
+from leaderboard.cli.receipts import print_spread
 from leaderboard.services.benchmarks.seals import UnsealError
 from leaderboard.services.boards.frozen import freeze_board
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
@@ -115,6 +116,18 @@ def test_the_ladder_shows_only_what_is_significantly_better(database, dataset):
     assert not submit(database, 21, viewer=join(database, "bob"))["withheld"]
     release(database)
     assert get_submission(database, ada, sent[1]["id"])["scores"] == {"accuracy": 25 / 40}
+
+
+def test_the_receipt_of_a_zip_says_why_a_score_is_withheld(database, capsys):
+    add(database, phase(feedback="ladder"))
+    ada = join(database, "ada")
+    print_spread([submit(database, right, viewer=ada) for right in (20, 25)], "csv")
+    table, notices = capsys.readouterr()
+    assert [line.split(",")[-1] for line in table.splitlines()[1:]] == [
+        "accuracy 0.5000",
+        "withheld",
+    ]
+    assert "not significantly better" in " ".join(notices.split())
 
 
 @pytest.mark.slow
