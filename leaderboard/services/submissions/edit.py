@@ -11,6 +11,7 @@ from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Role, Viewer, open_benchmark, require_user
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.fields import track_among
 from leaderboard.services.core.names import clean_name
 from leaderboard.services.core.phases import find_extension, is_open
 from leaderboard.services.core.systems import choose_system, find_system, lock_dataset
@@ -58,12 +59,26 @@ def select_submission(
             team_id=system.team_id,
             variant_id=submission.variant_id,
         )
+        _protect_other_track(access, selection, system)
         session.merge(selection)
         if describe_submissions(session, access, [submission])[0]["superseded"]:
             make_last(session, submission, access.at)
         _record(access, "select", _describe(submission), reason)
         changed = mark_changed(session, [submission.split])
     refresh_boards(database, changed)
+
+
+def _protect_other_track(access: Access, new: Selection, system: System) -> None:
+    """A team has one selection, and moving it would change what stands in the track it leaves."""
+    old = access.session.get(Selection, (new.phase_id, new.dataset_id, new.team_id))
+    chosen = access.session.get_one(Variant, old.variant_id).system if old else system
+    track = track_among(access.benchmark.fields, chosen.fields)
+    if track not in (None, track_among(access.benchmark.fields, system.fields)):
+        raise ConflictError(
+            f"The team has selected {chosen.name} in the track {track}, and can select in one "
+            f"track only. In the others its last system stands, so send the file of {system.name} "
+            "again. That costs no quota."
+        )
 
 
 def annotate_submission(

@@ -17,7 +17,7 @@ from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.services.core.address import Address
 from leaderboard.services.organisers.actions import mark_team
 from leaderboard.services.organisers.export import export_benchmark
-from leaderboard.services.submissions.edit import annotate_submission
+from leaderboard.services.submissions.edit import annotate_submission, select_submission
 from leaderboard.services.submissions.queries import get_submission
 from leaderboard.services.submissions.upload import parse_params
 from tests.services.factories import (
@@ -80,6 +80,20 @@ def test_each_track_is_ranked_on_its_own_and_counts_a_system_of_each_team(databa
     export_benchmark(database, LOCAL_ADMIN, "task", packed := io.BytesIO(), "paper")
     closed = json.loads(ZipFile(packed).read("task/boards/pets/test/final/track-closed.json"))
     assert row_named(closed, "rules")["rank"] == 1
+
+
+def test_a_selection_in_one_track_does_not_undo_that_in_another(database):
+    add(database, FIELDS + phase(feedback="board", counts="selected"))
+    ada = join(database, "ada")
+    tracks = {"a": CLOSED, "b": CLOSED, "c": OPEN, "d": OPEN}
+    sent = {name: submit(database, 30, name, ada, fields=tracks[name])["id"] for name in tracks}
+    select_submission(database, ada, sent["b"])
+    select_submission(database, ada, sent["a"])
+
+    with pytest.raises(ConflictError, match="selected a in the track closed"):
+        select_submission(database, ada, sent["c"])
+    assert submit(database, 30, "c", ada)["retry"]
+    assert set(ranks(database)) == {"a", "c"}
 
 
 def test_fields_are_checked_and_asked_once(database):
