@@ -135,7 +135,7 @@ in  403 403 403 200 200  GET /b/cup/-/organise/announce
 in  403 403 403 303 303  POST /b/cup/-/organise/announce?text=News
 in  403 403 403 404 404  POST /b/cup/-/organise/announce/999/retract
 in  403 403 403 200 200  GET /b/cup/-/organise/correct
-in  403 403 403 422 422  POST /b/cup/-/organise/correct?split=topics/test&file=good&reason=why
+in  403 403 403 200 200  POST /b/cup/-/organise/correct?split=topics/test&file=good&reason=why
 in  403 403 403 200 200  GET /b/cup/-/organise/export
 in  403 403 403 200 200  POST /b/cup/-/organise/export?reason=why
 in  403 403 403 200 200  GET /b/cup/-/organise/extend
