@@ -25,6 +25,7 @@ def upgrade():
     add_fields_and_phase_rules()
     name_overall_boards()
     place_datasets_in_entries()
+    let_teams_select_in_each_track()
 
 
 def add_fields_and_phase_rules():
@@ -166,3 +167,11 @@ def name_overall_boards():
 
 def place_datasets_in_entries():
     op.add_column("datasets", sa.Column("file", sa.Text(), nullable=True))
+
+
+def let_teams_select_in_each_track():
+    with op.batch_alter_table("selections") as table:
+        table.drop_constraint(op.f("pk_selections"), type_="primary")
+        table.create_primary_key(
+            op.f("pk_selections"), ["phase_id", "dataset_id", "team_id", "variant_id"]
+        )

@@ -42,7 +42,7 @@ def withdraw_submission(
 def select_submission(
     database: Database, viewer: Viewer, submission_id: int, reason: str = ""
 ) -> None:
-    """Let the submission's row, with all its runs, stand for its team.
+    """Let the submission's row, with all its runs, stand for its team in its track.
 
     A superseded file becomes its run's latest again, since it is the one that was meant.
     """
@@ -59,8 +59,8 @@ def select_submission(
             team_id=system.team_id,
             variant_id=submission.variant_id,
         )
-        _protect_other_track(access, selection, system)
-        session.merge(selection)
+        _unselect_track(access, phase.id, system)
+        session.add(selection)
         if describe_submissions(session, access, [submission])[0]["superseded"]:
             make_last(session, submission, access.at)
         _record(access, "select", _describe(submission), reason)
@@ -68,17 +68,17 @@ def select_submission(
     refresh_boards(database, changed)
 
 
-def _protect_other_track(access: Access, new: Selection, system: System) -> None:
-    """A team has one selection, and moving it would change what stands in the track it leaves."""
-    old = access.session.get(Selection, (new.phase_id, new.dataset_id, new.team_id))
-    chosen = access.session.get_one(Variant, old.variant_id).system if old else system
-    track = track_among(access.benchmark.fields, chosen.fields)
-    if track not in (None, track_among(access.benchmark.fields, system.fields)):
-        raise ConflictError(
-            f"The team has selected {chosen.name} in the track {track}, and can select in one "
-            f"track only. In the others its last system stands, so send the file of {system.name} "
-            "again. That costs no quota."
-        )
+def _unselect_track(access: Access, phase_id: int, system: System) -> None:
+    """What the system's team has selected in other tracks stays."""
+    session, asked = access.session, access.benchmark.fields
+    ours = select(Selection).filter_by(
+        phase_id=phase_id, dataset_id=system.dataset_id, team_id=system.team_id
+    )
+    for selection in session.scalars(ours).all():
+        chosen = session.get_one(Variant, selection.variant_id).system
+        if track_among(asked, chosen.fields) == track_among(asked, system.fields):
+            session.delete(selection)
+    session.flush()
 
 
 def annotate_submission(

@@ -131,7 +131,7 @@ class Submission(Base):
 
 
 class Selection(Base):
-    """The row that a team chose to stand for it, where a phase counts the selected one."""
+    """A row that a team chose to stand for it in its system's track, which may yet change."""
 
     __tablename__ = "selections"
 
@@ -144,7 +144,9 @@ class Selection(Base):
     team_id: Mapped[int] = mapped_column(
         ForeignKey("teams.id", ondelete="CASCADE"), primary_key=True
     )
-    variant_id: Mapped[int] = mapped_column(ForeignKey("variants.id", ondelete="CASCADE"))
+    variant_id: Mapped[int] = mapped_column(
+        ForeignKey("variants.id", ondelete="CASCADE"), primary_key=True
+    )
 
 
 class RefusalCount(Base):

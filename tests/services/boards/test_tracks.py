@@ -87,13 +87,14 @@ def test_a_selection_in_one_track_does_not_undo_that_in_another(database):
     ada = join(database, "ada")
     tracks = {"a": CLOSED, "b": CLOSED, "c": OPEN, "d": OPEN}
     sent = {name: submit(database, 30, name, ada, fields=tracks[name])["id"] for name in tracks}
-    select_submission(database, ada, sent["b"])
-    select_submission(database, ada, sent["a"])
+    for name, standing in zip("bacadc", ("bd", "ad", "ac", "ac", "ad", "ac"), strict=True):
+        select_submission(database, ada, sent[name])
+        assert set(ranks(database)) == set(standing)
 
-    with pytest.raises(ConflictError, match="selected a in the track closed"):
-        select_submission(database, ada, sent["c"])
-    assert submit(database, 30, "c", ada)["retry"]
-    assert set(ranks(database)) == {"a", "c"}
+    annotate_submission(database, ada, sent["a"], None, None, OPEN)
+    assert set(ranks(database)) == {"b", "c"}
+    select_submission(database, ada, sent["a"])
+    assert set(ranks(database)) == {"a", "b"}
 
 
 def test_fields_are_checked_and_asked_once(database):
