@@ -13,10 +13,10 @@ demo: .venv/has-runtime
 	$(BIN)/leaderboard demo --port $(PORT)
 
 test: .venv/has-test
-	$(PYTEST) -m "not servers and not slow"
+	$(PYTEST) -m "not (servers or slow or browser)"
 
 test-slow: .venv/has-test
-	$(PYTEST) -m "slow and not servers"
+	$(PYTEST) -m "(slow or browser) and not servers"
 
 # Needs PostgreSQL and Redis to be installed. The tests start and stop their own.
 test-servers: .venv/has-dev

@@ -6,10 +6,13 @@ import shlex
 from pathlib import Path
 
 import numpy as np
+import pytest
 from click.testing import CliRunner
 
 from leaderboard.cli import main
 from tests.outside import ROOT
+
+pytestmark = pytest.mark.slow
 
 RANDOM = np.random.default_rng(3)
 

@@ -11,6 +11,8 @@ from leaderboard.cli import main
 from tests.browser import serving
 from tests.web.sample_boards import add_words, enter
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def site(database, tmp_path):

@@ -121,6 +121,7 @@ def damaged(data, rng):
 
 
 @each_case
+@pytest.mark.slow
 def test_damaged_files_are_read_or_refused_whatever_the_hidden_gold(case):
     task, gold, other_gold, system = CASES[case]
     splits, rng = (Split(task, gold), Split(task, other_gold)), random.Random(case)

@@ -33,7 +33,7 @@ def test_every_page_shows_names_as_text_and_exports_them_safely(lab, client):
         assert "<b>50%" not in page.text
         export = client.get(f"{address}?format=csv").text
         assert f"'{HOSTILE}" in {cell for row in csv.reader(export.splitlines()) for cell in row}
-        assert client.get(f"{address}?format=pdf").status_code == 422
+        assert client.get(f"{address}?format=docx").status_code == 422
 
 
 def test_the_latex_compiles_and_is_the_same_every_time(lab, client, tmp_path):

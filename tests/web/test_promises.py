@@ -20,6 +20,8 @@ from tests.web.fixtures import log_in_as, make_app, with_token
 from tests.web.route_table import FILES, ROLES, ROWS
 from tests.web.twin_sites import TODAY, build_site
 
+pytestmark = pytest.mark.slow
+
 REFUSALS = ("in", "401", "403", "404")
 NOT_COMPARED = ("Set-Cookie", "Date", "Content-Length")
 # CSRF tokens, and the secrets of links and API tokens.
@@ -207,14 +209,12 @@ def assert_no_leaks(site, twin, role, requests):
 TABLE = [(row.method, row.address) for row in ROWS if "{reset}" not in row.address]
 
 
-@pytest.mark.slow
 def test_a_participant_learns_nothing_hidden(twins, site):
     guessed = [("GET", address) for address in every_address(site)]
     assert_no_leaks(site, twins[1], "participant", TABLE + guessed)
 
 
 @pytest.mark.parametrize("role", ["anonymous", "removed"])
-@pytest.mark.slow
 def test_an_outsider_learns_nothing_hidden_even_of_the_team_they_were_in(twins, site, role):
     assert_no_leaks(site, twins[2], role, [*TABLE])
 
@@ -245,7 +245,6 @@ def test_an_outsider_learns_nothing_hidden_even_of_the_team_they_were_in(twins, 
         ("participant", 2, "/b/club"),
     ],
 )
-@pytest.mark.slow
 def test_those_who_may_see_can_tell_the_twins_apart(twins, site, role, twin, address):
     """Or the tests above would pass on sites that have nothing to hide."""
     difference, page = leak(site, twins[twin], role, "GET", address)
