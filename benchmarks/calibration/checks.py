@@ -306,11 +306,17 @@ def annotator_checks() -> Iterator[Check]:
         yield Check(setting, partial(annotators.sampled, size), limits, 1000)
 
 
-def textbook_check() -> Check:
+def textbook_checks() -> Iterator[Check]:
     limits = dict.fromkeys(("false verdicts", "MANOVA", "Box's M"), FEW_FALSE)
-    limits |= dict.fromkeys(("control: effects uncorrected", "control: an ANOVA each"), (0.1, 1.0))
+    controls = ("effects uncorrected", "an ANOVA each", "Bartlett's test each")
+    limits |= {f"control: {name}": (0.1, 1.0) for name in controls}
     setting = "textbook: factorial ANOVA of a 3 × 2 × 2 grid with 5 seeds and no effect"
-    return Check(setting, textbook.without_effects, limits, 1000)
+    yield Check(setting, textbook.without_effects, limits, 1000)
+    limits = dict.fromkeys(("false verdicts", "Pearson", "Spearman", "Kendall"), FEW_FALSE)
+    limits |= dict.fromkeys(("slope covered", "r covered"), COVERED)
+    limits |= {"control: z for t": (0.067, 1.0), "control: r ± 1.96 errors": (0.0, 0.93)}
+    setting = "textbook: regression and correlation of 10 normal pairs"
+    yield Check(setting, textbook.pairs, limits, 2000)
 
 
 def all_checks() -> list[Check]:
@@ -321,7 +327,7 @@ def all_checks() -> list[Check]:
         *mean_checks(),
         *function_checks(),
         *annotator_checks(),
-        textbook_check(),
+        *textbook_checks(),
         *choice_checks(),
         ladder_check(),
     ]
