@@ -105,13 +105,13 @@ def _score_folds(metric: BoundMetric, held: HeldOut, folds: Blocks) -> Floats:
     return scores
 
 
-def agreement(test_set: TestSet) -> dict[Level, Interval]:
+def agreement(test_set: TestSet, is_ordered: bool = False) -> dict[Level, Interval]:
     """Krippendorff's alpha at each level that the annotations allow."""
     gold = shared_items(test_set.gold)
     if gold is None or gold.annotations is None:
         return {}
     blocks, found = replace(test_set, gold=gold).blocks, dict[Level, Interval]()
-    for level, annotations in _levels(gold.annotations, gold.labels).items():
+    for level, annotations in _levels(gold.annotations, gold.labels, is_ordered).items():
         whole = krippendorff_alpha(annotations, level, blocks)
         spread = Estimate(whole.value, whole.deviations).spread()
         quantile, limits = spread.quantile(test_set.design.alpha / 2), None
@@ -122,9 +122,11 @@ def agreement(test_set: TestSet) -> dict[Level, Interval]:
     return found
 
 
-def _levels(annotations: Floats, labels: tuple[str, ...]) -> dict[Level, Floats]:
-    """Only numbers have an order and distances, and only few numbers are categories."""
+def _levels(annotations: Floats, labels: tuple[str, ...], is_ordered: bool) -> dict[Level, Floats]:
+    """Only numbers have distances, and only few are categories. Text has the order it was given."""
     if not all(map(is_number, labels)):
+        if is_ordered:
+            return {"nominal": annotations, "ordinal": annotations}
         return {"nominal": annotations}
     if not labels:
         is_few = len(np.unique(annotations)) <= _MOST_NOMINAL_NUMBERS

@@ -105,6 +105,21 @@ def test_a_stored_board_has_the_ceiling_and_agreement_follows_gold_access(gold, 
         assert reply["agreement"] == (found if name == "open" else [])
 
 
+def test_text_labels_have_an_ordinal_alpha_in_the_order_that_labels_gives(gold, settings):
+    def alphas(name, *options):
+        run("add", name, "--gold", gold, "--annotator-column", "rater *", *options)
+        found = json.loads(run("analyse", "agreement", name, "--format", "json"))["agreement"]
+        return {each["level"]: each["value"] for each in found}
+
+    numbers = alphas("numbers")
+    words = {0: "low", 1: "mid", 2: "high"}
+    columns = {name: FRAME[name].map(words) for name in FRAME.columns.drop(["id", "k"])}
+    FRAME.assign(**columns).to_csv(gold, index=False)
+    assert alphas("unlisted") == pytest.approx({"nominal": numbers["nominal"]})
+    del numbers["interval"]
+    assert alphas("listed", "--labels", "low,mid,high") == pytest.approx(numbers)
+
+
 @pytest.mark.slow
 def test_alpha_is_that_of_the_reference_package(settings):
     folder, expected = real_set("annotators-brighter-arq", "real-metrics")

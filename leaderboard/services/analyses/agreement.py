@@ -55,6 +55,8 @@ def read_agreement(
         splits = [find_split(dataset, asked.split)] if asked.split else dataset.splits
         annotated = [split for split in splits if split.gold.options.get("annotator_column")]
         configs = {s.name: ScoringConfig.of(s) for s in annotated if access.sees_gold(s)}
+        # A config always has labels, so only the options tell whether someone listed them.
+        ordered = {split.name for split in annotated if split.gold.options.get("labels")}
         notices = [
             f"Agreement is only for those who may see the gold of {split.name}."
             for split in annotated
@@ -64,7 +66,9 @@ def read_agreement(
     found = [
         level
         for name, config in configs.items()
-        for level in _levels(name, SplitScorer(database, config).evaluation().test_set)
+        for level in _levels(
+            name, SplitScorer(database, config).evaluation().test_set, name in ordered
+        )
     ]
     if not (found or notices):
         notices.append("There are no annotators. Name their columns as a split's annotator_column.")
@@ -73,14 +77,14 @@ def read_agreement(
     return Agreement(agreement=found, alpha=alpha, notices=notices)
 
 
-def _levels(split: str, test_set: TestSet) -> list[LevelAgreement]:
+def _levels(split: str, test_set: TestSet, is_ordered: bool) -> list[LevelAgreement]:
     gold = shared_items(test_set.gold)
     if gold is None or gold.annotations is None:
         return []
     annotators = int((~np.isnan(gold.annotations)).any(axis=0).sum())
     return [
         LevelAgreement(split=split, level=level, items=len(gold), annotators=annotators, **alpha)
-        for level, alpha in agreement(test_set).items()
+        for level, alpha in agreement(test_set, is_ordered).items()
     ]
 
 
@@ -98,7 +102,8 @@ def _table(found: Agreement, raw: bool = False) -> TextTable:
         columns,
         "Krippendorff's alpha, on the items with two annotations or more: 1 is full agreement, and "
         f"0 that of chance. The {write_level(found['alpha'])} jackknife intervals describe these "
-        "annotators, not others who might have been asked.",
+        "annotators, not others who might have been asked. The ordinal level takes text labels in "
+        "the order in which the dataset lists them, and means nothing if they have none.",
     )
 
 
