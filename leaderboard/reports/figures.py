@@ -11,6 +11,7 @@ from leaderboard.reports.charts.scores import board_chart
 from leaderboard.reports.charts.strips import Strips, fitted_axis
 from leaderboard.reports.excerpt import Excerpt
 from leaderboard.reports.numbers import decimals_for
+from leaderboard.reports.selection import describe_selection
 
 FIGURE_FORMATS = ("svg", "pdf")
 # At this many units across the column, the charts' type of 12 and 11 is 8 and 7.4 points.
@@ -35,6 +36,8 @@ def board_figure(excerpt: Excerpt) -> Charts:
             or row["scores"][metric]["low"] is not None
         ]
         chart = board_chart(board, rows, metric, decimals_for(board, metric))
+        description = " ".join([chart.description, *describe_selection(board, rows)])
+        chart = replace(chart, description=description)
         strips = [replace(each, may_fall_off=False) for each in chart.strips]
         marks = [replace(mark, may_fall_off=True) for mark in chart.marks]
         charts.append(replace(chart, strips=strips if is_chosen else chart.strips, marks=marks))

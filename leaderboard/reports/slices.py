@@ -8,6 +8,7 @@ from leaderboard.evaluation.schema import BoardData, Interval, Row, SliceScore
 from leaderboard.metrics.names import parse_metric
 from leaderboard.reports.excerpt import Excerpt, row_label
 from leaderboard.reports.numbers import decimals_for, write_difference, write_interval, write_score
+from leaderboard.reports.selection import describe_selection
 from leaderboard.reports.table import (
     Cell,
     Column,
@@ -97,6 +98,7 @@ def slices_table(board: BoardData, groups: Sequence[Scored], raw: bool = False) 
         f"{title} by slice, the best of each in bold{paired}. The intervals are not "
         "corrected for the number of slices, so read them as leads, not as findings."
     )
+    caption = " ".join([caption, *describe_selection(board, [row for row, _ in lines])])
     return replace(TextTable.of_columns(columns, caption), naming=3)
 
 

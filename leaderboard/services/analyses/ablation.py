@@ -21,6 +21,7 @@ from leaderboard.reports.charts.strips import Strips
 from leaderboard.reports.excerpt import Excerpt, choose, is_called, row_label
 from leaderboard.reports.methods import describe_sample, describe_tests
 from leaderboard.reports.numbers import decimals_for, write_difference, write_p
+from leaderboard.reports.selection import describe_selection
 from leaderboard.reports.summary import first_few
 from leaderboard.reports.table import (
     SIGNIFICANCE_MARKS,
@@ -279,6 +280,7 @@ def _caption(board: BoardData, whole: Row, contrasts: Sequence[Contrast]) -> str
         repeated = (board["method"]["repeats"] or 1) > 1
         first = ", in the first run of each" if several or repeated else ""
         sentences.append(f"Fixed and broken: items on which {full} does better, and worse{first}.")
+    sentences += describe_selection(board, [whole, *(each["row"] for each in contrasts)])
     return " ".join(sentences)
 
 

@@ -19,6 +19,7 @@ from leaderboard.reports.charts.canvas import ChartTable, cost_axis, linear_axis
 from leaderboard.reports.charts.plane import DataPoint, Plane, Series
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.numbers import decimals_for, write_level
+from leaderboard.reports.selection import describe_selection
 from leaderboard.reports.table import TextTable, interval_columns, score_column, text_column
 from leaderboard.services.analyses.base import (
     Analysis,
@@ -188,7 +189,9 @@ def efficiency_table(found: Efficiency, raw: bool = False) -> TextTable:
         f"{title} against {cost_title}. On the frontier are the systems that no other matches on "
         "both and beats on one. That goes by the estimates, and is no test."
     )
-    return TextTable.of_columns(columns, caption + (stated if by in _STATED else ""))
+    caption += stated if by in _STATED else ""
+    selection = describe_selection(board, [each["row"] for each in costed])
+    return TextTable.of_columns(columns, " ".join([caption, *selection]))
 
 
 def _titles(found: Efficiency) -> tuple[str, str]:

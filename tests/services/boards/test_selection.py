@@ -66,6 +66,16 @@ def test_validation_chooses_entries_and_baselines_alike(project, database, clien
         read_board(database, LOCAL_ADMIN, replace(TEST, select_on="test"))
 
 
+def test_captions_and_figures_say_what_was_selected(project):
+    grid(project, {1: (30, 5), 2: (10, 18)}, run_seconds=1)
+    project.submit("lone", range(30))
+    pair, ablation = "analyse pair lab svm lone", "analyse ablation lab svm --row lone"
+    tables = (pair, ablation, "analyse slices lab", "analyse efficiency lab")
+    for line in (*(f"{each} --format latex" for each in tables), "show lab --format svg"):
+        assert "svm: best of 2" in run(f"{line} --split test --select-on validation"), line
+    assert "best of 2" not in run("show lab --format svg --split test")
+
+
 def test_what_cannot_be_chosen_is_said(project, database):
     grid(project, {1: (5, None), 2: (10, 18), 3: (None, 1)})
     grid(project, {1: (None, 5), 2: (None, 6)}, "untuned")
