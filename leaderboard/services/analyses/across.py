@@ -39,7 +39,7 @@ from leaderboard.services.analyses.base import (
     parameter,
     trained_rows,
 )
-from leaderboard.services.boards.queries import OpenBoard, open_board, selection_notices
+from leaderboard.services.boards.queries import OpenBoard, open_board, view_notices
 from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.storage.database import Database
@@ -100,7 +100,7 @@ def read_across(
     ]
     matched = [(_describe(match, boards), match) for match in match_rows(rows)]
     overview, notices = _rank([system for system, _ in matched], columns)
-    notices += selection_notices(boards.values())
+    notices += view_notices(boards.values())
     notices += first_risk_notice(each["board"] for each in columns)
     if len({each["board"]["split"] for each in columns}) > 1:
         splits = ", ".join(f"{each['board']['split']} of {each['name']}" for each in columns)

@@ -29,7 +29,7 @@ from leaderboard.services.boards.queries import (
     average_boards,
     locate_together,
     open_board,
-    selection_notices,
+    view_notices,
 )
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
@@ -110,7 +110,7 @@ def read_overview(
         rank = mean["rank"] if mean else None
         return line["kind"] != "entry", rank or float("inf"), line["name"].casefold()
 
-    notices = [*selection_notices(opened.values()), *first_risk_notice(boards.values())]
+    notices = [*view_notices(opened.values()), *first_risk_notice(boards.values())]
     return Overview(
         columns=[_column(name, board) for name, board in boards.items()],
         lines=sorted(lines, key=order),

@@ -22,7 +22,12 @@ from leaderboard.services.benchmarks.prepare import (
     prepare_dataset,
     read_stored,
 )
-from leaderboard.services.benchmarks.seals import UnsealError, read_views, unsealed
+from leaderboard.services.benchmarks.seals import (
+    UnsealError,
+    leaks_between_phases,
+    read_views,
+    unsealed,
+)
 from leaderboard.services.benchmarks.store import store_plan
 from leaderboard.services.boards.frozen import protect_frozen
 from leaderboard.services.boards.store import (
@@ -220,10 +225,14 @@ def _store(
     benchmark = _lock_benchmark(session, viewer, plan.name, prepared.revision)
     views = {moment: read_views(session, benchmark, moment) for moment in (at, _ALL_OPEN)}
     deadlines = {phase.name: phase.closes_at for phase in benchmark.phases}
+    known_leaks = leaks_between_phases(benchmark)
     changes = store_plan(session, benchmark, plan.frame, prepared.datasets, prepared.blobs)
     notices = [notice for dataset in prepared.datasets for notice in dataset.notices]
     notices += unshown_images(plan.frame) if plan.frame else []
-    outcome = Outcome(plan.name, benchmark.revision == 0, prepared.revision, changes, notices)
+    warnings = [leak for leak in leaks_between_phases(benchmark) if leak not in known_leaks]
+    outcome = Outcome(
+        plan.name, benchmark.revision == 0, prepared.revision, changes, notices, warnings=warnings
+    )
     splits = [split for dataset in benchmark.datasets for split in dataset.splits]
     if changes and not outcome.created:
         moves = {
@@ -235,7 +244,7 @@ def _store(
         )
         if shown and not unseal:
             raise UnsealError(shown)
-        warnings = [f"Once its phase opens, this shows {e}." for e in in_time if e not in shown]
+        warnings += [f"Once its phase opens, this shows {e}." for e in in_time if e not in shown]
         for phase in benchmark.phases:
             if deadlines.get(phase.name, phase.closes_at) != phase.closes_at:
                 warnings += _after_moving(session, phase, deadlines[phase.name], at)

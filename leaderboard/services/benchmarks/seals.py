@@ -13,7 +13,7 @@ from leaderboard.services.benchmarks.corrections import Move
 from leaderboard.services.benchmarks.downloads import downloads_of
 from leaderboard.services.core.access import ANONYMOUS, LEVELS, Access, Role
 from leaderboard.services.core.fields import track_field
-from leaderboard.services.core.phases import phases_of
+from leaderboard.services.core.phases import carried_into, has_ladder, phases_of, unreleased_up_to
 from leaderboard.storage.models.benchmarks import Benchmark, Phase, Split
 from leaderboard.storage.models.submissions import Submission
 
@@ -65,6 +65,38 @@ def unsealed(before: list[View], after: list[View], moves: Mapping[str, set[Move
         for thing in _gains(old, new, moves):
             gains.setdefault(thing, audience)
     return [f"{thing}, to {audience}" for thing, audience in gains.items()]
+
+
+def leaks_between_phases(benchmark: Benchmark) -> list[str]:
+    """A warning for each way in which one phase weakens another's pseudonyms or ladder."""
+    leaks = (
+        leak
+        for dataset in benchmark.datasets
+        for split in dataset.splits
+        for phase in phases_of(split)
+        for leak in _leaks(split, phase)
+    )
+    return list(dict.fromkeys(leaks))
+
+
+def _leaks(split: Split, phase: Phase) -> Iterator[str]:
+    sealing = unreleased_up_to(split, phase)
+    for source in carried_into(split, phase):
+        # The source may be anonymous itself, but its release names it.
+        if any(each.anonymous and each.opens_at > source.opens_at for each in sealing):
+            yield (
+                f"The phase {phase.name} has pseudonyms, and carries entries over from "
+                f"{source.name}. Once that board shows names, a known score identifies a team's "
+                "pseudonym, and so its other rows too. To prevent that, remove `carry_over`."
+            )
+            break
+    ladders = [p for p in phases_of(split) if p.feedback != "none" and has_ladder(split, p)]
+    if phase in ladders[1:]:
+        yield (
+            f"The phase {phase.name} starts a fresh ladder on the split of {ladders[0].name}. A "
+            "team's first score is always shown, so it can send one withheld file again and see "
+            'its score. To prevent that, use another split or `feedback = "none"`.'
+        )
 
 
 def _view(access: Access) -> View:

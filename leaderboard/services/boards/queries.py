@@ -1,6 +1,6 @@
 """Stored boards, and their mean over a benchmark's datasets, as one viewer may see them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -257,9 +257,7 @@ def _as_seen(stored: OpenBoard) -> OpenBoard:
         board = _without_entries(board)
     elif address.track or stored.mask:
         board = _BOARDS.get(stored.key, lambda: stored.builder.board(address.part, address.track))
-    if stored.is_whole and stored.mask:
-        notice = "Other teams and their systems have pseudonyms until the phase is released."
-        board = {**board, "notices": [*board["notices"], notice]}
+    board = {**board, "notices": [*board["notices"], *_pseudonym_notices([stored])]}
     return _placed(stored, with_risk_notice(board))
 
 
@@ -290,7 +288,8 @@ def _selected(whole: OpenBoard, viewer: Viewer, split: str) -> OpenBoard:
     key = digest(whole.key, sorted(choice.best_of.items()))
     opened = replace(whole, address=address, key=key, choice=choice)
     board = _BOARDS.get(key, lambda: opened.builder.board(address.part, address.track))
-    return _placed(opened, {**board, "notices": [*board["notices"], *choice.notices]})
+    notices = [*board["notices"], *_pseudonym_notices([opened]), *choice.notices]
+    return _placed(opened, {**board, "notices": notices})
 
 
 def _without_retracted(stale: OpenBoard) -> OpenBoard:
@@ -406,12 +405,18 @@ def average_boards(name: str, overall: Averaging, boards: list[OpenBoard]) -> Bo
         for each in boards
     ]
     board = _OVERALL_BOARDS.get(key, lambda: with_risk_notice(_combine(overall, boards)))
-    board = {**board, "notices": [*board["notices"], *selection_notices(boards)]}
+    board = {**board, "notices": [*board["notices"], *view_notices(boards)]}
     return cast(BoardData, board | place | {"dataset": name, "averaged": averaged})
 
 
-def selection_notices(boards: Iterable[OpenBoard]) -> list[str]:
-    return [
+def _pseudonym_notices(boards: Iterable[OpenBoard]) -> list[str]:
+    notice = "Other teams and their systems have pseudonyms until the phase is released."
+    return [notice] if any(each.is_whole and each.mask for each in boards) else []
+
+
+def view_notices(boards: Collection[OpenBoard]) -> list[str]:
+    """What a table made of these boards has to repeat: their pseudonyms and their selection."""
+    return _pseudonym_notices(boards) + [
         f"{each.address.dataset}: {notice}"
         for each in boards
         for notice in (each.choice.notices if each.choice else ())

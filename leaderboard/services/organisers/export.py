@@ -96,8 +96,13 @@ def _submissions(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Mem
             if each["part"] == part and each["id"] in scores:
                 scores[each["id"]][part] = each["scores"]
     titles = [f"{part} {metrics[metric]}" for part, metric in columns]
+    asked = [field["name"] for field in info.fields]
+    titles += [f"field {name}" for name in asked]
     header = [*_SUBMISSION_FIELDS, "file", *metrics.values(), "marks", *titles]
-    records = [_record(each, metrics, scores[each["id"]], columns) for each in oldest_first]
+    records = [
+        [*_record(each, metrics, scores[each["id"]], columns), *map(each["fields"].get, asked)]
+        for each in oldest_first
+    ]
     yield "submissions.csv", write_csv([header, *records])
     by_part = [{**each, "scores_by_part": scores[each["id"]]} for each in oldest_first]
     yield "submissions.json", _as_json(by_part)

@@ -12,6 +12,7 @@ from leaderboard.errors import ConflictError, InputError, NotFoundError
 from leaderboard.evaluation.rows import CONTRASTIVE, UNOFFICIAL_TEAM
 from leaderboard.reports.render import render
 from leaderboard.services.analyses import get_analysis
+from leaderboard.services.benchmarks.apply import preview_plan
 from leaderboard.services.benchmarks.seals import UnsealError
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.services.core.address import Address
@@ -80,6 +81,14 @@ def test_each_track_is_ranked_on_its_own_and_counts_a_system_of_each_team(databa
     export_benchmark(database, LOCAL_ADMIN, "task", packed := io.BytesIO(), "paper")
     closed = json.loads(ZipFile(packed).read("task/boards/pets/test/final/track-closed.json"))
     assert row_named(closed, "rules")["rank"] == 1
+    sent = csv.reader(io.StringIO(ZipFile(packed).read("task/submissions.csv").decode()))
+    assert [line[-2:] for line in sent] == [
+        ["field data", "field paper"],
+        ["closed", ""],
+        ["closed", ""],
+        ["open", "'=1+1"],
+        ["closed", ""],
+    ]
 
 
 def test_a_selection_in_one_track_does_not_undo_that_in_another(database):
@@ -224,3 +233,68 @@ def test_the_overall_board_and_the_overview_keep_tracks_apart(database, anonymou
     table = overview.render(overview.run(database, ANONYMOUS, TASK, overview.parameters()), "csv")
     assert (table.count("[closed]"), table.count("[open]")) == (2, 1)
     assert ("ada" in table) == (anonymous == "false")
+
+
+def test_all_that_is_made_of_anonymous_boards_says_that_names_are_pseudonyms(database):
+    more = '[datasets.more]\nmetrics = ["accuracy"]\nsplits.test = { gold = "gold.csv" }\n'
+    rules = phase(feedback="board") + "anonymous = true"
+    add(database, more + rules, top='overall = { datasets = ["pets", "more"] }')
+    ada = join(database, "ada")
+    for dataset in ("pets", "more"):
+        submit(database, 30, "rules", ada, address=Address("task", dataset))
+    overview = get_analysis("overview")
+
+    for viewer, times in ((ANONYMOUS, 1), (LOCAL_ADMIN, 0)):
+        for shown in (
+            board(database, viewer, "pets"),
+            board(database, viewer, "overall"),
+            overview.run(database, viewer, TASK, overview.parameters()),
+        ):
+            assert sum("have pseudonyms" in notice for notice in shown["notices"]) == times
+
+
+def test_an_anonymous_board_under_selection_says_that_names_are_pseudonyms(database):
+    rules = (
+        phase(feedback="board")
+        + "anonymous = true"
+        + phase("trial", -3, -2, "dev", feedback="board")
+    )
+    add(database, 'dev = { gold = "gold.csv" }' + rules)
+    submit(database, 30, "rules", join(database, "ada"), address=Address("task", split="test"))
+    notices = board(database, ANONYMOUS, split="test", select_on="dev")["notices"]
+    assert sum("have pseudonyms" in notice for notice in notices) == 1
+
+
+HIDDEN, CARRIED = "anonymous = true\n", 'carry_over = "final"\n'
+BOARD, LADDER = 'feedback = "board"\n', 'feedback = "ladder"\n'
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "warning"),
+    [
+        (BOARD, BOARD + HIDDEN + CARRIED, "identifies a team's pseudonym"),
+        (BOARD + HIDDEN, BOARD + HIDDEN + CARRIED, "identifies a team's pseudonym"),
+        (BOARD + HIDDEN, BOARD + CARRIED, None),
+        (BOARD, BOARD + HIDDEN, None),
+        (LADDER, LADDER, "post starts a fresh ladder"),
+        (LADDER, BOARD, "post starts a fresh ladder"),
+        (LADDER, "", None),
+        (BOARD, LADDER, None),
+    ],
+    ids=range(8),
+)
+def test_the_preview_warns_where_a_phase_weakens_pseudonyms_or_a_ladder(
+    database, earlier, later, warning
+):
+    first = phase(opens=-3, closes=-1) + earlier
+    both = first + phase("post", 0, None) + later
+
+    def warned(text):
+        found = preview_plan(database, LOCAL_ADMIN, plan(text)).warnings
+        return [bool(warning and warning in each) for each in found]
+
+    assert warned(both) == [True] * bool(warning)
+    add(database, first)
+    assert warned(both) == [True] * bool(warning)
+    add(database, both)
+    assert warned(both + "contrastive = 1") == []
