@@ -108,9 +108,11 @@ def test_a_bundle_runs_from_import_to_verdicts(database, folder):
         ("warm-up", "2020-01-02", 100, 5, "board", "best"),
         ("final", "2999-01-01", 2, None, "none", "best"),
     ]
-    page = create_app(database).test_client().get("/b/task").text
-    assert '<img src="data:image/png;base64,iVBOR' in page
-    assert "<summary>Evaluation</summary>" in page
+    client = create_app(database).test_client()
+    page = client.get("/b/task").text
+    assert '<img class="logo" src="data:image/png;base64,iVBOR' in page
+    assert '<a href="/b/task/-/pages/1">Evaluation</a>' in page
+    assert "By accuracy." in client.get("/b/task/-/pages/1").text
     [download] = list_downloads(database, LOCAL_ADMIN, "task")
     assert list(files_in(read_download(database, LOCAL_ADMIN, "task", download.name))) == [
         "gold.csv"

@@ -27,6 +27,8 @@ NOT_COMPARED = ("Set-Cookie", "Date", "Content-Length")
 # CSRF tokens, and the secrets of links and API tokens.
 RANDOM = re.compile(r'(?<=name="csrf_token" value=")[^"]+|(?<![0-9a-f])[0-9a-f]{48}(?![0-9a-f])')
 # The same terms summed in another order differ in their last bits, so numbers are rounded.
+# The converter lists a PDF's resources in another order each time.
+PDF_RESOURCES = re.compile(r"(?:^ +/\w+ \d+ 0 R\n)+", re.MULTILINE)
 DECIMAL = re.compile(r"\b\d+\.\d+(e-\d+)?")
 
 
@@ -80,6 +82,7 @@ class Site:
         response, _ = self.ask(role, method, address, follow=method == "POST")
         headers = [header for header in response.headers if header[0] not in NOT_COMPARED]
         text = RANDOM.sub("*", f"{response.status}\n{headers}\n{response.data.decode('latin-1')}")
+        text = PDF_RESOURCES.sub(lambda run: "".join(sorted(run[0].splitlines(True))), text)
         return DECIMAL.sub(lambda number: f"{float(number[0]):.9f}", text)
 
 
