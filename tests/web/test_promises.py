@@ -26,9 +26,9 @@ REFUSALS = ("in", "401", "403", "404")
 NOT_COMPARED = ("Set-Cookie", "Date", "Content-Length")
 # CSRF tokens, and the secrets of links and API tokens.
 RANDOM = re.compile(r'(?<=name="csrf_token" value=")[^"]+|(?<![0-9a-f])[0-9a-f]{48}(?![0-9a-f])')
-# The same terms summed in another order differ in their last bits, so numbers are rounded.
 # The converter lists a PDF's resources in another order each time.
 PDF_RESOURCES = re.compile(r"(?:^ +/\w+ \d+ 0 R\n)+", re.MULTILINE)
+# The same terms summed in another order differ in their last bits, so numbers are rounded.
 DECIMAL = re.compile(r"\b\d+\.\d+(e-\d+)?")
 
 
