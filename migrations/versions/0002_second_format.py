@@ -8,6 +8,8 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+INTEGER = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade():
     add_logo_and_pages()
@@ -30,12 +32,11 @@ def upgrade():
 
 def add_fields_and_phase_rules():
     json = sa.JSON(none_as_null=True)
-    whole = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
     for table, name, kind, default in (
         ("benchmarks", "fields", json, "[]"),
         ("systems", "fields", json, "{}"),
         ("teams", "unofficial", sa.Boolean(), sa.false()),
-        ("phases", "contrastive", whole, "0"),
+        ("phases", "contrastive", INTEGER, "0"),
         ("phases", "anonymous", sa.Boolean(), sa.false()),
         ("phases", "carry_over", sa.Text(), None),
         ("phases", "salt", sa.Text(), ""),
@@ -59,10 +60,8 @@ def let_ablations_name_their_system():
 def add_announcements():
     op.create_table(
         "announcements",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column(
-            "benchmark_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False
-        ),
+        sa.Column("id", INTEGER, nullable=False),
+        sa.Column("benchmark_id", INTEGER, nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
@@ -95,9 +94,9 @@ def confirm_addresses_and_identities():
 def count_refusals():
     op.create_table(
         "refusal_counts",
-        sa.Column("benchmark_id", sa.Integer(), nullable=False),
+        sa.Column("benchmark_id", INTEGER, nullable=False),
         sa.Column("cause", sa.Text(), nullable=False),
-        sa.Column("files", sa.Integer(), nullable=False),
+        sa.Column("files", INTEGER, nullable=False),
         sa.ForeignKeyConstraint(
             ["benchmark_id"],
             ["benchmarks.id"],
@@ -148,7 +147,7 @@ def let_corrections_be_drafts():
 
 
 def keep_progress_and_output():
-    op.add_column("jobs", sa.Column("progress", sa.Integer(), nullable=True))
+    op.add_column("jobs", sa.Column("progress", INTEGER, nullable=True))
     op.add_column("jobs", sa.Column("output", sa.Text(), nullable=True))
 
 
