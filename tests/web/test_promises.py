@@ -26,8 +26,6 @@ REFUSALS = ("in", "401", "403", "404")
 NOT_COMPARED = ("Set-Cookie", "Date", "Content-Length")
 # CSRF tokens, and the secrets of links and API tokens.
 RANDOM = re.compile(r'(?<=name="csrf_token" value=")[^"]+|(?<![0-9a-f])[0-9a-f]{48}(?![0-9a-f])')
-# The converter lists a PDF's resources in another order each time.
-PDF_RESOURCES = re.compile(r"(?:^ +/\w+ \d+ 0 R\n)+", re.MULTILINE)
 # The same terms summed in another order differ in their last bits, so numbers are rounded.
 DECIMAL = re.compile(r"\b\d+\.\d+(e-\d+)?")
 
@@ -82,7 +80,6 @@ class Site:
         response, _ = self.ask(role, method, address, follow=method == "POST")
         headers = [header for header in response.headers if header[0] not in NOT_COMPARED]
         text = RANDOM.sub("*", f"{response.status}\n{headers}\n{response.data.decode('latin-1')}")
-        text = PDF_RESOURCES.sub(lambda run: "".join(sorted(run[0].splitlines(True))), text)
         return DECIMAL.sub(lambda number: f"{float(number[0]):.9f}", text)
 
 
@@ -100,6 +97,8 @@ def twins(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, ExitStack() as stack:
         patch.setattr(base, "datetime", StoppedClock)
         patch.setattr("leaderboard.services.accounts.credentials.HASH_METHOD", "scrypt:256:8:1")
+        # The converter orders a PDF's objects at random, so the twins compare all that it is given.
+        patch.setattr("vl_convert.svg_to_pdf", str.encode)
         yield [
             Site(stack, tmp_path_factory.mktemp("twin"), hidden=hidden, inside=inside)
             for hidden, inside in [(0, 0), (1, 0), (1, 1)]
