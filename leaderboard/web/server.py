@@ -11,17 +11,19 @@ import io
 import socket
 import sys
 import threading
+import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import closing, suppress
 from queue import SimpleQueue
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote_to_bytes
 from wsgiref.types import WSGIEnvironment
 
 import uvicorn
 from flask import Flask
+from uvicorn.protocols.http.h11_impl import H11Protocol
 from werkzeug import Response
 from werkzeug.wsgi import FileWrapper
 
@@ -31,8 +33,11 @@ from leaderboard.web.context import RECEIVED_AT
 
 THREADS = 8
 _GRACE_SECONDS = 5
-# For the next piece of a body, in either direction.
+# For a request's head, and for the next piece of a body in either direction.
 _SILENCE_SECONDS = 120
+_MOST_CONNECTIONS = 2048
+# Its socket, its spooled body, and room for the database and for connections still being accepted.
+_FILES_PER_CONNECTION = 4
 _PIECE_BYTES = 512 * 1024
 # A body over the limit is read and thrown away up to this multiple, so that its sender is still
 # listening when the refusal comes.
@@ -41,6 +46,7 @@ _DRAINED_MULTIPLE = 16
 Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
+Waiting = SimpleQueue[tuple[WSGIEnvironment, Future[Response]]]
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -56,10 +62,8 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(
             f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port."
         ) from error
-    # Connections inherit both: a reply's body does not wait for its head to be acknowledged, and a
-    # visitor who vanished before asking anything is noticed in the end.
+    # Connections inherit it: a reply's body does not wait for its head to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     return listener
 
 
@@ -70,9 +74,13 @@ def address_of(listener: socket.socket) -> str:
 
 def serve_app(app: Flask, listener: socket.socket) -> None:
     """Answer requests until SIGINT or SIGTERM, let those under way finish, and pass it on."""
+    _Connection.most = (
+        _make_room(_MOST_CONNECTIONS * _FILES_PER_CONNECTION) // _FILES_PER_CONNECTION
+    )
     config = uvicorn.Config(
         _Bridge(app),
-        http="h11",
+        http=_Connection,
+        backlog=_Connection.most // 4,  # So many are accepted at once, before any is counted.
         ws="none",
         lifespan="off",
         log_config=None,
@@ -84,15 +92,71 @@ def serve_app(app: Flask, listener: socket.socket) -> None:
     uvicorn.Server(config).run([listener])
 
 
+def _make_room(files: int) -> int:
+    """Raise the limit on open files to this many, and return how many of them are allowed."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        files = min(files, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, files), hard))
+    return files
+
+
+class _Connection(H11Protocol):
+    """Uvicorn alone would wait for ever for a request, and let idle visitors keep others out."""
+
+    most = _MOST_CONNECTIONS
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._opened = time.monotonic()
+        self._watch(was_idle=False, after=None)
+        if len(self.connections) > self.most:
+            # The oldest spare one gives way. If all others are busy, that is this one.
+            spare = filter(_Connection._is_spare, cast(set[_Connection], self.connections))
+            min(spare, key=lambda each: each._opened)._drop()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def _is_idle(self) -> bool:
+        # One that is closing stays open until its visitor has read the rest.
+        return not self.cycle or self.cycle.response_complete or self.transport.is_closing()
+
+    def _is_spare(self) -> bool:
+        return self._is_idle() and not self.transport.get_write_buffer_size()
+
+    def _watch(self, was_idle: bool, after: object) -> None:
+        """Drop it when found idle twice with no request between, whatever bytes trickled in."""
+        if was_idle and self.cycle is after:
+            self._drop()
+        else:
+            self._timer: asyncio.TimerHandle = self.loop.call_later(
+                _SILENCE_SECONDS / 2, self._watch, self._is_idle(), self.cycle
+            )
+
+    def _drop(self) -> None:
+        self.connections.discard(self)
+        self.transport.abort()
+
+
 class _Bridge:
     """The WSGI application as an ASGI one."""
 
     def __init__(self, app: Flask) -> None:
         self._app = app
-        self._waiting: SimpleQueue[tuple[WSGIEnvironment, Future[Response]]] = SimpleQueue()
+        self._visitors = self._start_threads(THREADS)
+        # A monitor must get its answer most of all when every other thread is stuck.
+        self._monitors = self._start_threads(1)
+
+    def _start_threads(self, count: int) -> Waiting:
+        waiting: Waiting = SimpleQueue()
         # An executor's threads would keep the process alive for as long as a request is stuck.
-        for _ in range(THREADS):
-            threading.Thread(target=self._work, name="request", daemon=True).start()
+        for _ in range(count):
+            threading.Thread(target=self._work, args=[waiting], name="request", daemon=True).start()
+        return waiting
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
@@ -116,12 +180,13 @@ class _Bridge:
 
     async def _answer(self, environ: WSGIEnvironment) -> Response:
         answer: Future[Response] = Future()
-        self._waiting.put((environ, answer))
+        waiting = self._monitors if environ["PATH_INFO"] == "/healthz" else self._visitors
+        waiting.put((environ, answer))
         return await asyncio.wrap_future(answer)
 
-    def _work(self) -> None:
+    def _work(self, waiting: Waiting) -> None:
         while True:
-            environ, answer = self._waiting.get()
+            environ, answer = waiting.get()
             if answer.set_running_or_notify_cancel():
                 try:
                     answer.set_result(_Answer.from_app(self._app, environ))

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from leaderboard.web.server import THREADS
@@ -37,6 +38,10 @@ def hold():
     while not pathlib.Path(flask.request.args["until"]).exists():
         time.sleep(0.01)
     return ""
+
+@app.get("/healthz")
+def health():
+    return "well"
 
 @app.get("/unchanged")
 def unchanged():
@@ -90,7 +95,7 @@ def moment():
     return datetime.now(UTC).timestamp()
 
 
-def test_an_upload_is_timed_by_its_last_byte_however_busy_the_threads(echo, begin, tmp_path):
+def test_busy_threads_delay_neither_an_uploads_time_nor_a_monitor(echo, begin, tmp_path):
     for _ in range(THREADS):
         begin(echo, "GET", f"/hold?until={(tmp_path / 'free').as_posix()}")
     wait_until(lambda: echo.output.count("held") == THREADS, "every thread to be held")
@@ -99,6 +104,7 @@ def test_an_upload_is_timed_by_its_last_byte_however_busy_the_threads(echo, begi
     time.sleep(0.1)
     last_byte = moment()
     upload.send(b"x")
+    assert begin(echo, "GET", "/healthz").getresponse().read() == b"well"
     time.sleep(1)
     freed = moment()
     (tmp_path / "free").touch()
@@ -142,6 +148,55 @@ def test_a_body_far_over_the_limit_is_refused_unread(echo, begin):
 def test_a_reply_without_a_type_is_given_none(echo, begin):
     answer = begin(echo, "GET", "/unchanged").getresponse()
     assert (answer.status, answer.getheader("Content-Type")) == (304, None)
+
+
+def connect(server):
+    return socket.create_connection(("127.0.0.1", urlsplit(server.url).port), PATIENCE_SECONDS)
+
+
+def open_connections(server):
+    found = psutil.Process(server.popen.pid).net_connections()
+    return sum(each.status != psutil.CONN_LISTEN for each in found)
+
+
+@pytest.mark.slow
+def test_a_visitor_who_asks_nothing_or_reads_nothing_is_dropped(start, begin, tmp_path):
+    server = start("-c", f"import leaderboard.web.server as s; s._SILENCE_SECONDS = 2\n{ECHO}")
+    patient = begin(server, "GET", f"/hold?until={(tmp_path / 'free').as_posix()}")
+    begin(server, "GET", "/large").getresponse()
+    answered = begin(server, "GET", "/echo/x")
+    reply(answered)
+    answered.send(b"G")
+    with connect(server) as silent, connect(server) as dribbling:
+        dribbling.sendall(b"GET /")
+        with pytest.raises(ConnectionError):
+            wait_until(lambda: dribbling.sendall(b"x"), "a head without end to be dropped", 60)
+        assert silent.recv(1) == b""
+        wait_until(lambda: open_connections(server) == 1, "all but the patient one to be dropped")
+    (tmp_path / "free").touch()
+    assert patient.getresponse().status == 200
+    assert "Traceback" not in server.output
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits")
+@pytest.mark.parametrize(("hard_limit", "kept"), [(256, 64), (1024, 256)])
+def test_idle_connections_give_way_before_open_files_run_out(hard_limit, kept, start, begin):
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (256, {hard_limit}))"
+    server = start("-c", f"{limit}\n{ECHO}")
+    upload = begin(server, "POST", "/echo/x", **length(LIMIT))
+    upload.send(b"x" * (LIMIT - 1))
+    reply(begin(server, "GET", "/echo/the-upload-has-begun"))
+    with ExitStack() as crowd:
+        for _ in range(40):
+            for _ in range(10):
+                crowd.enter_context(connect(server))
+            assert reply(begin(server, "GET", "/echo/next"))["path"] == "next"
+        # Those that were answered are closed after a while in any case.
+        assert kept * 0.8 < open_connections(server) <= kept
+    upload.send(b"x")
+    assert reply(upload)["size"] == LIMIT
+    assert "Traceback" not in server.output
 
 
 def is_listening(url):
