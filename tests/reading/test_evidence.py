@@ -87,6 +87,14 @@ def test_the_column_that_is_meant(task, gold, header, row):
         ("scoring", BINARY, "id,verdict,confidence", "a{n},C{odd},{x}", ("confidence",)),
         ("tagging", "a\tN\nb\tV\n", "word\tbert_pred\ttag", "a\tN\tV", ("bert_pred", "tag")),
         ("ranking", QRELS, "qid,docno,score,bm25", "q1,d{n},{odd},{x}", ("score", "bm25")),
+        ("ranking", QRELS, "qid,docno,score,t5", "q1,d{n},{x},{odd}.5", ("score", "t5")),
+        (
+            "ranking",
+            QRELS,
+            "qid,docno,score,rerank_score",
+            "q1,d{n},{x},{odd}",
+            ("score", "rerank_score"),
+        ),
     ],
 )
 def test_a_doubt_names_its_option_and_columns(task, gold, header, row, columns):
@@ -110,6 +118,9 @@ def test_a_doubt_names_its_option_and_columns(task, gold, header, row, columns):
             "not one text",
         ),
         ("ranking", QRELS, {"q1": ["2", "1"]}, "not spelt"),
+        ("ranking", QRELS, {"q1": ["d2.txt", "d1.txt"]}, "'d2.txt' is not spelt"),
+        ("ranking", "q1 0 d_1 1\n", {"q1": ["d_1_0", "d_1#1"]}, "'d_1_0' is not spelt"),
+        ("ranking", QRELS, [{"qid": "q1", "gold": ["d1"]}], "cannot tell"),
     ],
 )
 def test_values_in_another_form_are_refused(task, gold, system, cause):
@@ -172,6 +183,7 @@ def test_joined_labels_are_split_once_they_are_listed():
     "run",
     [
         "qid,docs\nq1,['d2' 'd1']\nq2,['d3']\n",
+        "qid,docno,score,distance\nq1,d2,.9,.1\nq1,d1,.5,.4\nq2,d3,.2,.3\n",
         "qid,docs\nq1,d2;d1\nq2,d3;d4\n",
         [{"qid": "q1", "gold": ["d1"], "top": ["d2", "d1"]}, {"qid": "q2", "top": ["d3"]}],
         [

@@ -144,6 +144,6 @@ def test_a_cutoff_is_checked(metric, mention):
 
 
 def test_a_run_that_names_its_documents_otherwise_is_noticed():
-    runs = {"sound": {"q1": ["dA"]}, "renamed": {"q1": ["doc-A"], "q2": ["doc-D"]}}
+    runs = {"sound": {"q1": ["dA"]}, "renamed": {"q1": ["docA"], "q2": ["docD"]}}
     rows = compare({"q1": ["dA"], "q2": ["dD"]}, runs, task="ranking")["rows"]
     assert [row["name"] for row in rows if "document ids" in str(row["notices"])] == ["renamed"]

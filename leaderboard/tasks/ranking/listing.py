@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.lists import is_list, split_list
@@ -99,7 +100,7 @@ def _lists(table: Table, asked: int | None, is_run: bool) -> Sequence[Any] | Non
     numbers = [at for at in nested if _are_numbers(table, at)]
     others = [at for at in nested if at not in numbers] or nested
     if is_run:  # What is named as the judgements is no part of a run, beside anything else.
-        others = [at for at in others if not _is_judged(table.names[at])] or others
+        others = [at for at in others if not _is_judged(table.names[at])]
         predicted = [at for at in others if whole_role(table.names[at], _LISTS) == "prediction"]
         others = predicted or [at for at in others if not _are_texts(table, at)] or others
     elif (named := _named(table, ("relevant", *_LISTS))) is not None:
@@ -155,41 +156,45 @@ def _are_texts(table: Table, column: int) -> bool:
 
 
 def _score_column(table: Table, query: int | None, document: int | None) -> int | None:
-    """Whole numbers under `score` may be the grades, left beside a system's numbers."""
+    """`score` may be the grades or a first stage's numbers, left beside a system's own."""
     names = table.names
-    predicted = [at for at, name in enumerate(names) if whole_role(name) == "prediction"]
-    score = _named(table, (*_SCORE, *_RANK))
-    rivals = predicted or ([] if score is None else [score])
-    if rivals and not predicted and all(map(str.isdecimal, table.sample(rivals[0]))):
-        rivals += [
+    rivals = [at for at, name in enumerate(names) if whole_role(name) == "prediction"]
+    score, rank = _named(table, (*_SCORE, *_RANK)), _named(table, _RANK)
+    if not rivals and score is not None and query is not None:
+        numeric = [
             at
             for at, name in enumerate(names)
-            if at not in (query, document, score)
-            and role_of(name) in (None, "prediction", "score", "probability")
+            if at not in (query, document, score, rank)
+            and (role_of(name) in (None, "prediction", "score", "probability") or "rank" in name)
             and name
-            and not _is_judged(name)
-            and not find_key([name], (*_RANK, *DOCUMENT_NAMES))
+            and not (_is_judged(name) or find_key([name], (*_RANK, *DOCUMENT_NAMES)))
             and all(map(is_number, table.sample(at)))
             and len(set(table.sample(at))) > 1
         ]
-        rank = _named(table, _RANK)
-        if (
-            query is not None
-            and rank is not None
-            and rank != score
-            and _disagree(table, query, rank, rivals[0])
-        ):
-            rivals.append(rank)
+        if _is_whole(table, score):  # Only grades would contradict the ranks beside them.
+            numeric += [rank] if rank is not None and rank != score else []
+        else:
+            numeric = [at for at in numeric if role_of(names[at]) or not _is_whole(table, at)]
+        rivals = [score, *(at for at in numeric if _disagree(table, query, at, score, at == rank))]
     if len(rivals) > 1:
         raise ambiguity(table, rivals, "scores", _option(is_run=True))
     return rivals[0] if rivals else None
 
 
-def _disagree(table: Table, query: int, rank: int, score: int) -> bool:
-    """Whether a document that is ranked lower has a higher score."""
-    ranks, scores = (read_numbers(table.columns[at]).values.tolist() for at in (rank, score))
-    rows = sorted(zip(table.columns[query], ranks, (-score for score in scores), strict=True))
-    return any(above[0] == below[0] and above[2] > below[2] for above, below in pairwise(rows))
+def _is_whole(table: Table, column: int) -> bool:
+    return all(map(str.isdecimal, table.sample(column)))
+
+
+def _disagree(table: Table, query: int, other: int, score: int, is_rank: bool) -> bool:
+    """Whether the other column, rising or falling, orders documents as the score does not."""
+    others, scores = (read_numbers(table.columns[at]).values for at in (other, score))
+    queries = table.columns[query].factorise()[0]
+
+    def contradicts(sign: int) -> bool:
+        order = np.lexsort((-scores, sign * others, queries))
+        return bool((np.diff(scores[order])[np.diff(queries[order]) == 0] > 0).any())
+
+    return contradicts(1) and (is_rank or contradicts(-1))
 
 
 def _option(is_run: bool) -> str:
@@ -305,6 +310,10 @@ def _of_queries(table: Table, ids: Sequence[Any], lists: Sequence[Any], is_run: 
             pairs += own
             rows += [row] * len(own)
     problems.refuse_if_any()
+    hit = lists[0][0] if is_run and isinstance(lists[0], list) and lists[0] else None
+    if isinstance(hit, dict) and (key := find_key(hit, _SCORE)):
+        for other in (k for k in hit if k != key and role_of(k) in ("score", "probability")):
+            table.note(f"ordered the documents by {quoted(key)}, not by {quoted(other)}")
     documents, numbers = (_texts([pair[at] for pair in pairs]) for at in (0, 1))
     return Listing(table, queries, documents, numbers, rows)
 

@@ -22,6 +22,7 @@ from leaderboard.tasks.ranking.listing import Listing, read_listing
 
 _HIGHEST_GRADE = 10**9
 _CASES = frozenset({"lower", "upper", "mixed", "caseless"})
+_MOST_PUNCTUATIONS = 8  # With more, as among titles, one could give a judged document away.
 _FORMS = re.compile(
     r"(?P<float>\d+\.0+|\d(\.\d+)?[eE]\+\d+)|(?P<padded>0\d+)|(?P<whole>\d+)"
     r"|(?P<printed>b?['\"\[(].*|tensor\(.*|np\..*)"
@@ -56,7 +57,11 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     rows = [[qrels.rows[at] for at in own] for own in judged.values()]
     queries = table.gather(rows, ids=list(judged))
     gold = GoldTable(queries, options, Expectation("ranking")).finish(objects(values))
-    return replace(gold, layout=replace(gold.layout, id_forms=frozenset(_forms(qrels.documents))))
+    marks = _punctuations(qrels.documents)
+    forms = frozenset(
+        [*_forms(qrels.documents), *(marks if len(marks) <= _MOST_PUNCTUATIONS else ())]
+    )
+    return replace(gold, layout=replace(gold.layout, id_forms=forms))
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -155,6 +160,11 @@ def _forms(documents: Iterable[str]) -> dict[str, str]:
     return forms
 
 
+def _punctuations(documents: Iterable[str]) -> set[str]:
+    """What is left of the ids without letters and digits, in brackets: a suffix changes it."""
+    return {f"[{marks}]" for marks in set(re.sub(r"[^\W_]+", "", "\n".join(documents)).split("\n"))}
+
+
 def _case(document: str) -> str:
     if document.lower() == document.upper():
         return "caseless"
@@ -170,6 +180,9 @@ def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
     ours, theirs = (_CASES & set(each) for each in (forms, judged))
     if ours and ours.isdisjoint(theirs) and theirs:
         odd.append(forms[min(ours)])
+    marks = {form for form in judged if form.startswith("[")}
+    if marks and forms and marks.isdisjoint(_punctuations(run.documents[:100_000])):
+        odd.append(run.documents[0])
     if odd:
         raise InputError(
             f"{run.table.name}: the document {quoted(odd[0])} is not spelt as the collection's "
