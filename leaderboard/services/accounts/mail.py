@@ -1,5 +1,6 @@
 """Sending plain-text mail through the operator's SMTP server."""
 
+import base64
 import logging
 import smtplib
 import ssl
@@ -69,12 +70,23 @@ class Mailer:
                 if self.scheme == "smtp+starttls":
                     server.starttls(context=ssl.create_default_context())
                 if self.user:
-                    server.login(self.user, self.password)
+                    self._log_in(server)
                 server.send_message(message, to_addrs=[recipient])
-        except OSError as error:
+        except (OSError, UnicodeError) as error:
             log.error("Could not send mail through %s:%d: %s", self.host, self.port, error)
             return False
         return True
+
+    def _log_in(self, server: smtplib.SMTP) -> None:
+        credentials = f"\0{self.user}\0{self.password}"
+        if credentials.isascii():
+            server.login(self.user, self.password)
+            return
+        # smtplib sends only ASCII. PLAIN is the mechanism that is defined for UTF-8.
+        server.ehlo_or_helo_if_needed()
+        code, reply = server.docmd("AUTH PLAIN", base64.b64encode(credentials.encode()).decode())
+        if code != 235:
+            raise smtplib.SMTPAuthenticationError(code, reply)
 
     def _connect(self) -> smtplib.SMTP:
         if self.scheme == "smtps":

@@ -1,13 +1,10 @@
 """Reset by mail, against a real SMTP server on loopback."""
 
 import re
-import shutil
-import socket
-import ssl
-import subprocess
 import threading
 from dataclasses import replace
 from email import message_from_bytes, policy
+from urllib.parse import quote
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -20,8 +17,8 @@ from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import ANONYMOUS
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
-from tests.outside import require
 from tests.people import PASSWORD
+from tests.servers import free_port
 from tests.services.factories import add, join
 from tests.web.fixtures import log_in_as, make_app
 
@@ -33,11 +30,6 @@ class Inbox(list):
         message = message_from_bytes(envelope.content, policy=policy.default)
         self.append((envelope.rcpt_tos, message))
         return "250 OK"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 @pytest.fixture
@@ -144,40 +136,30 @@ def test_a_mail_server_that_is_down_is_logged_and_not_shown(settings, caplog):
     assert "Could not send mail" in caplog.text
 
 
-@pytest.fixture(scope="module")
-def certificate(tmp_path_factory):
-    require(shutil.which("openssl"), "openssl is not installed")
-    folder = tmp_path_factory.mktemp("certificate")
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 "
-        "-subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
-    )
-    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
-    return folder / "cert.pem", context
-
-
 @pytest.mark.filterwarnings("ignore:Session.login_data is deprecated")
 @pytest.mark.parametrize(
     ("scheme", "option"), [("smtps", "ssl_context"), ("smtp+starttls", "tls_context")]
 )
-def test_the_password_goes_only_to_a_trusted_server(smtp, certificate, monkeypatch, scheme, option):
+@pytest.mark.parametrize("password", ["p@ss", "Zażółć €"])
+def test_the_password_goes_only_to_a_trusted_server(
+    smtp, certificate, monkeypatch, scheme, option, password
+):
     path, context = certificate
     seen = []
 
     def authenticate(_server, _session, _envelope, _mechanism, credentials):
         seen.append(tuple(credentials))
-        return AuthResult(success=True)
+        return AuthResult(success=credentials.password == password.encode(), handled=False)
 
     port, inbox = smtp(authenticator=authenticate, auth_require_tls=False, **{option: context})
-    settings = Settings(smtp_url=f"{scheme}://me:p%40ss@127.0.0.1:{port}", public_url=PUBLIC_URL)
-    mailer = Mailer.from_settings(settings)
+    url = f"{scheme}://me:{quote(password)}@127.0.0.1:{port}"
+    mailer = Mailer.from_settings(Settings(smtp_url=url, public_url=PUBLIC_URL))
     mailer.send("ada@example.org", "Subject", "Text")
     assert (seen, inbox) == ([], [])
     monkeypatch.setenv("SSL_CERT_FILE", str(path))
     mailer.send("ada@example.org", "Subject", "Text")
-    assert seen == [(b"me", b"p@ss")]
+    assert seen == [(b"me", password.encode())]
+    assert not replace(mailer, password=f"{password}?").send("ada@example.org", "Subject", "Text")
     assert len(inbox) == 1
 
 
