@@ -4,6 +4,7 @@ So a message that comes twice finds nothing to claim, and one that never comes i
 """
 
 import logging
+import os
 import secrets
 import socket
 import threading
@@ -60,9 +61,19 @@ def _is_redis_url(url: str) -> bool:
     return url.startswith(_SCHEMES) and not is_cut_short
 
 
+def _verifying(url: str) -> str:
+    """Celery accepts any certificate unless told otherwise."""
+    if not url.startswith("rediss://") or "ssl_cert_reqs=" in url:
+        return url
+    return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required&ssl_check_hostname=true"
+
+
 def make_celery(settings: Settings) -> Any:
     check_broker_url(settings)
-    app = Celery("leaderboard", broker=settings.broker_url, set_as_current=False)
+    # They are meant for another program on this machine, and Celery would prefer them to ours.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        os.environ.pop(name, None)
+    app = Celery("leaderboard", broker=_verifying(settings.broker_url or ""), set_as_current=False)
     app.conf.update(
         task_default_queue=QUEUE,
         task_ignore_result=True,

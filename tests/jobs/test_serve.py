@@ -17,7 +17,7 @@ from leaderboard.storage.database import Database
 from tests.jobs.contest import HAZARDOUS, Contest
 from tests.outside import oracle
 from tests.processes import PATIENCE_SECONDS, wait_until
-from tests.servers import outage
+from tests.servers import free_port, outage
 
 SERVE = ("-m", "leaderboard", "serve", "--port", "0")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or limits")
@@ -174,3 +174,29 @@ def test_a_celery_worker_that_is_stopped_hands_its_job_back(
     assert has_ended(child)
     assert [(job.status, job.deaths) for job in contest.jobs()] == [("queued", 0)]
     assert "Traceback" not in worker.output
+
+
+@pytest.mark.servers
+def test_the_broker_is_ours_and_its_certificate_is_checked(
+    settings, redis, certificate, monkeypatch
+):
+    from leaderboard.jobs.broker import make_celery
+
+    def connect(url):
+        app = make_celery(replace(settings, broker_url=url))
+        with app.connection_for_write() as writing, app.connection_for_read() as reading:
+            return [each.ensure_connection(max_retries=0).port for each in (writing, reading)]
+
+    path, port = certificate[0], free_port()
+    redis.stop()
+    redis.start(
+        *("--bind", "127.0.0.1", "--tls-port", str(port), "--tls-auth-clients", "no"),
+        *("--tls-cert-file", path, "--tls-key-file", path.with_name("key.pem")),
+    )
+    for name in ("CELERY_BROKER_URL", "CELERY_BROKER_READ_URL", "CELERY_BROKER_WRITE_URL"):
+        monkeypatch.setenv(name, "memory://")
+    for query in (f"ssl_ca_certs={path}", "ssl_cert_reqs=none"):
+        assert connect(f"rediss://127.0.0.1:{port}/0?{query}") == [port, port]
+    for url in (f"rediss://127.0.0.1:{port}/0", f"rediss://localhost:{port}?ssl_ca_certs={path}"):
+        with pytest.raises(oracle("kombu.exceptions").OperationalError, match="verify failed"):
+            connect(url)
