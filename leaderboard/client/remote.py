@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from socksio import SOCKSError
 
 from leaderboard.client.unsent import AcceptedError
 from leaderboard.errors import (
@@ -54,7 +56,11 @@ class Api:
     def __init__(self, url: str, token: str | None) -> None:
         base = _base_url(url)
         self.place = str(base.copy_with(userinfo=b"")).removesuffix(_API)
-        self.http = httpx.Client(base_url=base, auth=_bearer(token), timeout=_TIMEOUT)
+        proxy = _proxy_for(base)
+        self._what_to_check = "the address and the " + ("proxy" if proxy else "network")
+        self.http = httpx.Client(
+            base_url=base, auth=_bearer(token), timeout=_TIMEOUT, transport=_transport(base, proxy)
+        )
 
     def get(self, path: str, patience: float | None = None, **query: str | None) -> Any:
         given = {name: value for name, value in query.items() if value is not None}
@@ -80,11 +86,15 @@ class Api:
     def _try(self, send: Callable[[], httpx.Response]) -> httpx.Response:
         try:
             return send()
-        except httpx.RequestError as error:
-            raise UnavailableError(
-                f"No answer from {self.place} ({str(error) or type(error).__name__}). "
-                "Check the address and the network. It is safe to try again."
-            ) from error
+        except (httpx.RequestError, SOCKSError) as error:
+            reason = str(error) or type(error).__name__
+            remedy = f"Check {self._what_to_check}. It is safe to try again."
+            if "CERTIFICATE_VERIFY_FAILED" in reason:
+                remedy = (
+                    "If a private authority signed the site's certificate, set SSL_CERT_FILE to "
+                    "a PEM file with that authority's certificate."
+                )
+            raise UnavailableError(f"No answer from {self.place} ({reason}). {remedy}") from error
 
     def _read(self, response: httpx.Response) -> Any:
         try:
@@ -135,6 +145,32 @@ def _base_url(url: str) -> httpx.URL:
     raise InputError(
         "The site's address must look like https://example.org. Check LEADERBOARD_URL."
     )
+
+
+def _proxy_for(site: httpx.URL) -> str | None:
+    """httpx would refuse variables that do not concern this site, and `[::1]` in NO_PROXY."""
+    proxies = getproxies()
+    proxy = proxies.get(site.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(site.netloc.decode()) or proxy_bypass(site.host):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _transport(site: httpx.URL, proxy: str | None) -> httpx.HTTPTransport:
+    try:
+        # All that it takes from the environment is the certificates.
+        return httpx.HTTPTransport(proxy=proxy, trust_env=site.scheme == "https")
+    except OSError as error:
+        raise InputError(
+            f"The certificates that SSL_CERT_FILE names cannot be read ({error.strerror}). "
+            "Set it to a PEM file, or unset it."
+        ) from error
+    except (httpx.InvalidURL, ValueError):
+        # The library's message quotes the address, which may hold a password.
+        raise InputError(
+            f"The proxy in {site.scheme.upper()}_PROXY or ALL_PROXY must look like "
+            f"http://HOST:PORT or socks5://HOST:PORT. Correct it, or add {site.host} to NO_PROXY."
+        ) from None
 
 
 def _bearer(token: str | None) -> Callable[[httpx.Request], httpx.Request] | None:
