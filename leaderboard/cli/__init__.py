@@ -1,5 +1,7 @@
 """The `leaderboard` command."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -35,6 +37,12 @@ COMMANDS = {
 
 
 class _LazyGroup(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # A name that the output's encoding lacks must not end a command whose work is done.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

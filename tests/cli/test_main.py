@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+from click.testing import CliRunner
+
+from leaderboard.cli import main
+
 
 def test_the_list_of_commands_loads_no_heavy_library():
     code = (
@@ -10,3 +14,10 @@ def test_the_list_of_commands_loads_no_heavy_library():
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "leaderboard.cli.submit" in printed.split()
     assert not {"flask", "numpy", "pydantic", "sqlalchemy"} & set(printed.split())
+
+
+def test_a_pipe_that_lacks_a_names_letters_still_gets_the_password(settings):
+    result = CliRunner(charset="cp1252").invoke(main, ["user", "add", "Łukasz"])
+    assert result.exit_code == 0
+    assert r"\u0141ukasz" in result.stdout
+    assert "Password: " in result.stdout
