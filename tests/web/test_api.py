@@ -10,6 +10,7 @@ from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.web.api import schemas
+from leaderboard.web.errors import STATUSES
 from tests.outside import ROOT
 from tests.people import member_of
 from tests.web.small_task import add_task, answers
@@ -221,6 +222,19 @@ def test_the_description_covers_every_route_and_nothing_else(app, client):
     referred = set(re.findall(r'"\$ref": "([^"]+)"', json.dumps(spec)))
     assert referred <= {f"#/components/schemas/{name}" for name in spec["components"]["schemas"]}
     assert "rank_range" in spec["components"]["schemas"]["Board.Row"]["properties"]
+
+
+def test_the_description_has_every_refusal_and_a_boards_paging(client):
+    spec = client.get("/api/v1/openapi.json").json
+    dataset = "/api/v1/benchmarks/{benchmark}/datasets/{dataset}"
+    for action in ("submissions", "check"):
+        described = spec["paths"][f"{dataset}/{action}"]["post"]["responses"]
+        assert {str(status) for status in STATUSES.values()} <= set(described)
+    assert {"409", "503"} <= set(spec["paths"][f"{dataset}/board"]["get"]["responses"])
+    schemas = spec["components"]["schemas"]
+    board = schemas[schemas["Board"]["$ref"].rpartition("/")[2]]
+    assert {"rows", "total", "next"} <= set(board["properties"])
+    assert not {"total", "next"} & set(board["required"])
 
 
 def test_the_docs_list_every_route_and_field(app):

@@ -10,6 +10,12 @@ from leaderboard.web.context import API_PREFIX
 _REFUSALS = {
     "401": "The token is unknown, or one is needed",
     "403": "Not a member, closed, or sealed",
+    "409": "The request contradicts what is stored",
+    "503": "The server is busy, or its disk or database failed. It is safe to try again",
+}
+_REFUSALS_OF_FILES = {
+    "413": "The file is too large",
+    "429": "The team's quota is spent, or it sent too many checks and refused files",
 }
 
 
@@ -46,7 +52,9 @@ def _complete_description(spec: Any) -> Any:
     error = {"application/json": {"schema": {"$ref": "#/components/schemas/HTTPError"}}}
     for path in spec["paths"].values():
         for operation in path.values():
-            for status, description in _REFUSALS.items():
+            takes_file = "UploadForm" in str(operation.get("requestBody"))
+            refusals = _REFUSALS | (_REFUSALS_OF_FILES if takes_file else {})
+            for status, description in refusals.items():
                 operation["responses"][status] = {"description": description, "content": error}
     spec["paths"][f"{API_PREFIX}/openapi.json"] = {
         "get": {"summary": "This description", "responses": {"200": {"description": "OpenAPI"}}}

@@ -104,7 +104,6 @@ _DATASET = "/benchmarks/<benchmark>/datasets/<dataset>"
 @submission_routes.post(f"{_DATASET}/submissions")
 @submission_routes.input(schemas.UploadForm, location="form_and_files", arg_name="form")
 @submission_routes.output(schemas.ReceiptReply, status_code=202)
-@submission_routes.doc(responses={413: "The file is too large", 429: "The team's quota is spent"})
 def submit(benchmark: str, dataset: str, form: BaseModel) -> object:
     """Submit a prediction file
 
@@ -131,7 +130,6 @@ def check(benchmark: str, dataset: str, form: BaseModel) -> Response:
 @submission_routes.post("/benchmarks/<benchmark>/submissions")
 @submission_routes.input(schemas.UploadForm, location="form_and_files", arg_name="form")
 @submission_routes.output(schemas.Entry, status_code=202)
-@submission_routes.doc(responses={413: "The file is too large", 429: "The team's quota is spent"})
 def submit_zip(benchmark: str, form: BaseModel) -> Response:
     """Submit one zip for any of the datasets
 

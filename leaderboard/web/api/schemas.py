@@ -1,7 +1,7 @@
 """What the API takes and gives. The OpenAPI description is made from these."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from apiflask.fields import UploadFile
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, Json, RootModel, create_model
@@ -234,8 +234,15 @@ class SubmissionPage(Page):
     results: list[SubmissionData]
 
 
-# These three are the shapes that the commands and Python give too.
-class BoardReply(RootModel[BoardData], _Component):
+class BoardPage(BoardData):
+    """A board. With `offset` or `limit` it has `total` and `next`, like any page."""
+
+    total: NotRequired[int]
+    next: NotRequired[str | None]
+
+
+# These are the shapes that the commands and Python give too.
+class BoardReply(RootModel[BoardPage], _Component):
     pass
 
 
