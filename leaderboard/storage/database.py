@@ -1,6 +1,10 @@
 """The one store, and the two kinds of transaction on it."""
 
+import math
 import secrets
+import shutil
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +16,7 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import NotFoundError, UnavailableError
 from leaderboard.settings import Settings
 from leaderboard.storage.engines import (
+    DatabaseFullError,
     explaining_faults,
     for_reading,
     make_engine,
@@ -21,6 +26,9 @@ from leaderboard.storage.engines import (
 from leaderboard.storage.models.site import Secret
 from leaderboard.storage.upgrades import upgrade
 
+_LEAST_FREE_BYTES = 1_000_000
+_FULL_SECONDS = 60
+
 
 class Database:
     def __init__(self, settings: Settings) -> None:
@@ -28,6 +36,7 @@ class Database:
         self.settings = settings
         self.engine = make_engine(url_of(settings))
         self._reader = for_reading(self.engine)
+        self._full_until = -math.inf
 
     @classmethod
     def open(cls, settings: Settings, *, create: bool = True) -> Self:
@@ -69,8 +78,22 @@ class Database:
         PostgreSQL has many: lock the row that a decision rests on, with `with_for_update()`.
         """
         session = Session(self.engine, expire_on_commit=False)
-        with explaining_faults(), session, session.begin():
-            yield session
+        try:
+            with explaining_faults(), session, session.begin():
+                yield session
+        except DatabaseFullError:
+            self._full_until = time.monotonic() + _FULL_SECONDS
+            raise
+
+    def is_full(self) -> bool:
+        """Whether uploads lack room. PostgreSQL's disk is known only by the writes it refuses."""
+        try:
+            # An upload passes through the temporary folder.
+            places = (sqlite_path(self.engine.url), tempfile.gettempdir())
+            free = min(shutil.disk_usage(place).free for place in places if place)
+        except OSError:
+            return True
+        return free < _LEAST_FREE_BYTES or time.monotonic() < self._full_until
 
     def secret_key(self) -> str:
         """Signs cookies. Kept in the database, so that all web processes agree on it."""

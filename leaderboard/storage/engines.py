@@ -13,11 +13,25 @@ from leaderboard.errors import InputError, UnavailableError
 from leaderboard.settings import Settings
 
 _BUSY_SECONDS = 60
-_CONNECT_SECONDS = 10
+# A query in the URL overrides these. The last four notice within a minute that the server's
+# machine is gone, where the system would wait for hours.
+_POSTGRESQL_OPTIONS = {
+    "client_encoding": "utf8",
+    "connect_timeout": "10",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "60000",
+}
 _URL_EXAMPLE = "Write it as postgresql://USER:PASSWORD@HOST/NAME, or unset it to use SQLite."
 
+_FULL = "its disk is full. Free some space"
+_NO_RIGHTS = (
+    "its user lacks rights. Make that user the owner of the database, or "
+    "GRANT ALL ON SCHEMA public and on its tables"
+)
 _SQLITE_FAULTS = {
-    sqlite3.SQLITE_FULL: "its disk is full. Free some space",
+    sqlite3.SQLITE_FULL: _FULL,
     sqlite3.SQLITE_IOERR: "its disk failed or is full. Check the disk",
     sqlite3.SQLITE_BUSY: "another process keeps it locked. Let that one finish",
     sqlite3.SQLITE_READONLY: "it is read-only. Check the permissions of the data folder",
@@ -26,12 +40,27 @@ _SQLITE_FAULTS = {
     sqlite3.SQLITE_NOTADB: "its file is damaged or is not a database. Restore a backup",
 }
 _POSTGRESQL_FAULTS = {
-    "53100": "its disk is full. Free some space",
+    "3F000": _NO_RIGHTS,  # No schema that it may use.
     "40P01": "two changes collided. Wait a moment",
+    "42501": _NO_RIGHTS,
+    "53100": _FULL,
+    "57014": "a statement was cancelled. Check the server's statement_timeout",
 }
 # The class of statements that are too large. Waiting cures none, so their jobs must fail.
 _BEYOND_LIMITS = "54"
-_UNREACHABLE = "its server cannot be reached. Check that it is running"
+_UNREACHABLE = (
+    "its server cannot be reached, or refuses us. Check that it is running, and the address, "
+    "user and password"
+)
+_TOO_LARGE = "A number is too large to be stored. Give a smaller one."
+_UNTRANSLATABLE = (
+    "The database's encoding lacks a character of this text. Leave it out, or have the site "
+    "restored from a backup into a database in UTF8."
+)
+
+
+class DatabaseFullError(UnavailableError):
+    pass
 
 
 def sqlite_url(path: Path) -> URL:
@@ -78,7 +107,8 @@ def make_engine(url: URL) -> Engine:
         event.listen(engine, "begin", _begin_sqlite)
         return engine
     try:
-        return make(connect_args={"connect_timeout": _CONNECT_SECONDS}, pool_pre_ping=True)
+        options = {key: text for key, text in _POSTGRESQL_OPTIONS.items() if key not in url.query}
+        return make(connect_args=options, pool_pre_ping=True)
     except ImportError as error:
         raise InputError(
             "PostgreSQL needs its driver. Install this package with the extra [postgres]."
@@ -109,13 +139,14 @@ def explaining_faults() -> Iterator[None]:
     """Turn failures of disk or server into refusals. Our own mistakes pass through unchanged."""
     try:
         yield
-    except (exc.DataError, OverflowError) as error:
-        raise InputError("A number is too large to be stored. Give a smaller one.") from error
-    except (exc.DBAPIError, exc.TimeoutError, sqlite3.Error) as error:
+    except (exc.DBAPIError, exc.TimeoutError, sqlite3.Error, OverflowError) as error:
         if fault := _describe_fault(error):
-            raise UnavailableError(
+            raise (DatabaseFullError if fault == _FULL else UnavailableError)(
                 f"The database is unavailable: {fault}, then try again. Nothing was stored."
             ) from error
+        if isinstance(error, exc.DataError | OverflowError):
+            state = getattr(error.__cause__, "sqlstate", None)
+            raise InputError(_UNTRANSLATABLE if state == "22P05" else _TOO_LARGE) from error
         raise
 
 
@@ -126,8 +157,7 @@ def _describe_fault(error: Exception) -> str | None:
     if isinstance(cause, sqlite3.Error):
         primary_code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
         return _SQLITE_FAULTS.get(primary_code)
-    if isinstance(error, exc.OperationalError | exc.InterfaceError):
-        state = getattr(cause, "sqlstate", None) or ""
-        if not state.startswith(_BEYOND_LIMITS):
-            return _POSTGRESQL_FAULTS.get(state, _UNREACHABLE)
-    return None
+    state = getattr(cause, "sqlstate", None) or ""
+    is_outage = isinstance(error, exc.OperationalError | exc.InterfaceError)
+    other = _UNREACHABLE if is_outage and not state.startswith(_BEYOND_LIMITS) else None
+    return _POSTGRESQL_FAULTS.get(state, other)

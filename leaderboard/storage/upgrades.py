@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # Any number will do, as long as every version uses the same one.
 _ADVISORY_LOCK = 0x4C42_5550
+# Every format has these. Alembic's alone proves nothing, since many programs use Alembic.
+_OUR_TABLES = {"alembic_version", "benchmarks", "blobs"}
 
 
 def upgrade(engine: Engine, migrations: Path = MIGRATIONS) -> None:
@@ -33,6 +35,8 @@ def upgrade(engine: Engine, migrations: Path = MIGRATIONS) -> None:
                 return
             if found and (path := sqlite_path(engine.url)):
                 copy_sqlite(path, path.with_name(f"{path.name}.format-{found}"))
+            if not found and not sqlite_path(engine.url):
+                _check_encoding(connection)
             _migrate(connection, migrations)
 
 
@@ -66,8 +70,9 @@ def copy_sqlite(source: Path, target: Path) -> None:
 
 
 def _checked_format(connection: Connection, formats: list[str]) -> str | None:
-    found = stored_format(connection)
-    if found is None and inspect(connection).get_table_names():
+    tables = set(inspect(connection).get_table_names())
+    found = stored_format(connection) if tables >= _OUR_TABLES else None
+    if tables and found is None:
         raise ConflictError(
             "The database holds another program's tables, and was left untouched. "
             "Give Leaderboard an empty one."
@@ -78,6 +83,14 @@ def _checked_format(connection: Connection, formats: list[str]) -> str | None:
             f"knows up to {formats[-1]}. It was left untouched. Upgrade Leaderboard to open it."
         )
     return found
+
+
+def _check_encoding(connection: Connection) -> None:
+    if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+        raise ConflictError(
+            f"The database's encoding is {encoding}, and names in any script need UTF8. Make one "
+            "with `createdb --encoding UTF8 --locale C.UTF-8 --template template0 NAME`."
+        )
 
 
 @contextmanager

@@ -47,7 +47,7 @@ def forget_login() -> None:
 
 
 def _identify() -> None:
-    if request.endpoint != "static":
+    if request.endpoint not in ("static", "status.health"):
         g.viewer = _token_viewer() if is_api_request() else _cookie_viewer()
 
 

@@ -1,20 +1,23 @@
 import hashlib
 import os
+import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
-from sqlalchemy import exc, func, select, text, update
+from alembic import command
+from sqlalchemy import exc, func, make_url, select, text, update
 
-from leaderboard.errors import InputError, NotFoundError, UnavailableError
+from leaderboard.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from leaderboard.settings import Settings
 from leaderboard.storage.blobs import DamagedBlobError, load_blob, pack_blob, store_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import Team
 from leaderboard.storage.models.site import Blob, Job
-from tests.servers import outage
+from leaderboard.storage.upgrades import alembic_config
+from tests.servers import outage, relaying
 
 
 def add_job(database, **columns):
@@ -113,12 +116,14 @@ def test_the_data_is_private(tmp_path):
 
 def test_a_full_disk_is_a_clear_error_and_stores_nothing(tmp_path):
     with Database.open(Settings(tmp_path)) as database:
+        assert not database.is_full()
         with pytest.raises(UnavailableError, match="disk is full"), database.write() as session:
             # SQLite then answers as it does when the disk has no room.
             session.execute(text("PRAGMA max_page_count = 1"))
             session.add(Job(kind="score", subject_id=1, benchmark_id=1))
             store_blob(session, pack_blob(os.urandom(100_000)))
         assert add_job(database) == 1
+        assert database.is_full()
 
 
 @pytest.mark.parametrize("columns", ["nonsense", "1, " * 40_000 + "1"], ids=["unknown", "too many"])
@@ -164,3 +169,67 @@ def test_an_outage_of_postgresql_is_a_clear_error_and_passes(postgresql, tmp_pat
                 Database.open(settings)
         assert "hunter2" not in str(refusal.value)
         assert add_job(database) == 2
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_new_site_needs_utf8(encoding, postgresql, tmp_path):
+    url = postgresql.create_database(options=f"ENCODING {encoding} LOCALE 'C'")
+    with pytest.raises(ConflictError, match=f"encoding is {encoding}.*--encoding UTF8"):
+        Database.open(Settings(tmp_path, database_url=url))
+
+
+@pytest.mark.servers
+def test_a_site_already_in_latin1_opens_and_says_what_it_cannot_store(postgresql, tmp_path):
+    url = postgresql.create_database(options="ENCODING LATIN1 LOCALE 'C'")
+    settings = Settings(tmp_path, database_url=url)
+    with Database(settings) as earlier, earlier.engine.begin() as connection:
+        command.upgrade(alembic_config(connection), "0001")
+    with Database.open(settings) as database:
+        add_job(database, reason="é")
+        with pytest.raises(InputError, match=r"encoding lacks.*UTF8"):
+            add_job(database, reason="Ł")
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize(
+    ("statement", "said"),
+    [
+        ("REVOKE CREATE ON SCHEMA public FROM PUBLIC", "lacks rights.*SCHEMA public"),
+        ("REVOKE ALL ON SCHEMA public FROM PUBLIC", "lacks rights.*SCHEMA public"),
+        ("ALTER ROLE {user} NOLOGIN", "refuses us.*not permitted to log in"),
+    ],
+)
+def test_a_user_who_may_not_write_is_told_why(statement, said, postgresql, tmp_path):
+    settings = Settings(tmp_path, database_url=postgresql.create_database())
+    with Database(settings) as owner, owner.write() as session:
+        user = f"of_{owner.engine.url.database}"
+        session.execute(text(f"CREATE USER {user}; {statement.format(user=user)}"))
+    url = settings.database_url.replace("postgres@", f"{user}@")
+    with pytest.raises(UnavailableError, match=said):
+        Database.open(replace(settings, database_url=url))
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize(("query", "seconds"), [("", 30), ("?keepalives_idle=7", 7)])
+def test_the_system_watches_for_a_server_that_vanishes(query, seconds, postgresql, tmp_path):
+    name = make_url(postgresql.create_database()).database
+    with relaying(postgresql.connect) as port:
+        url = f"postgresql://postgres@127.0.0.1:{port}/{name}{query}"
+        with (
+            Database(Settings(tmp_path, url)) as database,
+            database.read() as session,
+            socket.socket(fileno=os.dup(session.connection().connection.fileno())) as link,
+        ):
+            assert link.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+            assert link.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE) == seconds
+
+
+@pytest.mark.servers
+def test_a_statement_that_the_server_cuts_short_is_no_outage(postgresql, tmp_path):
+    with (
+        Database(Settings(tmp_path, postgresql.create_database())) as database,
+        pytest.raises(UnavailableError, match="statement_timeout"),
+        database.read() as session,
+    ):
+        session.execute(text("SET LOCAL statement_timeout = 50; SELECT pg_sleep(60)"))

@@ -134,11 +134,18 @@ def test_a_newer_database_is_refused_untouched(database, settings, next_version)
     assert format_of(database) == "9999"
 
 
-def test_another_programs_database_is_refused_untouched(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "notes.db")) as connection:
-        connection.execute("CREATE TABLE notes (text)")
-    settings = Settings(tmp_path, database_url=f"sqlite:///{tmp_path / 'notes.db'}")
-    with pytest.raises(ConflictError, match="another program's tables"):
-        Database.open(settings)
-    with Database(settings) as database:
-        assert inspect(database.engine).get_table_names() == ["notes"]
+@pytest.mark.parametrize("version", [None, "ae1027a6acf", "0001", known_formats()[-1]])
+def test_another_programs_database_is_refused_untouched(version, request, tmp_path):
+    on_server = request.config.getoption("--postgresql")
+    url = request.getfixturevalue("postgresql").create_database() if on_server else None
+    with Database(Settings(tmp_path, database_url=url)) as database:
+        with database.engine.begin() as connection:
+            connection.exec_driver_sql("CREATE TABLE users (name text)")
+            if version:
+                connection.exec_driver_sql(
+                    f"CREATE TABLE alembic_version AS SELECT '{version}' AS version_num"
+                )
+        before = inspect(database.engine).get_table_names()
+        with pytest.raises(ConflictError, match="another program's tables"):
+            Database.open(database.settings)
+        assert inspect(database.engine).get_table_names() == before

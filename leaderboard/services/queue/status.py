@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Literal
 
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from leaderboard.errors import ConflictError, NotFoundError, UnavailableError
+from leaderboard.errors import ConflictError, NotFoundError
 from leaderboard.services.core.access import (
     Viewer,
     open_as_organiser,
@@ -30,22 +29,6 @@ class QueueHealth:
     oldest_seconds: int
     # Jobs are open, yet no worker has shown a sign of life for a while.
     stalled: bool
-
-
-@dataclass(frozen=True)
-class Health:
-    status: Literal["ok", "stalled", "unavailable"]
-    database: Literal["ok", "unavailable"]
-    queue: QueueHealth | None
-
-
-def check_health(database: Database) -> Health:
-    try:
-        with database.read() as session:
-            queue = check_queue(session, database.settings.lease_seconds)
-    except UnavailableError:
-        return Health("unavailable", "unavailable", None)
-    return Health("stalled" if queue.stalled else "ok", "ok", queue)
 
 
 def check_queue(session: Session, lease_seconds: float) -> QueueHealth:

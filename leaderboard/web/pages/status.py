@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 
-from flask import Blueprint, jsonify, render_template, request
+from flask import Blueprint, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
-from leaderboard.services.queue.status import check_health, read_queue, retry_job
+from leaderboard.services.queue.health import HealthCheck
+from leaderboard.services.queue.status import read_queue, retry_job
 from leaderboard.web.context import current_database, current_viewer, refreshing
 from leaderboard.web.pages.forms import success
 
@@ -14,9 +15,9 @@ blueprint = Blueprint("status", __name__)
 
 @blueprint.get("/healthz")
 def health() -> ResponseReturnValue:
-    found = check_health(current_database())
+    found = current_app.extensions.setdefault("health", HealthCheck(current_database())).run()
     # A stalled queue is no reason for a load balancer to drop a process that can take uploads.
-    return jsonify(asdict(found)), 200 if found.database == "ok" else 503
+    return jsonify(asdict(found)), 200 if found.status in ("ok", "stalled") else 503
 
 
 @blueprint.get("/b/<benchmark>/-/queue")

@@ -1,19 +1,31 @@
 import logging
+import os
+import shutil
+import subprocess
+import sys
+import threading
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import make_url, select, text, update
 
+from leaderboard.errors import UnavailableError
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.organisers.people import enrol_user
 from leaderboard.services.queue.jobs import claim_job, fail_job
 from leaderboard.services.queue.runner import complete_jobs
+from leaderboard.settings import Settings
+from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import AuditEvent
 from leaderboard.storage.models.site import Job
 from tests.browser import assert_well_made, serving
 from tests.jobs.contest import Contest
+from tests.outside import require
+from tests.processes import wait_until
+from tests.servers import relaying
+from tests.web.fixtures import log_in_as, make_app
 
 QUEUE = "/b/cup/-/queue"
 
@@ -106,3 +118,58 @@ def test_the_queue_page_is_accessible_and_fits_a_phone(failed, organiser, app, p
         page.goto(url + QUEUE)
         assert page.get_by_role("button", name="Retry").is_visible()
         assert_well_made(page)
+
+
+@pytest.mark.servers
+def test_health_answers_while_postgresql_is_silent_or_full(postgresql, tmp_path, monkeypatch):
+    name, flowing = make_url(postgresql.create_database()).database, threading.Event()
+    flowing.set()
+    with relaying(postgresql.connect, flowing) as port:
+        url = f"postgresql://postgres@127.0.0.1:{port}/{name}"
+        with Database.open(Settings(tmp_path, url)) as database:
+            client = log_in_as(make_app(database), create_user(database, "ada"))
+            flowing.clear()
+            with monkeypatch.context() as patch:
+                patch.setattr("leaderboard.services.queue.health._PATIENCE_SECONDS", 0.2)
+                answers = [client.get("/healthz") for _ in range(5)]
+            assert {(a.status_code, a.json["status"]) for a in answers} == {(503, "unavailable")}
+            assert database.engine.pool.checkedout() <= 1
+            flowing.set()
+            wait_until(lambda: client.get("/healthz").status_code == 200, "health to return")
+
+            with pytest.raises(UnavailableError), database.write() as session:
+                session.execute(text("DO $$ BEGIN RAISE disk_full; END $$"))
+            answer = client.get("/healthz")
+            assert (answer.status_code, answer.json["status"]) == (503, "full")
+
+
+ON_A_SMALL_DISK = """
+import contextlib, pathlib, sys
+from leaderboard.wsgi import app
+
+def report():
+    answer = app.test_client().get("/healthz")
+    print(answer.status_code, answer.json["status"])
+
+filler = pathlib.Path(sys.argv[1], "filler")
+report()
+with contextlib.suppress(OSError):
+    filler.write_bytes(bytes(10_000_000))
+report()
+filler.unlink()
+report()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variable", ["LEADERBOARD_HOME", "TMPDIR"])
+def test_health_tells_of_a_full_disk_until_there_is_room(variable, tmp_path):
+    require(shutil.which("bwrap"), "bubblewrap is not installed")
+    (disk := tmp_path / "disk").mkdir()
+    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", "5000000", "--tmpfs", disk]
+    printed = subprocess.check_output(
+        [*small_disk, sys.executable, "-c", ON_A_SMALL_DISK, disk],
+        env=os.environ | {"LEADERBOARD_HOME": str(tmp_path), variable: str(disk)},
+        text=True,
+    )
+    assert printed.splitlines() == ["200 ok", "503 full", "200 ok"]

@@ -1,0 +1,55 @@
+"""Whether the site works, answered in good time even by a site that does not."""
+
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Literal
+
+from leaderboard.errors import UnavailableError
+from leaderboard.services.queue.status import QueueHealth, check_queue
+from leaderboard.storage.database import Database
+
+_PATIENCE_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Literal["ok", "stalled", "full", "unavailable"]
+    database: Literal["ok", "unavailable"]
+    queue: QueueHealth | None
+
+
+class HealthCheck:
+    """No driver gives up on a server that is frozen, so the database is asked in a thread.
+
+    There is one such thread at a time, and whoever asks meanwhile shares its answer and deadline.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lock = threading.Lock()
+        self._latest: tuple[Future[Health], float] | None = None
+
+    def run(self) -> Health:
+        with self._lock:
+            if self._latest is None or self._latest[0].done():
+                answer: Future[Health] = Future()
+                threading.Thread(target=self._ask, args=[answer], daemon=True).start()
+                self._latest = answer, time.monotonic() + _PATIENCE_SECONDS
+            answer, deadline = self._latest
+        try:
+            return answer.result(deadline - time.monotonic())
+        except (TimeoutError, UnavailableError):
+            return Health("unavailable", "unavailable", None)
+
+    def _ask(self, answer: Future[Health]) -> None:
+        try:
+            with self._database.read() as session:
+                queue = check_queue(session, self._database.settings.lease_seconds)
+            if self._database.is_full():
+                answer.set_result(Health("full", "ok", queue))
+            else:
+                answer.set_result(Health("stalled" if queue.stalled else "ok", "ok", queue))
+        except Exception as error:
+            answer.set_exception(error)
