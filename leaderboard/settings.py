@@ -29,6 +29,7 @@ class Settings:
     secret_key: str | None = field(default=None, repr=False)
     public_url: str | None = None
     trusted_proxies: int = field(default=0, metadata={"least": 0})
+    received_at_header: str | None = None
     smtp_url: str | None = field(default=None, repr=False)
     mail_from: str | None = None
     oidc_issuer: str | None = None

@@ -1,5 +1,6 @@
 """The Flask application: pages and API on one database."""
 
+import mimetypes
 from importlib.metadata import version
 
 from apiflask import APIFlask
@@ -31,6 +32,9 @@ def create_app(database: Database) -> Flask:
     app.extensions["database"] = database
     app.secret_key = database.secret_key()
     equip(app.jinja_env)
+    # Python's own table over the machine's: Windows' registry often calls a script plain text.
+    for suffix, kind in mimetypes.MimeTypes().types_map[True].items():
+        mimetypes.add_type(kind, suffix)
 
     log_requests(app)
     respect_proxies(app, database.settings)

@@ -1,6 +1,8 @@
 """What a view needs to know about the request it is answering, and how a page renews itself."""
 
-from datetime import datetime
+import logging
+from contextlib import suppress
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 from flask import Response, current_app, g, make_response, request, url_for
@@ -9,10 +11,14 @@ from leaderboard.services.core.access import ANONYMOUS, Viewer
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 
+log = logging.getLogger(__name__)
+
 API_PREFIX = "/api/v1"
 # The key in a request's environment under which the built-in server notes its arrival.
 RECEIVED_AT = "leaderboard.received_at"
 _REFRESH_SECONDS = 2
+# No request waits so long behind a proxy. Such a time is in another unit, or from a wrong clock.
+_LONGEST_WAIT_SECONDS = 3600
 
 
 def current_database() -> Database:
@@ -47,10 +53,16 @@ def visitor_address() -> str:
 
 
 def received_at() -> datetime:
-    """When the request had arrived whole. The built-in server notes it before any wait."""
+    """When the request had arrived whole. A proxy or our server notes it before any wait."""
     # Reading the body first keeps a slow upload from counting as sent when it began.
     request.files  # noqa: B018
     moment: datetime = request.environ.get(RECEIVED_AT) or now()
+    if header := current_database().settings.received_at_header:
+        with suppress(ValueError):
+            seconds = float(request.headers.get(header, "").removeprefix("t="))
+            if abs(moment.timestamp() - seconds) < _LONGEST_WAIT_SECONDS:
+                return min(moment, datetime.fromtimestamp(seconds, UTC))
+        log.warning("The header %s lacks the time in seconds since 1970. Check the proxy.", header)
     return moment
 
 

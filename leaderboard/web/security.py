@@ -1,6 +1,7 @@
 """Safeguards that hold for every route, and what is believed of a reverse proxy."""
 
 import re
+import ssl
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -86,6 +87,8 @@ def respect_proxies(app: Flask, settings: Settings) -> None:
     # Anyone can send X-Forwarded headers, so they count only once the operator says so.
     if settings.trusted_proxies:
         wsgi = ProxyFix(wsgi, x_for=settings.trusted_proxies, x_proto=1, x_host=1, x_prefix=1)
+    else:
+        wsgi = _by_its_own_scheme(wsgi)
     app.wsgi_app = wsgi  # type: ignore[method-assign, assignment]
 
 
@@ -103,6 +106,18 @@ def _prefix_of(public_url: str | None) -> str:
         f"LEADERBOARD_PUBLIC_URL is {public_url!r}. "
         "Give the address of the front page, such as https://example.org/leaderboard."
     )
+
+
+def _by_its_own_scheme(wsgi: WSGIApplication) -> WSGIApplication:
+    """gunicorn believes X-Forwarded-Proto and its like from anyone on the same machine."""
+
+    def direct(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if connection := environ.get("gunicorn.socket"):
+            is_tls = isinstance(connection, ssl.SSLSocket)
+            environ["wsgi.url_scheme"] = "https" if is_tls else "http"
+        return wsgi(environ, start_response)
+
+    return direct
 
 
 def _mounted(wsgi: WSGIApplication, prefix: str) -> WSGIApplication:
