@@ -60,6 +60,7 @@ class ConflictError(LeaderboardError):
 
 class QuotaError(LeaderboardError):
     code = "over_quota"
+    retry_after: int | None = None  # Seconds, where a rate limit was reached.
 
 
 class UnavailableError(LeaderboardError):

@@ -8,7 +8,7 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.json import read_values
-from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_columns
+from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_columns, check_values
 from leaderboard.formats.sources import Values
 from leaderboard.formats.table import Expectation, Table, no_items
 from leaderboard.formats.text import Content
@@ -50,9 +50,16 @@ def _array(data: bytes, name: str) -> np.ndarray[Any, Any]:
     if not shape or not math.prod(shape) * dtype.itemsize:
         raise no_items(name)
     ITEMS.check(shape[0], name)
+    check_values(math.prod(shape) * _width(dtype), name)
     FILE_SIZE.check(math.prod(shape) * max(dtype.itemsize, _CELL), name)
     array: np.ndarray[Any, Any] = np.load(io.BytesIO(data), allow_pickle=False)
     return np.strings.decode(array) if dtype.kind == "S" else array
+
+
+def _width(dtype: np.dtype[Any]) -> int:
+    """How many values one entry makes, itself and each of its fields."""
+    fields = (dtype.base[name] for name in dtype.base.names or ())
+    return math.prod(dtype.shape) * (1 + sum(map(_width, fields)))
 
 
 def _listed(array: np.ndarray[Any, Any]) -> list[Any]:
@@ -84,6 +91,7 @@ def _records(data: bytes, name: str) -> list[dict[str, Any]]:
     check_columns(metadata.num_columns, name)
     groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
     chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+    check_values(sum(c.num_values for c in chunks), name)
     sizes = (max(c.total_uncompressed_size, _CELL * c.num_values) for c in chunks)
     FILE_SIZE.check(sum(sizes), name)
 

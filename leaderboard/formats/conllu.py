@@ -15,7 +15,7 @@ from leaderboard.formats.conll import (
     sentence_ids,
 )
 from leaderboard.formats.json import holds_lists
-from leaderboard.formats.limits import FILE_SIZE
+from leaderboard.formats.limits import check_cells
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.formats.text import Content
@@ -51,7 +51,7 @@ def read(content: Content, expect: Expectation) -> Table | None:
     problems.refuse_if_any()
     settings = [said for _, said in sentences]
     keys = list(dict.fromkeys(chain(*settings)))
-    FILE_SIZE.check(len(keys) * len(trees), content.name)  # Sparse comments swell.
+    check_cells(len(keys) * len(trees), content.name)
     # A system's own sentences have ids of their own.
     has_ids = expect.items is None and sentence_ids(settings)
     return Table.of(

@@ -11,7 +11,7 @@ from leaderboard.errors import InputError
 from leaderboard.formats import squad
 from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.header import shape_of
-from leaderboard.formats.limits import FILE_SIZE, check_columns
+from leaderboard.formats.limits import check_cells, check_columns
 from leaderboard.formats.names import name_key, role_of
 from leaderboard.formats.table import WHOLE_RECORD, Expectation, Table, spell
 
@@ -195,8 +195,7 @@ def _fields(records: Sequence[Any], name: str, expect: Expectation, prefix: str 
         if not record.keys() <= keys.keys():
             keys |= dict.fromkeys(record)
             check_columns(len(keys), name)
-    # Sparse records make a table far larger than their file.
-    FILE_SIZE.check(len(keys) * len(records), name)
+    check_cells(len(keys) * len(records), name)
     columns: _Columns = {}
     for key in keys:
         values = [record.get(key) for record in records]

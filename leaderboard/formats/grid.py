@@ -12,7 +12,7 @@ from itertools import chain
 
 import numpy as np
 
-from leaderboard.formats.limits import ITEMS, LINE_SIZE, MEGABYTE, check_columns
+from leaderboard.formats.limits import ITEMS, LINE_SIZE, MEGABYTE, check_columns, check_values
 from leaderboard.formats.strings import PADDING, Strings, batches
 from leaderboard.inference.arrays import Booleans, Integers
 
@@ -129,6 +129,7 @@ def _separators(
             found = found[~_is_inside(found, opens, closes)]
         rows = np.flatnonzero(text[found] == _NEWLINE) + cells
         cells += len(found)
+        check_values(cells, name)
         check_columns(int(np.diff(rows, prepend=last_row_end, append=cells).max()), name)
         last_row_end = int(rows[-1]) if len(rows) else last_row_end
         ends.append(found.astype(offsets))

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.formats.limits import ITEMS, check_columns
+from leaderboard.formats.limits import ITEMS, check_cells, check_columns
 from leaderboard.formats.names import find_key, name_key, role_of
 from leaderboard.formats.problems import counted, quoted
 from leaderboard.formats.sources import not_plain, plain
@@ -213,6 +213,7 @@ class Table:
             raise no_items(self.name)
         keys = list(dict.fromkeys(key for setting in settings for key in setting))
         check_columns(len(keys), self.name)
+        check_cells(len(keys) * len(settings), self.name)
         more: list[Sequence[Any]] = [[setting.get(key) for setting in settings] for key in keys]
         more += [] if ids is None else [ids]
         own = [_Gathered(self.values(at), blocks) for at in range(len(self.columns))]

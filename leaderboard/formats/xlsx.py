@@ -6,17 +6,20 @@ import warnings
 from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
+from zipfile import ZipFile
 
 from leaderboard.errors import InputError, TooLargeError
 from leaderboard.formats.archives import is_workbook, open_zip
 from leaderboard.formats.delimited import table_of_rows
-from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_columns
+from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_columns, check_values
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import File
 from leaderboard.formats.table import Expectation, Number, Table, no_items
 from leaderboard.formats.text import Content
 
 _MOST_ROWS = 2**20  # Excel's own limit.
+_VALUES_PER_ELEMENT = 3  # openpyxl takes at least so much longer over one than JSON over an entry.
+_IN_A_WORKBOOK = "values (a workbook's cell counts as 6 or more, so save it as CSV)"
 _EXACT_DIGITS = 15  # Excel rounds longer numbers, so their digits cannot be trusted as an id's.
 
 
@@ -30,6 +33,7 @@ def read(content: Content, expect: Expectation) -> Table | None:
                 f"{file.name}: this is a Strict Open XML workbook. Save it as an ordinary Excel "
                 "workbook (.xlsx), or as CSV."
             )
+        _check_elements(archive, file.name)
     sheets = {title: rows for title, rows in _sheets(file, skip_rows).items() if rows}
     if not sheets:
         raise no_items(file.name)
@@ -42,6 +46,22 @@ def read(content: Content, expect: Expectation) -> Table | None:
     if sheets:
         content.note(f"read the sheet {quoted(chosen[0])} and skipped {listed(sheets)}")
     return replace(table, line_word="row")
+
+
+def _check_elements(archive: ZipFile, name: str) -> None:
+    """Of all parts, since openpyxl also builds every style and shared text, used or not."""
+    elements = 0
+    for member in archive.infolist():
+        with archive.open(member) as stream:
+            xml = stream.read(member.file_size).replace(b"\0", b"")  # It may be in UTF-16.
+        if b"<!ENTITY" in xml:  # No spreadsheet writes one, and it may stand for any number.
+            raise _damaged(name)
+        elements += xml.count(b"<") - xml.count(b"</")
+        check_values(_VALUES_PER_ELEMENT * elements, name, _IN_A_WORKBOOK)
+
+
+def _damaged(name: str) -> InputError:
+    return InputError(f"{name}: the workbook is damaged. Save it again as .xlsx, or as CSV.")
 
 
 def _is_headed(sheet: list[list[str]], expect: Expectation) -> bool:
@@ -66,23 +86,27 @@ def _sheets(file: File, skip_rows: int) -> dict[str, list[list[str]]]:
     except (InputError, MemoryError):
         raise
     except Exception:  # openpyxl lets through whatever a damaged part makes its parsers raise.
-        raise InputError(
-            f"{file.name}: the workbook is damaged. Save it again as .xlsx, or as CSV."
-        ) from None
+        raise _damaged(file.name) from None
 
 
 class _Budget:
     """A few bytes of XML can stand for millions of empty cells or copies of one long text."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name, self.cells = name, 0
         self.rows, self.size = min(ITEMS.most + 1000, 2 * _MOST_ROWS), FILE_SIZE.most
 
-    def spend(self, rows: int, size: int) -> None:
+    def spend(self, rows: int, cells: int, text: int = 0) -> None:
         self.rows -= rows
-        self.size -= size
+        self.cells += cells
+        self.size -= 8 * cells + text
+        check_values(self.cells // 2, self.name)  # Each is spent as read, and again as padded.
         if self.rows < 0:
-            raise TooLargeError(f"{self.name}: too many rows for a workbook. Save the data as CSV.")
+            most = min(ITEMS.most, _MOST_ROWS)
+            raise TooLargeError(
+                f"{self.name}: over the limit of {most:,} rows, empty ones included. "
+                "Delete the rows below the data, or save the data as CSV."
+            )
         if self.size < 0:
             raise FILE_SIZE.refusal(self.name)
 
@@ -92,14 +116,14 @@ def _rows(sheet: Any, skip_rows: int, budget: _Budget) -> list[list[str]]:
     rows = []
     for row in sheet.iter_rows(min_row=skip_rows + 1):
         cells = ["" if cell.value is None else _as_text(cell) for cell in row]
-        budget.spend(1, 8 * len(cells) + sum(map(len, cells)))
+        budget.spend(1, len(cells), sum(map(len, cells)))
         while cells and not cells[-1]:
             cells.pop()
         rows.append(cells)
     # A sheet leaves out the empty cells at the end of a row.
     width = max(map(len, rows), default=0)
     check_columns(width, budget.name)
-    budget.spend(0, 8 * width * len(rows))
+    budget.spend(0, width * len(rows))
     return [row + [""] * (width - len(row)) for row in rows] if width else []
 
 

@@ -9,12 +9,14 @@ from sqlalchemy import select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
-from leaderboard.errors import LeaderboardError
+from leaderboard.errors import LeaderboardError, TooLargeError
 from leaderboard.storage.models.base import Base
 from leaderboard.storage.models.site import Blob
 
 # An upload waits for this, and the higher levels take several times as long to save little more.
 _COMPRESSION_LEVEL = 1
+# PostgreSQL takes 1 GB in, but gives it back as hexadecimal text, which must fit in 1 GB too.
+MOST_STORED_MB = 500
 
 
 class DamagedBlobError(LeaderboardError):
@@ -33,10 +35,24 @@ class PackedBlob:
     data: bytes = field(repr=False)
 
 
-def pack_blob(content: bytes) -> PackedBlob:
+def blob_key(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def check_storable(data: bytes, name: str) -> None:
+    """On SQLite too, whose backup may be restored to PostgreSQL."""
+    if len(data) > MOST_STORED_MB * 2**20:
+        raise TooLargeError(
+            f"{name}: over the {MOST_STORED_MB} MB that the database can keep of one file, "
+            "whatever the site's limit. Leave out what is not scored, or split the dataset."
+        )
+
+
+def pack_blob(content: bytes, name: str = "A file") -> PackedBlob:
     """The slow half of storing a file, to be done before the write transaction opens."""
-    sha256 = hashlib.sha256(content).hexdigest()
-    return PackedBlob(sha256, len(content), zlib.compress(content, _COMPRESSION_LEVEL))
+    data = zlib.compress(content, _COMPRESSION_LEVEL)
+    check_storable(data, f"{name}, even compressed")
+    return PackedBlob(blob_key(content), len(content), data)
 
 
 def store_blob(session: Session, blob: PackedBlob) -> str:
@@ -55,6 +71,6 @@ def load_blob(session: Session, sha256: str) -> bytes:
     data = session.scalar(select(Blob.data).filter_by(sha256=sha256))
     with suppress(zlib.error):
         content = zlib.decompress(data or b"")
-        if hashlib.sha256(content).hexdigest() == sha256:
+        if blob_key(content) == sha256:
             return content
     raise DamagedBlobError(sha256)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from apiflask import HTTPError
 from flask import (
     Flask,
+    after_this_request,
     flash,
     g,
     jsonify,
@@ -62,6 +63,14 @@ def handle_errors(app: Flask) -> None:
 
 
 def status_of(error: errors.LeaderboardError) -> int:
+    """For the answer that reports it, which also gets a rate limit's Retry-After."""
+    if isinstance(error, errors.QuotaError) and (seconds := error.retry_after):
+
+        @after_this_request
+        def say_when(response: Response) -> Response:
+            response.headers["Retry-After"] = str(seconds)
+            return response
+
     return next((STATUSES[kind] for kind in type(error).__mro__ if kind in STATUSES), 400)
 
 

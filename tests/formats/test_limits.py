@@ -38,7 +38,7 @@ BOMBS = {
     "json lines": (lambda: b"{}\n" * 300_000, "ITEMS"),
     "lines": (lambda: b"a\n" * MEGABYTE, "ITEMS"),
     "one line": (lambda: b"a," * MEGABYTE, "LINE_MB"),
-    "columns": (lambda: b"id,label\n" + b"a,b\n" * 300 + b"," * 500_000, "LABELS"),
+    "columns": (lambda: b"id,label\n" + b"a,b\n" * 300 + b"," * 500_000, "10,100 columns.*LABELS"),
     "labels": (lambda: "\n".join(f"c{n}" for n in range(10_001)), "LABELS"),
 }
 

@@ -6,7 +6,7 @@ import os
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -23,7 +23,7 @@ from leaderboard.formats.harnesses import (
     swe_bench,
 )
 from leaderboard.formats.harnesses.base import Harness, Log, LogSample, Record, records
-from leaderboard.formats.limits import FILE_SIZE
+from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_values, count_values
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import Content
 
@@ -48,6 +48,7 @@ class LogFolder:
     file: File | None = None  # The file or zip that it is, if it is no folder on disk.
     is_file: bool = False
     _spent: int = 0
+    _values: int = 0
     used: dict[PurePosixPath, None] = field(default_factory=dict)  # Logs, and files beside them.
 
     @classmethod
@@ -86,6 +87,7 @@ class LogFolder:
 
     @classmethod
     def _unzipped(cls, file: File) -> "LogFolder | None":
+        FILE_SIZE.check(len(file.data), file.name)
         is_zip = file.data.startswith(b"PK\x03\x04") and not file.name.endswith(".eval")
         if not is_zip or inspect.is_archive(file.data):
             return None
@@ -106,6 +108,7 @@ class LogFolder:
                 continue
             harness, logged = found
             try:
+                read = harness.read(log, logged)
                 samples = [
                     LogSample(
                         id_,
@@ -115,7 +118,7 @@ class LogFolder:
                         model,
                         fields,
                     )
-                    for id_, grades, record, asked, model, fields in harness.read(log, logged)
+                    for id_, grades, record, asked, model, fields in islice(read, ITEMS.most + 1)
                 ]
             except _MISFITS as error:
                 fault = f"found {error}, or lacked it" if isinstance(error, KeyError) else error
@@ -123,6 +126,7 @@ class LogFolder:
                     f"{log.name}: this opens like a log of {harness.name}, but is damaged or of "
                     f"an unknown version ({str(fault)[:100]}). Send it as the harness wrote it."
                 ) from None
+            ITEMS.check(len(samples), log.name)
             self.used[path] = None
             yield harness, log, samples
 
@@ -130,6 +134,7 @@ class LogFolder:
         def beside(name: str) -> bytes | None:
             if (data := self.read(path.with_name(name))) is not None:
                 self.used[path.with_name(name)] = None
+                self._count(data)
             return data
 
         name = self.name if self.is_file else f"{self.name}/{path}" if self.file else str(path)
@@ -144,7 +149,7 @@ class LogFolder:
 
     def _recognise(self, log: Log) -> tuple[Harness, Iterator[Record]] | None:
         if inspect.is_archive(log.data):
-            return inspect.HARNESS, inspect.archived_records(log, self._spend)
+            return inspect.HARNESS, inspect.archived_records(log, self._spend, self._count)
         start = log.data[:_MARKED_WITHIN].lstrip()
         if not start.startswith((b"{", b"[")) or not any(h.mark in start for h in HARNESSES):
             if log.path.suffix == ".eval" and log.data.startswith(b"PK"):
@@ -153,6 +158,7 @@ class LogFolder:
                     "Let the run finish, or copy the log again."
                 )
             return None
+        self._count(log.data)
         logged = records(log.data, log.name)
         try:
             first: Any = next(logged, None)
@@ -167,6 +173,11 @@ class LogFolder:
     def _spend(self, size: int) -> None:
         self._spent += size
         FILE_SIZE.check(self._spent, self.name)
+
+    def _count(self, text: bytes) -> None:
+        """Before each parse, so that many small logs get no more room than a large one."""
+        self._values += count_values(text)
+        check_values(self._values, self.name)
 
 
 def read_path(path: str | os.PathLike[str]) -> File:

@@ -41,8 +41,10 @@ def is_archive(data: bytes) -> bool:
     return False
 
 
-def archived_records(log: Log, spend: Callable[[int], None]) -> Iterator[Record]:
-    """The header, then each sample. `spend` is told each size before it is unpacked."""
+def archived_records(
+    log: Log, spend: Callable[[int], None], count: Callable[[bytes], None]
+) -> Iterator[Record]:
+    """The header, then each sample. `spend` gets a part's size first, and `count` its text."""
     LOG_SAMPLES.check(log.data.count(b"PK\x01\x02"), log.name)
     with refusing_damage(log.name):
         archive = zipfile.ZipFile(BytesIO(log.data))
@@ -52,7 +54,9 @@ def archived_records(log: Log, spend: Callable[[int], None]) -> Iterator[Record]
     def load(name: str) -> Any:
         spend(members[name].file_size)
         with refusing_damage(log.name):
-            return parse(_unpacked(archive, members[name]), f"{log.name}, {name}")
+            text = _unpacked(archive, members[name])
+        count(text)
+        return parse(text, f"{log.name}, {name}")
 
     yield {"status": "started"} | load(next(filter(members.__contains__, _HEADERS)))
     whole = [name for name in members if name.startswith("samples/") and name.endswith(".json")]

@@ -8,7 +8,7 @@ from typing import Any
 from leaderboard.errors import InputError
 from leaderboard.formats.harnesses.base import Harness, Log, LogSample, Record
 from leaderboard.formats.harnesses.folders import LogFolder
-from leaderboard.formats.limits import FILE_SIZE, check_columns
+from leaderboard.formats.limits import ITEMS, check_cells, check_columns
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.table import Table, no_items
 
@@ -59,7 +59,8 @@ def read_suite(folder: LogFolder, asked: Sequence[str] = ()) -> LogTable | None:
         names = list(dict.fromkeys(chain.from_iterable(each.grades for each in samples)))
         grades |= dict.fromkeys(names)
         check_columns(len(grades), log.name)
-        FILE_SIZE.check(len(grades) * (rows + len(samples)), log.name)  # Sparse grades multiply.
+        ITEMS.check(rows + len(samples), folder.name)
+        check_cells(len(grades) * (rows + len(samples)), log.name)
         for name, values in _columns(harness, log, samples, names, asked).items():
             columns.setdefault(name, [None] * rows).extend(values)
         mains.append((names[0] if names and log.has_main_grade else None, len(samples)))

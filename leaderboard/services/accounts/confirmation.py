@@ -9,8 +9,8 @@ from sqlalchemy.orm import Session
 from leaderboard.errors import ConflictError, InputError, NotFoundError
 from leaderboard.services.accounts.credentials import find_credential, issue_credential
 from leaderboard.services.accounts.mail import Mailer
-from leaderboard.services.accounts.throttle import RateLimit, count_attempt
 from leaderboard.services.core.access import Viewer, require_user
+from leaderboard.services.core.throttle import RateLimit, count_attempt
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import User
 

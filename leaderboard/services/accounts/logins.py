@@ -19,11 +19,11 @@ from leaderboard.services.accounts.credentials import (
     viewer_for,
 )
 from leaderboard.services.accounts.mail import Mailer
-from leaderboard.services.accounts.throttle import RateLimit, count_attempt, forgive_attempt
 from leaderboard.services.accounts.users import Account, account_of, require_named, user_named
 from leaderboard.services.core.access import ANONYMOUS, Viewer, require_admin, require_user, role_in
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.names import clean_email, name_key
+from leaderboard.services.core.throttle import RateLimit, count_attempt, forgive_attempt
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import Credential, Membership, User
 

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, ForbiddenError, NotFoundError
 from leaderboard.services.accounts.credentials import hash_password, viewer_for
-from leaderboard.services.accounts.throttle import RateLimit, count_attempt
 from leaderboard.services.core.access import (
     ANONYMOUS,
     LOCAL_ADMIN,
@@ -18,6 +17,7 @@ from leaderboard.services.core.access import (
     require_user,
 )
 from leaderboard.services.core.names import clean_email, clean_name, name_key
+from leaderboard.services.core.throttle import RateLimit, count_attempt
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import User
 

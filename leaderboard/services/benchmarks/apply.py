@@ -175,7 +175,7 @@ def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | N
     overall = plan.frame.overall if plan.frame else benchmark.overall if benchmark else {}
     for name in names & {OVERALL, *overall}:
         raise InputError(f"The name {name!r} is kept for the overall board. Rename the dataset.")
-    blobs = {file: pack_blob(file.data) for file in plan.files}
+    blobs = {file: pack_blob(file.data, file.name) for file in plan.files}
     datasets = []
     for dataset in plan.datasets:
         with blaming(f"dataset {dataset.name}"):

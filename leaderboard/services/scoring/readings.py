@@ -19,7 +19,7 @@ from leaderboard.reading.predictions import Predictions
 from leaderboard.reading.stored import Reading
 from leaderboard.services.core.cache import Recent
 from leaderboard.services.scoring.config import RunFile
-from leaderboard.storage.blobs import insert_once
+from leaderboard.storage.blobs import check_storable, insert_once
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import StoredReading
 
@@ -66,6 +66,7 @@ class Readings:
             return reading
         reading = PARSED.get(key, lambda: _parse(evaluation, file, admitted, load))
         if key not in self.new and (data := reading.to_bytes()) is not None:
+            check_storable(data, f"{file.name}, as it is read")
             self.new[key] = {"blob": file.blob, "line": reading.predictions.reading, "data": data}
         return reading
 

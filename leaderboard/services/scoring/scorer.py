@@ -16,6 +16,7 @@ from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import as_admitted, read_gold_again
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.schema import Row
+from leaderboard.formats.limits import Room, within
 from leaderboard.formats.sources import File
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.predictions import Predictions
@@ -55,6 +56,7 @@ class SplitScorer:
     rows: dict[str, ScoredRow] = field(default_factory=dict)
     readings: dict[str, dict[str, object]] = field(default_factory=dict)  # Not stored yet.
     ranked_id: int | None = None  # Without `split_id`: the split whose last results may stand in.
+    room: Room | None = None  # For an upload. It binds no gold, and no file that is stored.
 
     def evaluation(self, part: str | None = None) -> Evaluation:
         def make() -> Evaluation:
@@ -90,7 +92,9 @@ class SplitScorer:
             evaluation.gold if file.admitted == self.config.gold else self.gold(file.admitted)
         )
         load = partial(self._file, file.name, file.blob)
-        return Readings(self.database, self.readings).predictions(evaluation, file, admitted, load)
+        readings = Readings(self.database, self.readings)
+        with within(self.room):
+            return readings.predictions(evaluation, file, admitted, load)
 
     def fit(self, file: RunFile, golds: Mapping[int, StoredGold]) -> tuple[int, Predictions]:
         """The first of `admissible_golds` that the file fits, and what it is read as.

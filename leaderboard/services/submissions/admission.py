@@ -38,11 +38,13 @@ from leaderboard.services.submissions.eligibility import (
 )
 from leaderboard.services.submissions.fields import set_fields
 from leaderboard.services.submissions.queries import get_submission
+from leaderboard.services.submissions.rates import count_check, counting_refusal
 from leaderboard.services.submissions.refusals import worded_for_sender
+from leaderboard.services.submissions.room import room_of
 from leaderboard.services.submissions.schema import CheckData, SubmissionData
 from leaderboard.services.submissions.standing import make_last
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.storage.blobs import PackedBlob, pack_blob, store_blob
+from leaderboard.storage.blobs import PackedBlob, blob_key, pack_blob, store_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.benchmarks import Dataset, Phase, Split
@@ -83,19 +85,24 @@ class _Ruling:
     earlier: Submission | None  # What this upload is a retry of.
 
 
-@worded_for_sender
 def check_submission(
     database: Database, viewer: Viewer, address: Address, upload: Upload
 ) -> CheckData:
     """Refuses all that admission would, except a spent quota. Stores nothing."""
+    count_check(database, viewer, address)
+    return check_file(database, viewer, address, upload)
+
+
+@worded_for_sender
+def check_file(database: Database, viewer: Viewer, address: Address, upload: Upload) -> CheckData:
+    blob = blob_key(upload.file.data)
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
         destination = find_destination(access, address, upload, access.at)
         phase = find_open_phase(access, destination, upload.phase or address.phase, access.at)
-        file = _run_file(destination.split, upload, pack_blob(upload.file.data).sha256)
-        config, golds = ScoringConfig.of(destination.split), admissible_golds(destination.split)
-        dataset = destination.split.dataset.name
-    scorer = SplitScorer(database, config, unstored={file.blob: upload.file.data})
+        file = _run_file(destination.split, upload, blob)
+        dataset, golds = destination.split.dataset.name, admissible_golds(destination.split)
+        scorer = _scorer(database, session, destination.split, upload, blob)
     _, read = scorer.fit(file, golds)
     return CheckData(
         status="valid",
@@ -108,7 +115,6 @@ def check_submission(
     )
 
 
-@worded_for_sender
 def admit_submission(
     database: Database,
     viewer: Viewer,
@@ -120,7 +126,15 @@ def admit_submission(
 
     `received_at` decides the phase and the quota's day, however long the rest takes.
     """
-    admission = prepare_admission(database, viewer, address, upload, received_at or now())
+    with counting_refusal(database, viewer, address):
+        return _admit(database, viewer, address, upload, received_at or now())
+
+
+@worded_for_sender
+def _admit(
+    database: Database, viewer: Viewer, address: Address, upload: Upload, at: datetime
+) -> Receipt:
+    admission = prepare_admission(database, viewer, address, upload, at)
     with database.write() as session:
         lock_dataset(session, admission.dataset_id)
         receipt, changed = store_admission(session, admission)
@@ -132,14 +146,13 @@ def prepare_admission(
     database: Database, viewer: Viewer, address: Address, upload: Upload, at: datetime
 ) -> Admission:
     """The slow half, which stores nothing."""
-    blob = pack_blob(upload.file.data)
+    blob = blob_key(upload.file.data)
     # The rules are asked twice: first so that a refusal costs no parsing, then under the lock.
     with database.read() as session:
-        ruling = _rule(session, viewer, address, upload, blob.sha256, at)
+        ruling = _rule(session, viewer, address, upload, blob, at)
         split = ruling.destination.split
-        config, golds = ScoringConfig.of(split), admissible_golds(split)
+        scorer, golds = _scorer(database, session, split, upload, blob), admissible_golds(split)
         address = Address(address.benchmark, split.dataset.name, split.name, address.phase)
-    scorer = SplitScorer(database, config, unstored={blob.sha256: upload.file.data})
     if ruling.earlier:
         gold_version_id, notices = ruling.earlier.gold_version_id, ruling.earlier.notices
     else:
@@ -151,7 +164,7 @@ def prepare_admission(
         upload,
         at,
         split.dataset_id,
-        blob,
+        pack_blob(upload.file.data, upload.file.name),
         ruling.file,
         scorer,
         gold_version_id,
@@ -218,6 +231,13 @@ def _rule(
     if phase and not earlier and not access.role.is_organiser:
         require_quota(session, destination.split, phase, destination.team_id, at)
     return _Ruling(access, destination, phase, file, earlier)
+
+
+def _scorer(
+    database: Database, session: Session, split: Split, upload: Upload, blob: str
+) -> SplitScorer:
+    config, room = ScoringConfig.of(split), room_of(session, split)
+    return SplitScorer(database, config, unstored={blob: upload.file.data}, room=room)
 
 
 def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:

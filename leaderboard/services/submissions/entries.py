@@ -21,12 +21,13 @@ from leaderboard.services.core.address import Address
 from leaderboard.services.core.systems import lock_dataset
 from leaderboard.services.queue.runner import complete_job
 from leaderboard.services.submissions.admission import (
-    check_submission,
+    check_file,
     prepare_admission,
     store_admission,
 )
 from leaderboard.services.submissions.eligibility import require_membership
 from leaderboard.services.submissions.queries import get_submission, list_submissions
+from leaderboard.services.submissions.rates import count_check, counting_refusal
 from leaderboard.services.submissions.refusals import naming_no_dataset, worded_for_sender
 from leaderboard.services.submissions.schema import Answer, CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
@@ -47,7 +48,8 @@ def check_entry(
     database: Database, viewer: Viewer, address: Address, upload: Upload
 ) -> EntryData[CheckData]:
     """Refuses all that admission would, except a spent quota. Stores nothing."""
-    checks, unmatched = _for_each_file(check_submission, database, viewer, address, upload)
+    count_check(database, viewer, address)
+    checks, unmatched = _for_each_file(check_file, database, viewer, address, upload)
     return _entry(upload, checks, unmatched)
 
 
@@ -64,7 +66,8 @@ def admit_entry(
     Without it they are described as in a list, which is much quicker for a hundred.
     """
     prepare = worded_for_sender(partial(prepare_admission, at=received_at or now()))
-    admissions, unmatched = _for_each_file(prepare, database, viewer, address, upload)
+    with counting_refusal(database, viewer, address):
+        admissions, unmatched = _for_each_file(prepare, database, viewer, address, upload)
     skipped = _skipped(upload, unmatched)
     with database.write() as session:
         # In order, so that two entries cannot deadlock.

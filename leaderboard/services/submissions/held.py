@@ -1,6 +1,5 @@
 """A refused file, held for a while so that its sender can choose a column and try again."""
 
-import hashlib
 from datetime import timedelta
 
 from leaderboard.errors import InputError
@@ -8,6 +7,7 @@ from leaderboard.formats.sources import File
 from leaderboard.services.core import sent_forms
 from leaderboard.services.core.access import Viewer
 from leaderboard.services.core.cache import digest
+from leaderboard.storage.blobs import blob_key, check_storable
 from leaderboard.storage.database import Database
 
 _LIFETIME = timedelta(hours=1)
@@ -15,7 +15,8 @@ _LIFETIME = timedelta(hours=1)
 
 def hold_file(database: Database, viewer: Viewer, file: File) -> str:
     """Returns its ticket. A user has one such file at a time, so refusals cannot fill the disk."""
-    ticket = digest(file.name, hashlib.sha256(file.data).hexdigest())
+    check_storable(file.data, file.name)
+    ticket = digest(file.name, blob_key(file.data))
     key, owner = _key(viewer, ticket), _key(viewer, "")
     sent_forms.claim_form(database, key, owner)
     sent_forms.keep_answer(

@@ -22,6 +22,7 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.schema import Kind
 from leaderboard.formats.sources import File, plain
 from leaderboard.reading.options import OPTIONS
+from leaderboard.services.core.names import clean_name
 
 # Where the browser's form asks for a field. It folds away the last three.
 Section = Literal["main", "organisers", "run", "notes", "layout"]
@@ -29,6 +30,7 @@ Section = Literal["main", "organisers", "run", "notes", "layout"]
 _OF_FLAGS = ("flag", "metavar", "repeats")
 _MAX_TEXT = 4000
 _MAX_TAGS = 32
+_NAMES = {"system": "system's name", "team": "team name", "ablation_of": "full system's name"}
 _SEED_NAMES = ("seed", "random_seed", "random_state")
 _MAX_INTEGER = 2**63 - 1  # What both databases can hold.
 _FROM_ZERO: dict[str, Any] = {"ge": 0, "le": _MAX_INTEGER, "metavar": "N"}
@@ -188,6 +190,8 @@ class UploadFields(BaseModel):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for name, value in self:
+            if name in _NAMES and len(value or "") > _MAX_TEXT:
+                clean_name(value, _NAMES[name])  # Its limit is lower, and is the one to tell.
             for each in value if isinstance(value, tuple) else [value]:
                 if isinstance(each, str):
                     _check_text(name, each)

@@ -8,6 +8,7 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.folders import files_in
+from leaderboard.formats.limits import check_values, count_values
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import counted, listed
 from leaderboard.formats.sources import File, Source, to_file
@@ -104,6 +105,7 @@ def read_entry(source: Source, gold: Gold, options: ReadingOptions) -> Predictio
     assert isinstance(gold, ProgramGold)
     file = to_file(source)
     members = files_in(file)
+    check_values(sum(count_values(d) for d in members.values() if b"\0" not in d), file.name)
     matches = {name: _match(name, data, gold.tables, options) for name, data in members.items()}
     tables = {name: (found.table, found.items) for name, found in matches.items() if found}
     is_matched = np.zeros(len(gold), bool)

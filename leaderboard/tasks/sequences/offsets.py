@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from leaderboard.formats.limits import check_columns
+from leaderboard.formats.limits import check_cells, check_columns
 from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import Problems, quoted
 from leaderboard.formats.table import Table
@@ -36,6 +36,7 @@ def with_named_fields(table: Table) -> Table:
     records = [{"text": text, **fields} for text, fields in items]
     keys = dict.fromkeys(chain(*records))
     check_columns(len(keys), table.name)
+    check_cells(len(keys) * len(records), table.name)
     ids = {"id": table.values(0)} if len(table.columns) > 1 else {}
     columns = {key: [record.get(key) for record in records] for key in keys} | ids
     return Table.of(table.name, columns, lines=table.lines, notices=table.notices)

@@ -145,3 +145,9 @@ def test_values_are_taken_as_scripts_give_them():
 def test_a_refusal_names_the_field(fields, message):
     with pytest.raises(InputError, match=message):
         Upload(File("run.csv", b""), "ant", **fields)
+
+
+@pytest.mark.parametrize("name", ["system", "team", "ablation_of"])
+def test_an_over_long_name_is_told_the_limit_on_names(name):
+    with pytest.raises(InputError, match=r"name has 5000 characters\. Use 64 at most"):
+        Upload(File("run.csv", b""), **{"system": "bert", name: "x" * 5000})

@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlalchemy import delete, func, select
 
 from leaderboard.errors import QuotaError
-from leaderboard.services.accounts.credentials import digest_of
+from leaderboard.services.core.cache import digest
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.people import Attempt
@@ -25,11 +25,11 @@ class RateLimit:
 def count_attempt(database: Database, what: str, *limits: RateLimit) -> list[int]:
     """Record an attempt, or refuse it. Returns what `forgive_attempt` takes."""
     attempts = [
-        Attempt(key=digest_of(limit.key), expires_at=now() + timedelta(minutes=limit.minutes))
+        Attempt(key=digest(limit.key), expires_at=now() + timedelta(minutes=limit.minutes))
         for limit in limits
     ]
     # Looking first keeps a flood that is already refused away from the write lock.
-    _require_room(database, what, limits, recorded=0)
+    require_room(database, what, *limits)
     with database.write() as session:
         expired = select(Attempt.id).where(Attempt.expires_at < now())
         session.execute(
@@ -40,7 +40,7 @@ def count_attempt(database: Database, what: str, *limits: RateLimit) -> list[int
         ids = [attempt.id for attempt in attempts]
     try:
         # Counting again after the commit means that simultaneous guesses see each other.
-        _require_room(database, what, limits, recorded=1)
+        require_room(database, what, *limits, recorded=1)
     except QuotaError:
         forgive_attempt(database, ids)
         raise
@@ -52,17 +52,17 @@ def forgive_attempt(database: Database, ids: list[int]) -> None:
         session.execute(delete(Attempt).where(Attempt.id.in_(ids)))
 
 
-def _require_room(
-    database: Database, what: str, limits: tuple[RateLimit, ...], recorded: int
-) -> None:
+def require_room(database: Database, what: str, *limits: RateLimit, recorded: int = 0) -> None:
     with database.read() as session:
         for limit in limits:
             count, first_expiry = session.execute(
                 select(func.count(), func.min(Attempt.expires_at)).where(
-                    Attempt.key == digest_of(limit.key), Attempt.expires_at > now()
+                    Attempt.key == digest(limit.key), Attempt.expires_at > now()
                 )
             ).one()
             if count - recorded >= limit.most:
-                minutes = math.ceil((first_expiry - now()) / timedelta(minutes=1))
-                wait = "a minute" if minutes <= 1 else f"{minutes} minutes"
-                raise QuotaError(f"Too many {what}. Try again in {wait}.")
+                seconds = max(math.ceil((first_expiry - now()).total_seconds()), 1)
+                wait = "a minute" if seconds <= 60 else f"{math.ceil(seconds / 60)} minutes"
+                error = QuotaError(f"Too many {what}. Try again in {wait}.")
+                error.retry_after = seconds
+                raise error
