@@ -53,10 +53,24 @@ def correlation_test(
     if method == "pearson":
         low, high = result.confidence_interval(1 - alpha)
         return replace(found, details={"low": float(low), "high": float(high)})
-    if method == "spearman" and len(x) < _FEW_PAIRS:
-        rough = f"With under {_FEW_PAIRS} pairs, p is a rough approximation. Prefer Kendall's."
-        return replace(found, notices=(rough,))
+    if method == "spearman" and len(x) <= _FEW_PAIRS:
+        notice = (
+            f"With so few pairs, p comes from permuting the ranks. The t approximation, which "
+            f"rejects too often here, gives {found.p:.4g}."
+        )
+        return replace(found, p=_permuted_p(x, y, alternative), df=(), notices=(notice,))
     return found
+
+
+def _permuted_p(x: Floats, y: Floats, alternative: Alternative) -> float:
+    """Exact up to 7 pairs, and from 9,999 of the orders above that."""
+    from scipy.stats import PermutationMethod, pearsonr, rankdata
+
+    # Sorted and seeded, so that the same pairs in any order give the same p.
+    order = np.lexsort((y, x))
+    ranks = rankdata([x[order], y[order]], axis=1)
+    method = PermutationMethod(rng=np.random.default_rng(0))
+    return float(pearsonr(*ranks, alternative=alternative, method=method).pvalue)
 
 
 def regression(

@@ -47,6 +47,20 @@ def test_correlations(run):
         assert (ours["statistic"], ours["p"]) == pytest.approx(tuple(theirs))
 
 
+@pytest.mark.parametrize(
+    ("ranks", "alternative", "p", "error"),
+    [
+        ("1,2,3,4", "two-sided", 2 / 24, 1e-9),  # The t approximation gives 0.
+        ("2,1,3,4,5", "greater", 5 / 120, 1e-9),  # The order itself, and four swaps of neighbours.
+        ("6,2,3,4,5,1,8,7,10,9", "two-sided", 0.0390, 0.008),  # Counted over all 10! orders.
+    ],
+)
+def test_spearman_of_few_pairs_counts_the_orders(run, ranks, alternative, p, error):
+    places = ",".join(map(str, range(1, ranks.count(",") + 2)))
+    _, found, _ = run(f"correlation {places} {ranks} --alternative {alternative}")
+    assert found["p"] == pytest.approx(p, abs=error)
+
+
 def test_regression(run):
     (ours,), theirs = run("regression t.csv:x t.csv:y"), ols("y ~ x", DATA).fit()
     assert (ours["statistic"], ours["p"]) == pytest.approx((theirs.tvalues.x, theirs.pvalues.x))
