@@ -1,5 +1,6 @@
 """Fixtures for every layer: a fresh database, and real processes that use it."""
 
+import gc
 import os
 import shutil
 from itertools import count
@@ -32,6 +33,11 @@ def pytest_collection_modifyitems(config, items):
             for item in items
             if "_empty_site" in item.fixturenames or not item.get_closest_marker("slow")
         ]
+
+
+def pytest_collection_finish():
+    """Otherwise the garbage collector walks every imported library again and again."""
+    gc.freeze()
 
 
 def pytest_make_parametrize_id(val, argname):

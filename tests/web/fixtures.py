@@ -4,6 +4,7 @@ import re
 
 import pytest
 from flask.testing import FlaskClient
+from jinja2 import BytecodeCache
 
 from leaderboard.services.accounts import credentials
 from leaderboard.services.accounts.credentials import create_token
@@ -24,9 +25,26 @@ class FormClient(FlaskClient):
         return re.search(r'name="csrf_token" value="([^"]+)"', self.get("/login").text)[1]
 
 
+class _CompiledTemplates(BytecodeCache):
+    """Each test has its own application, which would compile the same templates again."""
+
+    def __init__(self):
+        self._code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+_COMPILED = _CompiledTemplates()
+
+
 def make_app(database):
     app = create_app(database)
     app.testing = True
+    app.jinja_env.bytecode_cache = _COMPILED
     return app
 
 

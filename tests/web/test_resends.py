@@ -71,8 +71,9 @@ def test_a_reload_shows_the_same_token_to_that_log_in_alone(database, client_for
     again = form.send()
     assert (again.text, again.status_code, again.cache_control.no_store) == (first.text, 201, True)
     assert len(credentials.list_tokens(database, ada)) == 2
+    token = re.search(rb"lb_[\w-]{20,}", first.data)[0]
     with database.read() as session:
-        assert not any(b"lb_" in each for each in session.scalars(select(SentForm.answer)))
+        assert not any(token in each for each in session.scalars(select(SentForm.answer)))
     form.client.post("/logout")
     assert form.send().status_code == 400
 

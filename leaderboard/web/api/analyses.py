@@ -1,6 +1,7 @@
 """A route for each analysis."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, get_type_hints
 
 from apiflask import APIBlueprint
@@ -16,6 +17,7 @@ from leaderboard.web.context import API_PREFIX, current_database, current_viewer
 _DATASET = {"type": "string", "description": "Default: the first; for runs, all of them."}
 
 
+@cache
 def analysis_routes() -> APIBlueprint:
     blueprint = APIBlueprint("api_analyses", __name__, tag="Analyses")
     for analysis in all_analyses():
