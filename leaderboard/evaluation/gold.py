@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
+from leaderboard.formats.strings import batches
 from leaderboard.formats.table import Column, NoColumnError
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
@@ -24,6 +27,8 @@ from leaderboard.tasks.registry import get_task
 
 LACKS_ITEMS = "of the items, which a correction brought back"
 _MOST_TRIED = 100  # Columns, each of which costs a reading.
+_SPELT_AT_ONCE = 2**17
+_PLAIN = {str, int, float, bool, type(None)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -250,8 +255,30 @@ def _pieces(value: object) -> Iterator[bytes]:
         yield from _pieces([value[name] for name in value.dtype.names])
     elif isinstance(value, np.ndarray | tuple | list):
         yield b"("
-        for member in value:
-            yield from _pieces(member)
+        for batch in batches(len(value), _SPELT_AT_ONCE):
+            yield "".join(_spelt(list(value[batch]))).encode("latin-1")
         yield b")"
     else:
         yield ascii(value.item() if isinstance(value, np.generic) else value).encode() + b","
+
+
+def _spelt(values: list[Any]) -> Iterator[str]:
+    """Each value's pieces, a character to a byte. All of one type and depth are spelt together."""
+    kinds = set(map(type, values))
+    if kinds <= _PLAIN:
+        return (f"{value!a}," for value in values)
+    if len(kinds) > 1:
+        of_kind = {kind: _spelt([v for v in values if type(v) is kind]) for kind in kinds}
+        return map(next, map(of_kind.__getitem__, map(type, values)))
+    if not isinstance(values[0], tuple | list):
+        return (b"".join(_pieces(value)).decode("latin-1") for value in values)
+    # By identity, since 1, 1.0 and True are equal but spelt apart.
+    ids = list(map(id, values))
+    distinct = dict(zip(ids, values, strict=True))
+    members = list(chain.from_iterable(distinct.values()))
+    if set(map(type, members)) <= _PLAIN:
+        texts = {key: "(" + ",".join([*map(ascii, each), ")"]) for key, each in distinct.items()}
+    else:
+        inner = _spelt(members)
+        texts = {key: f"({''.join(islice(inner, len(each)))})" for key, each in distinct.items()}
+    return map(texts.__getitem__, ids)
