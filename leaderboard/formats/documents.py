@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -190,11 +190,8 @@ def _holds_rows(items: Sequence[Any], expect: Expectation) -> bool:
 
 def _fields(records: Sequence[Any], name: str, expect: Expectation, prefix: str = "") -> _Columns:
     """A column per key. The keys of an inner object make columns too, such as "output.label"."""
-    keys: dict[Any, None] = {}
-    for record in records:
-        if not record.keys() <= keys.keys():
-            keys |= dict.fromkeys(record)
-            check_columns(len(keys), name)
+    keys = dict.fromkeys(chain.from_iterable(records))
+    check_columns(len(keys), name)
     check_cells(len(keys) * len(records), name)
     columns: _Columns = {}
     for key in keys:

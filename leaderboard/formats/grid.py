@@ -7,7 +7,8 @@ runs of spaces, or the line of each row, on which titles, footers and every refu
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -22,6 +23,10 @@ SPACES, WHOLE_LINE = " ", "\n"
 _NEWLINE, _QUOTE = ord("\n"), ord('"')
 _IS_BLANK = np.isin(np.arange(256), list(b" \t"))
 _ROOM_FOR_HEADINGS = 1000
+# What `str.split` takes for a space beyond ASCII, in UTF-8.
+_WIDE_SPACE = (
+    rb"\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +45,25 @@ class Grid:
 
     def row(self, row: int | np.integer) -> list[str]:
         """A row's cells, without the empty ones at its end."""
-        cells = list(self.cells[self.firsts[row] : self.firsts[row] + self.widths[row]])
+        cells = self.whole_row(row)
         while cells and not cells[-1]:
             cells.pop()
         return cells
+
+    def whole_row(self, row: int | np.integer) -> list[str]:
+        return list(self.cells[self.firsts[row] : self.firsts[row] + self.widths[row]])
+
+    def with_rows(self, rows: Mapping[int, list[str]]) -> "Grid":
+        """Other cells in place of some rows'. They stand last, out of reading order."""
+        if not rows:
+            return self
+        old, new = self.cells, Strings.of(chain.from_iterable(rows.values()))
+        starts = np.concatenate([old.starts, new.starts + len(old.buffer)])
+        cells = Strings(old.buffer + new.buffer, starts, np.concatenate([old.sizes, new.sizes]))
+        at, firsts, widths = list(rows), self.firsts.copy(), self.widths.copy()
+        widths[at] = list(map(len, rows.values()))
+        firsts[at] = len(old) + np.cumsum(widths[at]) - widths[at]
+        return replace(self, cells=cells, firsts=firsts, widths=widths)
 
     def is_blank(self) -> Booleans:
         blank: Booleans = self.cells.sizes[self.firsts] == 0
@@ -108,6 +128,45 @@ def cut(data: bytes, delimiter: str, name: str, first_line: int = 1) -> Grid:
         widths -= (ends[row_ends] == 0) & (widths > 1)
         trimmed = False
     return Grid(delimiter, Strings(buffer, starts, ends), firsts, widths, lines, trimmed)
+
+
+def cut_words(data: bytes, split: Callable[[str], list[str]], first_line: int = 1) -> Grid:
+    """Each line's words, of which a blank line has none. Quotes are text.
+
+    `split` gets the lines whose words are in doubt: those with tabs that do not stand alone
+    between all words, and those with other kinds of space.
+    """
+    buffer = b"".join([b"\n", data, b"" if data.endswith(b"\n") else b"\n", PADDING])
+    text = np.frombuffer(buffer, np.uint8)[: -len(PADDING)]
+    offsets = np.int32 if len(text) < 2**31 else np.int64
+    gaps = np.concatenate(
+        [
+            (np.flatnonzero(text[batch] <= ord(" ")) + batch.start).astype(offsets)
+            for batch in batches(len(text), MEGABYTE)
+        ]
+    )
+    marks, sizes = text[gaps], np.diff(gaps) - 1
+    ends, has_word = np.flatnonzero(marks == _NEWLINE), sizes > 0
+
+    def per_line(found: Booleans) -> Integers:
+        return np.add.reduceat(found, ends[:-1], dtype=offsets)
+
+    widths = per_line(has_word)
+    cells = Strings(buffer, gaps[:-1][has_word] + 1, sizes[has_word])
+    lines = np.arange(first_line, first_line + len(widths))
+    grid = Grid(SPACES, cells, np.cumsum(widths) - widths, widths, lines, trimmed=False)
+    others = per_line(marks[:-1] != ord(" ")) - 1
+    is_odd = others > 0
+    if is_odd.any():
+        tabs = per_line(marks[:-1] == ord("\t"))
+        is_odd &= (tabs != widths - 1) | (tabs != np.diff(ends) - 1)
+    edges = gaps[ends]
+    if not data.isascii():
+        wide = [found.start() for found in re.finditer(_WIDE_SPACE, buffer)]
+        is_odd[np.searchsorted(edges, wide) - 1] = True
+    odd = np.flatnonzero(is_odd)
+    texts = Strings(buffer, edges[:-1] + 1, np.diff(edges) - 1).take(odd)
+    return grid.with_rows(dict(zip(odd.tolist(), map(split, texts), strict=True)))
 
 
 def _separators(

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -36,7 +37,8 @@ _GAP_AFTER_VALUE = re.compile(r"[ \t]*+,?[ \t]*+(?=\n|\{|\Z)[\s,]*+")
 _REMEDY = "Write one JSON document, or one JSON value on each line, with double quotes."
 _STEPS = np.zeros(256, np.int8)
 _STEPS[list(b"[{")], _STEPS[list(b"]}")] = 1, -1
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",'))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",:'))
+_MEASURED_AT_ONCE = 2**17
 
 
 class _RepeatedKeyError(ValueError):
@@ -88,7 +90,7 @@ def read_values(source: Values, expect: Expectation) -> Table:
 
 def holds_lists(content: Content, is_list: Callable[[str], object] = _NESTED_CELL.search) -> bool:
     """Whether the text is a table with a row per item, in most of which `is_list` finds a list."""
-    lines = [line.strip(" \t,;") for line in content.lines[:200]]
+    lines = [line.strip(" \t,;") for line in content.lazy_lines[:200]]
     breaks = sum(bool(below and not line) for line, below in pairwise(lines))
     rows = list(filter(None, lines))[-20:]
     # More blank lines than stray ones divide the sentences of a column file.
@@ -117,7 +119,9 @@ def _as_json(cell: str) -> str:
 
 def parse(source: str, name: str, first_line: int = 1) -> tuple[list[Any], list[int]]:
     """The top-level values with their lines: one for a document, one per line for JSON Lines."""
-    _check_limits(source, name)
+    keys = _check_limits(source, name)
+    if records := _flat_records(source, keys):
+        return records, list(range(first_line, first_line + len(records)))
     decoder = json.JSONDecoder(
         parse_float=Number, parse_int=Number, object_pairs_hook=_object, strict=False
     )
@@ -148,6 +152,20 @@ def parse(source: str, name: str, first_line: int = 1) -> tuple[list[Any], list[
     return values, lines
 
 
+def _flat_records(source: str, keys: int) -> list[Any]:
+    """Faultless JSON Lines without inner objects, parsed as one list in a quarter of the time."""
+    lines = source.count("\n", 0, -1) + 1
+    if lines == 1 or source.count("{") != lines or source.count("}\n{") != lines - 1:
+        return []
+    listed = "[" + source.replace("}\n{", "},\n{") + "]"
+    with suppress(ValueError):
+        records: list[Any] = json.loads(listed, parse_float=Number, parse_int=Number)
+        # A key that is repeated would be one too few.
+        if list(map(type, records)) == [dict] * lines and sum(map(len, records)) == keys:
+            return records
+    return []
+
+
 def _describe(error: ValueError, line: int, first: int, by_line: bool) -> tuple[int | None, str]:
     if isinstance(error, json.JSONDecodeError):
         return (line if by_line else error.lineno + first - 1), f"not valid JSON ({error.msg})."
@@ -164,15 +182,16 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _check_limits(text: str, name: str) -> None:
-    """Measure depth and length from the punctuation alone, before any object is built."""
+def _check_limits(text: str, name: str) -> int:
+    """Measure depth and length by punctuation, before any object is built. Counts the keys too."""
     source = text.replace("\\\\", "").replace('\\"', "")
-    depth = quotes = commas = records = 0
-    for batch in batches(len(source)):
+    depth = quotes = commas = records = keys = 0
+    for batch in batches(len(source), _MEASURED_AT_ONCE):
         marks = np.frombuffer(source[batch].encode().translate(None, _NOT_STRUCTURE), np.uint8)
         is_quote = marks == ord('"')
-        marks = marks[(np.cumsum(is_quote) + quotes) % 2 == 0]
-        quotes += int(is_quote.sum())
+        marks = marks[(np.logical_xor.accumulate(is_quote) == quotes % 2) & ~is_quote]
+        quotes += int(np.count_nonzero(is_quote))
+        keys += int(np.count_nonzero(marks == ord(":")))
         steps = _STEPS[marks]
         depths = depth + np.cumsum(steps)
         depth += int(steps.sum())
@@ -181,3 +200,4 @@ def _check_limits(text: str, name: str) -> None:
         if not records:
             commas += int(((depths == 1) & (marks == ord(","))).sum())
         ITEMS.check(max(records, commas), name)
+    return keys

@@ -20,6 +20,8 @@ def is_list(cell: str) -> bool:
 
 def split_list(cell: str) -> list[str] | None:
     """Its entries, or None if it is no list. Bare entries end at commas, or else at spaces."""
+    if not cell.rstrip().endswith((")", "]", "}")):
+        return None
     if (texts := quoted_list(cell)) is not None or not is_list(cell):
         return texts
     inside = _inside(cell)

@@ -6,6 +6,7 @@ Cells are hashed and compared eight bytes at a time, across the whole column at 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
+from itertools import chain
 from typing import Self, overload
 
 import numpy as np
@@ -19,6 +20,7 @@ _LONG = 128
 PADDING = bytes(_LONG)
 # Working on this many cells at a time keeps the temporary arrays in the processor's cache.
 _BATCH = 2**14
+_FEW = 100  # Cells for which whole-array steps do not pay.
 # Row n keeps the first n bytes of a cell.
 _MASKS = (np.tri(_LONG + 1, _LONG, -1, np.uint8) * np.uint8(255)).view("<u8")
 
@@ -32,14 +34,19 @@ class Strings(Sequence[str]):
     def of(cls, strings: Iterable[str]) -> Self:
         if isinstance(strings, Strings):
             return cls(strings.buffer, strings.starts, strings.sizes)
-        texts = list(strings)
-        buffer = "".join(texts).encode(errors="backslashreplace")
-        if buffer.isascii() and len(buffer) == sum(map(len, texts)):
-            sizes = np.fromiter(map(len, texts), np.intp, len(texts))
-        else:
-            encoded = (text.encode(errors="backslashreplace") for text in texts)
-            sizes = np.fromiter(map(len, encoded), np.intp, len(texts))
-        return cls(buffer + PADDING, np.cumsum(sizes) - sizes, sizes)
+        texts = [*strings, ""]
+        buffer = "\0".join(texts).encode(errors="backslashreplace")
+        ends = np.flatnonzero(np.frombuffer(buffer, np.uint8) == 0)
+        if len(ends) >= len(texts):  # Some hold a zero byte themselves.
+            ends = np.cumsum([len(t.encode(errors="backslashreplace")) + 1 for t in texts])[:-1] - 1
+        return cls.between(buffer + PADDING, ends)
+
+    @classmethod
+    def between(cls, buffer: bytes, ends: Integers) -> Self:
+        """The cells that end at these places, with one byte between each and the next."""
+        starts = np.zeros_like(ends)
+        starts[1:] = ends[:-1] + 1
+        return cls(buffer, starts, ends - starts)
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -54,13 +61,15 @@ class Strings(Sequence[str]):
         return self._bytes(index).decode()
 
     def __iter__(self) -> Iterator[str]:
-        for batch in batches(len(self)):
-            starts, sizes = self.starts[batch].tolist(), self.sizes[batch].tolist()
-            for start, size in zip(starts, sizes, strict=True):
-                yield self.buffer[start : start + size].decode()
+        return chain.from_iterable(self[batch]._decoded() for batch in batches(len(self)))
 
     def take(self, indices: Integers | Booleans) -> Self:
         return type(self)(self.buffer, self.starts[indices], self.sizes[indices])
+
+    def start_with(self, characters: str) -> Booleans:
+        """Whether each cell opens with one of these ASCII characters."""
+        firsts = np.frombuffer(self.buffer, np.uint8)[self.starts]
+        return np.isin(np.arange(256), list(characters.encode()))[firsts] & (self.sizes > 0)
 
     def sample(self, most: int = 200) -> Self:
         """Cells spread evenly over the column."""
@@ -122,6 +131,15 @@ class Strings(Sequence[str]):
         words: Hashes = windows[self.starts].view("<u8").reshape(-1, count)
         words &= np.ascontiguousarray(_MASKS[:, :count]).take(self.sizes, axis=0, mode="clip")
         return words
+
+    def _decoded(self) -> Iterator[str]:
+        if len(self) > _FEW and self.sizes.max() <= _LONG:
+            words = self.words()
+            # NumPy's fixed-width strings would lose a zero byte at the end of a cell.
+            if np.count_nonzero(words.view(np.uint8)) == self.sizes.sum():
+                return map(bytes.decode, words.view(f"S{words[0].nbytes}").ravel().tolist())
+        edges = zip(self.starts.tolist(), self.sizes.tolist(), strict=True)
+        return (self.buffer[start : start + size].decode() for start, size in edges)
 
     def _bytes(self, index: int | np.intp) -> bytes:
         start = self.starts[index]

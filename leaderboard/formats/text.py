@@ -5,11 +5,14 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
 from leaderboard.errors import InputError
 from leaderboard.formats.archives import unpack
 from leaderboard.formats.limits import ITEMS
 from leaderboard.formats.problems import counted, quoted
 from leaderboard.formats.sources import File
+from leaderboard.formats.strings import PADDING, Strings
 
 _ENCODINGS = ("utf-8", "utf-16", "utf-32", "cp1252")
 # Offered to the detector only so that it does not take them for Windows-1252.
@@ -59,6 +62,14 @@ class Content:
         return self.text.decode().removesuffix("\n").split("\n") if self.text else []
 
     @cached_property
+    def lazy_lines(self) -> Strings:
+        """As `lines`, for a format that looks at few of them."""
+        ITEMS.check(self.text.count(b"\n"), self.name)
+        ended = self.text if self.text[-1:] in b"\n" else self.text + b"\n"
+        ends = np.flatnonzero(np.frombuffer(ended, np.uint8) == ord("\n"))
+        return Strings.between(ended + PADDING, ends)
+
+    @cached_property
     def whole_text(self) -> bytes:
         """Valid UTF-8 without a byte-order mark, its lines ending in "\\n"."""
         for signature, kind in _NOT_TEXT.items():
@@ -89,7 +100,7 @@ class Content:
 
     def note_skipped(self, numbers: Sequence[int], kind: str) -> None:
         if numbers:
-            first = quoted(self.lines[numbers[0] - self.first], 40)
+            first = quoted(self.lazy_lines[numbers[0] - self.first], 40)
             self.note(f"skipped {counted(len(numbers), kind)}, from line {numbers[0]} ({first})")
 
     def _decoded(self) -> str:

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
+from leaderboard.formats.grid import Grid, cut_words
 from leaderboard.formats.names import find_key
 from leaderboard.formats.numbers import is_number
 from leaderboard.formats.problems import Problems, quoted
+from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.formats.text import Content
+from leaderboard.inference.arrays import Integers
 
 # Terrier writes both `docno`, the document's name, and `docid`, its number in an index.
 DOCUMENT_NAMES = (
@@ -23,37 +27,47 @@ _SCORE_COLUMN = 5  # Anything may follow it.
 
 
 def read(content: Content, expect: Expectation) -> Table | None:
-    if expect.kind != "ranking" or (start := _first_row(content.lines)) is None:
+    if expect.kind != "ranking" or (start := _first_row(content.lazy_lines)) is None:
         return None
-    rows: list[Sequence[str]] = []
-    numbers, comments = [], []
-    titles = [at for at, line in enumerate(content.lines[:start], content.first) if line.strip()]
+    lines = content.lazy_lines
+    titles = [at for at, line in enumerate(lines[:start], content.first) if line.strip()]
     content.note_skipped(titles, "title line")
-    for number, line in enumerate(content.lines[start:], content.first + start):
-        cells = line.split()
-        if " " in line and line.count("\t") >= 3:  # A document's id may hold spaces.
-            tabbed = [cell for cell in map(str.strip, line.split("\t")) if cell]
-            cells = tabbed if len(tabbed) > 3 and all(map(is_number, tabbed[3:5])) else cells
-        if line.startswith("#") and not (len(cells) > 3 and cells[1].upper() in ("Q0", "0")):
-            comments.append(number)
-        elif cells:
-            rows.append(tuple(cells))  # The garbage collector soon stops visiting tuples.
-            numbers.append(number)
-    content.note_skipped(comments, "comment line")
-    return table_of_words(content.name, rows, numbers)
+    grid = cut_words(content.text, _split, content.first)
+    rows = np.flatnonzero(grid.widths[start:]) + start
+    comments = [
+        at
+        for at in rows[grid.column(rows, 0).start_with("#")].tolist()
+        if lines[at][0] == "#"
+        and not (len(cells := grid.row(at)) > 3 and cells[1].upper() in ("Q0", "0"))
+    ]
+    content.note_skipped(grid.lines[comments].tolist(), "comment line")
+    return _table(content.name, grid, np.delete(rows, np.searchsorted(rows, comments)))
 
 
-def table_of_words(name: str, rows: list[Sequence[str]], lines: Sequence[int]) -> Table:
+def table_of_words(name: str, cells: Strings, lines: Integers) -> Table:
+    """From one column, whose cells are whole rows."""
+    text = "".join(" ".join(cell.split()) + "\n" for cell in cells).encode()
+    return _table(name, replace(cut_words(text, str.split), lines=lines), np.arange(len(lines)))
+
+
+def _split(line: str) -> list[str]:
+    """Between tabs, a document's id may hold spaces."""
+    tabbed = [cell for cell in map(str.strip, line.split("\t")) if cell] if " " in line else []
+    return tabbed if len(tabbed) > 3 and all(map(is_number, tabbed[3:5])) else line.split()
+
+
+def _table(name: str, grid: Grid, rows: Integers) -> Table:
     """As wide as the first row. Up to a run's score, every other row must be so too."""
-    width = min(len(rows[0]), _SCORE_COLUMN + 1)
+    widths = grid.widths[rows]
+    width = min(int(widths[0]), _SCORE_COLUMN + 1)
     problems = Problems(name)
-    for at in [at for at, row in enumerate(rows) if len(row) != width]:
-        if min(len(rows[at]), width) < _SCORE_COLUMN:
-            remedy = "Give every row the same columns."
-            problems.add(lines[at], f"{quoted(' '.join(rows[at]))} does not fit.", remedy)
-        rows[at] = [*rows[at], ""][:width]
+    problems.add_each(
+        rows[(widths != width) & (np.minimum(widths, width) < _SCORE_COLUMN)],
+        lambda at: (f"line {grid.lines[at]}", f"{quoted(' '.join(grid.row(at)))} does not fit."),
+        "Give every row the same columns.",
+    )
     problems.refuse_if_any()
-    return Table.of_rows(name, (), rows, lines=np.array(lines))
+    return Table(name, None, [grid.column(rows, at) for at in range(width)], grid.lines[rows])
 
 
 def _first_row(lines: Sequence[str]) -> int | None:

@@ -210,9 +210,9 @@ class TableReader:
     def single_cells(self, column: int) -> Strings:
         """One text for each row. An item of several rows has a list, whose cells must agree."""
         values = self.table.values(column)
-        if isinstance(values, Strings) or not any(isinstance(v, list | dict) for v in values):
-            return self.table.columns[column]
         if self.expect.is_cell:  # A pair of texts, for instance, may name a group.
+            return self.table.columns[column]
+        if isinstance(values, Strings) or not any(isinstance(v, list | dict) for v in values):
             return self.table.columns[column]
         found = [set(map(spell, v if isinstance(v, list | dict) else [v])) - {""} for v in values]
         title = self.table.title(column)

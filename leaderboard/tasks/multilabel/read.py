@@ -1,8 +1,7 @@
 """Reads a set of labels per item: as a list, as delimited text, or as one number per label."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -31,10 +30,10 @@ from leaderboard.reading.values import Cells
 from leaderboard.tasks.multilabel.sets import (
     JOINERS,
     SEPARATORS,
+    KnownLabels,
     as_sets,
     separator_of,
     sets_of_matrix,
-    split_known,
     split_labels,
 )
 
@@ -61,8 +60,8 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         )
     cells = table.cells()
     codes, spellings = _spellings(cells)
-    separator, is_known = separator_of(spellings), _known(labels)
-    sets = [split_known(c, is_known) if labels else split_labels(c, separator) for c in spellings]
+    separator, known = separator_of(spellings), KnownLabels(labels)
+    sets = [known.split(c) if labels else split_labels(c, separator) for c in spellings]
     if (vectors := _as_vectors(sets)) is not None and ((vectors >= 0) & (vectors <= 1)).all():
         labels = _labels_by_position(vectors.shape[1], labels, table.table.name)
         return table.finish(_sets_of_vectors(vectors, codes, cells, labels, options), labels)
@@ -93,11 +92,11 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     if is_open and (sets := _read_scored_lists(table, cells)) is not None:
         return table.finish(sets)
     codes, spellings = _spellings(cells)
-    is_known = _known(labels)
-    lists = [split_known(cell, is_known) for cell in spellings]
+    known = KnownLabels(labels)
+    lists = list(map(known.split, spellings))
     vectors = _as_vectors(lists)
     if vectors is not None and vectors.shape[1] == len(labels):
-        is_labels = vectors.max() > 1 and all(map(is_known, chain.from_iterable(lists)))
+        is_labels = vectors.max() > 1 and all(map(known.has, chain.from_iterable(lists)))
         if not is_labels:
             return table.finish(_sets_of_vectors(vectors, codes, cells, labels, options))
     if vectors is not None and vectors.shape[1] > 2 and np.isin(vectors, (0, 1)).all():
@@ -150,19 +149,14 @@ def _spellings(cells: Cells) -> tuple[Integers, list[str]]:
     return cells.spellings(bounded=False)
 
 
-def _known(labels: tuple[str, ...]) -> Callable[[str], bool]:
-    finder = label_finder(labels)
-    return lru_cache(4 * len(labels))(lambda text: finder.find(text) is not None)
-
-
 def _expectation(labels: tuple[str, ...]) -> Expectation:
     if not labels:
         return Expectation("labels")
-    is_known = _known(labels)
+    known = KnownLabels(labels)
 
     def is_set(cell: str) -> bool:
-        found = split_known(cell[:10_000], is_known)
-        return all(map(is_known, found)) and len(set(found)) == len(found)
+        found = known.split(cell[:10_000])
+        return all(map(known.has, found)) and len(set(found)) == len(found)
 
     return Expectation("labels", is_set)
 
@@ -170,7 +164,8 @@ def _expectation(labels: tuple[str, ...]) -> Expectation:
 def _count(sets: list[list[str]], codes: Integers, name: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     for spellings, rows in zip(sets, np.bincount(codes).tolist(), strict=True):
-        counts.update(dict.fromkeys(spellings, rows))
+        for spelling in dict.fromkeys(spellings):
+            counts[spelling] += rows
     LABELS.check(len(counts) // 2, name)  # Room for a second spelling of each.
     return counts
 
@@ -191,8 +186,8 @@ def _encode(
             lambda _: "the list of labels is missing",
             "Write [] for an item without labels.",
         )
-    strays = [[label for label in labels_ if code_of[label] == len(labels)] for labels_ in sets]
-    if any(strays):
+    if len(labels) in code_of.values():
+        strays = [[label for label in found if code_of[label] == len(labels)] for found in sets]
         has_stray = np.array(list(map(bool, strays)))
         cells.report_unknown(
             has_stray[codes], lambda row: listed(strays[codes[row]]), labels, unknown_is_wrong

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from leaderboard.formats.lists import is_list, split_list
 from leaderboard.formats.numbers import is_number
 from leaderboard.inference.arrays import Booleans, Integers, Items
+from leaderboard.reading.labels import label_finder, label_key
 
 # In order of preference, since labels hold commas more often than semicolons, and spaces oftenest.
 SEPARATORS = (r"[;|\t]", r"[,;|\t]", r"[,;|\s]")
@@ -23,8 +25,23 @@ def split_labels(cell: str, separator: str) -> list[str]:
     return [label for part in re.split(separator, cell) if (label := part.strip().strip('"'))]
 
 
-def split_known(cell: str, is_known: Callable[[str], bool]) -> list[str]:
-    """Split no further than it takes to get known labels."""
+class KnownLabels:
+    def __init__(self, labels: tuple[str, ...]) -> None:
+        finder = label_finder(labels)
+        self.has = lru_cache(4 * len(labels))(lambda text: finder.find(text) is not None)
+        self._exact = frozenset(labels)
+        spelt = "".join(f"{label}{label_key(label)}" for label in labels)
+        self._marks = [mark for mark in ";,|" if mark not in spelt]
+
+    def split(self, cell: str) -> list[str]:
+        """No further than it takes to get known labels."""
+        for mark in self._marks:  # The usual case, which needs no search for other spellings.
+            if self._exact.issuperset(parts := cell.split(mark)):
+                return parts
+        return _split_known(cell, self.has)
+
+
+def _split_known(cell: str, is_known: Callable[[str], bool]) -> list[str]:
     # "2,0" is two labels, though it also spells the number 2.
     if re.fullmatch(r"-?\d+,\d+", cell) and all(map(is_known, cell.split(","))):
         return cell.split(",")
@@ -52,7 +69,7 @@ def separator_of(cells: Sequence[str]) -> str:
 
 def as_sets(sets: Iterable[Iterable[int]]) -> Items:
     """An array with a sorted tuple of label codes for each item."""
-    return np.fromiter((tuple(sorted(set(codes))) for codes in sets), object)
+    return np.fromiter(map(tuple, map(sorted, map(set, sets))), object)
 
 
 def sets_of_matrix(matrix: Booleans) -> Items:
@@ -64,7 +81,14 @@ def sets_of_matrix(matrix: Booleans) -> Items:
 
 def flatten(sets: Items) -> tuple[Integers, Integers]:
     """Every label of every item: the items, and the label codes."""
-    tuples = sets.tolist()
-    sizes = np.fromiter(map(len, tuples), np.intp, len(tuples))
-    codes = np.fromiter(chain.from_iterable(tuples), np.intp, int(sizes.sum()))
-    return np.repeat(np.arange(len(tuples)), sizes), codes
+    # Items with equal sets mostly share one tuple, so there are far fewer to go through.
+    addresses = np.frombuffer(sets.tobytes(), np.intp)
+    kinds, kind_of_item = np.unique(addresses, return_inverse=True)
+    examples = np.empty(len(kinds), np.intp)
+    examples[kind_of_item] = np.arange(len(sets))
+    tuples = sets[examples].tolist()
+    lengths = np.fromiter(map(len, tuples), np.intp, len(tuples))
+    codes = np.fromiter(chain.from_iterable(tuples), np.intp)
+    sizes = lengths[kind_of_item]
+    shifts = np.repeat(np.cumsum(lengths)[kind_of_item] - np.cumsum(sizes), sizes)
+    return np.repeat(np.arange(len(sets)), sizes), codes[np.arange(len(shifts)) + shifts]

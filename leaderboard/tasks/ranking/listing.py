@@ -1,7 +1,6 @@
 """Finds the queries, documents and numbers of judgements or a run, in any of their layouts."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
@@ -15,8 +14,10 @@ from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import Problems, listed, quoted
 from leaderboard.formats.sources import Source
-from leaderboard.formats.table import Expectation, Table
+from leaderboard.formats.strings import Strings
+from leaderboard.formats.table import Expectation, Number, Table
 from leaderboard.formats.trec import DOCUMENT_NAMES, table_of_words
+from leaderboard.inference.arrays import Integers
 from leaderboard.reading.columns import ambiguity
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.values import asked_ids, with_selection
@@ -37,9 +38,9 @@ class Listing(NamedTuple):
     """Documents, each with its number and its row of `table`. A query has their positions."""
 
     table: Table
-    queries: dict[str, list[int]]
-    documents: Sequence[str]
-    numbers: Sequence[str] | None
+    queries: dict[str, Integers]
+    documents: Strings
+    numbers: Strings | None
     rows: Sequence[int]
     meaning: Meaning = "score"
     column: int = 0  # Of the numbers.
@@ -62,10 +63,8 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
         ids = table.values(0) if len(table.columns) > 1 else [None] * len(table)
         return _of_queries(table, ids, table.values(-1), is_run)
     if len(table.columns) == 1 and table.delimiter is not None and table.lines is not None:
-        words: list[Sequence[str]] = [cell.split() for cell in table.columns[0]]
-        table = replace(
-            table_of_words(table.name, words, table.lines.tolist()), notices=table.notices
-        )
+        words = table_of_words(table.name, table.columns[0], table.lines)
+        table = replace(words, notices=table.notices)
     query, number = _named(table, _QUERY), None
     if id_column is not None:
         is_joined = bool(expect.id_parts) and not table.id_parts  # A run may join them itself.
@@ -268,35 +267,35 @@ def _of_documents(
     table: Table, query: int, document: int, number: int | None, meaning: Meaning
 ) -> Listing:
     """A row for each document of each query."""
-    queries: dict[str, list[int]] = defaultdict(list)
-    for row, name in enumerate(_texts(table.values(query))):
-        queries[name].append(row)
-    documents = _texts(table.values(document))
+    names, documents = _texts(table.values(query)), _texts(table.values(document))
     problems = Problems(table.name)
-    for row in sorted({*queries.get("", ()), *(at for at, d in enumerate(documents) if not d)}):
-        problems.add(table.place(row), "no query or no document.", "Give both in every row.")
-    problems.refuse_if_any()
-    if number is None:
-        return Listing(
-            table, queries, documents, None, range(len(table)), "order", taken=(query, document)
-        )
-    numbers = _texts(table.values(number))
-    return Listing(
-        table,
-        queries,
-        documents,
-        numbers,
-        range(len(table)),
-        meaning,
-        number,
-        (query, document, number),
+    problems.add_each(
+        np.flatnonzero((names.sizes == 0) | (documents.sizes == 0)),
+        lambda row: (table.place(row), "no query or no document."),
+        "Give both in every row.",
     )
+    problems.refuse_if_any()
+    rows, queries = range(len(table)), _rows_of_each(names)
+    if number is None:
+        return Listing(table, queries, documents, None, rows, "order", taken=(query, document))
+    numbers, taken = _texts(table.values(number)), (query, document, number)
+    return Listing(table, queries, documents, numbers, rows, meaning, number, taken)
+
+
+def _rows_of_each(names: Strings) -> dict[str, Integers]:
+    """In the order of their first rows. A query's rows mostly stand together."""
+    starts = np.flatnonzero(np.insert(~names[1:].equals(names[:-1]), 0, True))
+    numbers: dict[str, int] = {}
+    of_stretch = [numbers.setdefault(name, len(numbers)) for name in names.take(starts)]
+    codes = np.repeat(of_stretch, np.diff(starts, append=len(names)))
+    rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return dict(zip(numbers, rows, strict=True))
 
 
 def _of_queries(table: Table, ids: Sequence[Any], lists: Sequence[Any], is_run: bool) -> Listing:
     """A row for each query, with a map from document to number, or a list of documents."""
     problems = Problems(table.name)
-    queries: dict[str, list[int]] = {}
+    queries: dict[str, Integers] = {}
     pairs: list[tuple[Any, Any]] = []
     rows: list[int] = []
     for row, (query, documents) in enumerate(zip(ids, lists, strict=True)):
@@ -306,7 +305,7 @@ def _of_queries(table: Table, ids: Sequence[Any], lists: Sequence[Any], is_run: 
         elif query in queries:
             problems.add(table.place(row), f"the query {quoted(query)} is repeated.", "Keep one.")
         else:
-            queries[str(query)] = list(range(len(pairs), len(pairs) + len(own)))
+            queries[str(query)] = np.arange(len(pairs), len(pairs) + len(own))
             pairs += own
             rows += [row] * len(own)
     problems.refuse_if_any()
@@ -334,7 +333,7 @@ def _pairs(documents: Any, is_run: bool) -> list[Any] | None:
         [hit.get(find_key(hit, n) or "") for n in names] if isinstance(hit, dict) else hit
         for hit in documents
     ]
-    are_pairs = all(isinstance(p, list) and len(p) == 2 and all(_texts(p[:1])) for p in pairs)
+    are_pairs = all(isinstance(p, list) and len(p) == 2 and _text(p[0]) for p in pairs)
     return pairs if are_pairs else None
 
 
@@ -342,11 +341,11 @@ def _has_only_rank(hit: Any) -> bool:
     return isinstance(hit, dict) and "rank" in hit and not find_key(hit, _SCORE)
 
 
-def _texts(values: Sequence[Any]) -> Sequence[str]:
+def _texts(values: Sequence[Any]) -> Strings:
+    is_text = isinstance(values, Strings) or set(map(type, values)) <= {str, Number}
+    return Strings.of(values if is_text else map(_text, values))
+
+
+def _text(value: Any) -> str:
     """True and false are grades. Anything else that is no text is missing."""
-    values = list(values)
-    if set(map(type, values)) == {str}:
-        return values
-    return [
-        str(v) if isinstance(v, str) else str(int(v)) if isinstance(v, bool) else "" for v in values
-    ]
+    return value if isinstance(value, str) else str(int(value)) if isinstance(value, bool) else ""

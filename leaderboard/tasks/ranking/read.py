@@ -11,7 +11,6 @@ from leaderboard.errors import InputError
 from leaderboard.formats.numbers import read_numbers
 from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.sources import Source
-from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation, Table, no_items
 from leaderboard.inference.arrays import Floats
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
@@ -23,6 +22,7 @@ from leaderboard.tasks.ranking.listing import Listing, read_listing
 _HIGHEST_GRADE = 10**9
 _CASES = frozenset({"lower", "upper", "mixed", "caseless"})
 _MOST_PUNCTUATIONS = 8  # With more, as among titles, one could give a judged document away.
+_ALIKE_DIGITS = bytes.maketrans(b"23456789", b"11111111")
 _FORMS = re.compile(
     r"(?P<float>\d+\.0+|\d(\.\d+)?[eE]\+\d+)|(?P<padded>0\d+)|(?P<whole>\d+)"
     r"|(?P<printed>b?['\"\[(].*|tensor\(.*|np\..*)"
@@ -40,14 +40,15 @@ class Relevant(NamedTuple):
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     qrels = read_listing(files.gold, options, is_run=False)
-    table, judged = qrels.table, {query: own for query, own in qrels.queries.items() if own}
+    table, documents = qrels.table, list(qrels.documents)
+    judged = {query: own.tolist() for query, own in qrels.queries.items() if len(own)}
     if not judged:
         raise no_items(table.name)
     problems = Problems(table.name)
     grades = _grades(qrels, problems)
-    values = [_relevant(qrels, query, grades, problems) for query in judged]
+    values = [_relevant(qrels, query, documents, grades, problems) for query in judged]
     problems.refuse_if_any()
-    distinct = sum(len({qrels.documents[at] for at in own}) for own in judged.values())
+    distinct = sum(len({documents[at] for at in own}) for own in judged.values())
     if repeats := len(qrels.documents) - distinct:
         table.note(f"skipped {counted(repeats, 'repeated judgement')}")
     if unjudged := len(qrels.queries) - len(judged):
@@ -57,18 +58,19 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     rows = [[qrels.rows[at] for at in own] for own in judged.values()]
     queries = table.gather(rows, ids=list(judged))
     gold = GoldTable(queries, options, Expectation("ranking")).finish(objects(values))
-    marks = _punctuations(qrels.documents)
-    forms = frozenset(
-        [*_forms(qrels.documents), *(marks if len(marks) <= _MOST_PUNCTUATIONS else ())]
-    )
+    examples = _examples(documents)
+    marks = _punctuations(examples)
+    forms = frozenset([*_forms(examples), *(marks if len(marks) <= _MOST_PUNCTUATIONS else ())])
     return replace(gold, layout=replace(gold.layout, id_forms=forms))
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     run = read_listing(source, options, is_run=True)
     problems = Problems(run.table.name)
-    for query in run.queries:
-        _check_listed_once(run, query, problems)
+    documents = objects(run.documents)
+    for query, own in run.queries.items():
+        if len(set(documents[own].tolist())) < len(own):
+            _report_repeats(run, query, problems)
     numbers = _numbers(run, problems)
     problems.refuse_if_any()
     judged = list(gold.ids or ())
@@ -78,10 +80,15 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     scores = _scores(run, numbers)
     rankings, ties = [], 0
     for query in judged:
-        own = run.queries.get(query, ())
-        ranked = sorted(((scores[at], run.documents[at]) for at in own), reverse=True)
-        rankings.append(tuple(document for _, document in ranked))
-        ties += len(ranked) - len({score for score, _ in ranked})
+        own = run.queries.get(query, np.arange(0))
+        own = own[np.argsort(-scores[own], kind="stable")]
+        ranking, is_tie = documents[own].tolist(), scores[own[1:]] == scores[own[:-1]]
+        if is_tie.any():
+            ties += int(is_tie.sum())
+            edges = np.flatnonzero(np.diff(is_tie, prepend=False, append=False))
+            for first, last in edges.reshape(-1, 2).tolist():
+                ranking[first : last + 1] = sorted(ranking[first : last + 1], reverse=True)
+        rankings.append(tuple(ranking))
     if ties:
         run.table.note(
             f"broke {counted(ties, 'tie')} by document id, descending, as trec_eval does"
@@ -94,7 +101,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
 def _numbers(listing: Listing, problems: Problems) -> Floats:
     if not listing.numbers:
         return np.ones(len(listing.documents))
-    cells = Strings.of(listing.numbers)
+    cells = listing.numbers
     numbers = read_numbers(cells, may_group=listing.table.delimiter == ";")
     problems.add_each(
         np.flatnonzero(~np.isfinite(numbers.values) | numbers.ambiguous),
@@ -117,20 +124,22 @@ def _grades(qrels: Listing, problems: Problems) -> list[int]:
     return [int(grade) for grade in grades.tolist()]
 
 
-def _relevant(qrels: Listing, query: str, grades: list[int], problems: Problems) -> Relevant:
+def _relevant(
+    qrels: Listing, query: str, documents: list[str], grades: list[int], problems: Problems
+) -> Relevant:
     judged: dict[str, int] = {}
-    for at in qrels.queries[query]:
-        document = qrels.documents[at]
+    for at in qrels.queries[query].tolist():
+        document = documents[at]
         if judged.setdefault(document, grades[at]) != grades[at]:
             fault = f"{quoted(document)} has two grades for the query {quoted(query)}."
             problems.add(qrels.place(at), fault, "Keep one judgement of each.")
-    documents = sorted((d for d in judged if judged[d] > 0), key=lambda d: (-judged[d], d))
-    return Relevant(tuple(documents), tuple(judged[document] for document in documents))
+    best = sorted((d for d in judged if judged[d] > 0), key=lambda d: (-judged[d], d))
+    return Relevant(tuple(best), tuple(judged[document] for document in best))
 
 
-def _check_listed_once(run: Listing, query: str, problems: Problems) -> None:
+def _report_repeats(run: Listing, query: str, problems: Problems) -> None:
     seen = set()
-    for at in run.queries[query]:
+    for at in run.queries[query].tolist():
         document = run.documents[at]
         if document in seen:
             fault = f"the query {quoted(query)} lists the document {quoted(document)} again."
@@ -149,6 +158,14 @@ def _check_queries(run: Table, judged: list[str], answered: list[str]) -> None:
         run.note(f"scored 0 for {counted(len(missing), 'query')} unanswered: {listed(missing, 5)}")
     if extra := [query for query in answered if query not in common]:
         run.note(f"ignored {counted(len(extra), 'query')} not in the gold: {listed(extra, 5)}")
+
+
+def _examples(documents: Iterable[str]) -> list[str]:
+    """Of ids that differ only in digits above 0, one shows how all are spelt."""
+    firsts: dict[bytes, str] = {}
+    for document in documents:
+        firsts.setdefault(document.encode().translate(_ALIKE_DIGITS), document)
+    return list(firsts.values())
 
 
 def _forms(documents: Iterable[str]) -> dict[str, str]:
@@ -173,7 +190,8 @@ def _case(document: str) -> str:
 
 def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
     """An id that a program respelt matches nothing, just as an unjudged document does."""
-    forms = _forms(run.documents[:100_000])
+    examples = _examples(run.documents[:100_000])
+    forms = _forms(examples)
     odd = [forms[form] for form in ("float", "printed", "joined") if form in forms.keys() - judged]
     if ("padded" in judged, "padded" in forms) == (True, False) and "whole" not in judged:
         odd += [forms["whole"]] if "whole" in forms else []
@@ -181,7 +199,7 @@ def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
     if ours and ours.isdisjoint(theirs) and theirs:
         odd.append(forms[min(ours)])
     marks = {form for form in judged if form.startswith("[")}
-    if marks and forms and marks.isdisjoint(_punctuations(run.documents[:100_000])):
+    if marks and forms and marks.isdisjoint(_punctuations(examples)):
         odd.append(run.documents[0])
     if odd:
         raise InputError(
@@ -190,14 +208,14 @@ def _check_spelling(run: Listing, judged: frozenset[str]) -> None:
         )
 
 
-def _scores(run: Listing, numbers: Floats) -> list[float]:
+def _scores(run: Listing, numbers: Floats) -> Floats:
     """For each row a number that is higher for a better document."""
     if run.meaning == "order":
         run.table.note("there are no scores, so the order of the rows is the ranking")
-        return [-float(row) for row in range(len(run.documents))]
+        return -np.arange(len(run.documents), dtype=float)
     if run.meaning == "rank" or (run.meaning == "either" and _are_ranks(run, numbers)):
         run.table.note("ordered the documents by their ranks, the lowest first")
-        return [-rank for rank in numbers.tolist()]
+        return -numbers
     steps = np.concatenate([[], *(np.diff(numbers[rows]) for rows in run.queries.values())])
     if len(steps) > 2 and (steps >= 0).all() and steps.any():
         run.table.note(
@@ -205,7 +223,7 @@ def _scores(run: Listing, numbers: Floats) -> list[float]:
         )
     # trec_eval 9 holds scores in single precision, which makes ties of near ones.
     with np.errstate(over="ignore"):
-        return list(numbers.astype(np.float32).tolist())
+        return numbers.astype(np.float32).astype(float)
 
 
 def _are_ranks(run: Listing, numbers: Floats) -> bool:
