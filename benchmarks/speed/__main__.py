@@ -4,13 +4,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import core, rush, stored, suite
+from benchmarks.speed import core, rush, stored, suite, tasks
 from benchmarks.speed.timing import Cost, Line
 
 BENCHMARKS = (
     core.arrays,
     core.bleu,
     core.start_up,
+    tasks.tasks,
     suite.logs,
     stored.large_files,
     stored.crowded_board,
