@@ -14,11 +14,12 @@ from leaderboard.formats.problems import counted, quoted
 from leaderboard.formats.sources import File
 from leaderboard.formats.strings import PADDING, Strings
 
-_ENCODINGS = ("utf-8", "utf-16", "utf-32", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 # Offered to the detector only so that it does not take them for Windows-1252.
-_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "gb18030", "big5hkscs", "cp932", "cp949")
-_LEAST_CONFIDENCE = 0.05  # Below this, the answer on a short file is as good as random.
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_OTHERS = (
+    *("cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "koi8-r"),
+    *("gb18030", "big5", "cp932", "cp949"),
+)
 _NOT_TEXT = {
     rb"PK\x03\x04": "a workbook",
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook",
@@ -104,19 +105,30 @@ class Content:
             self.note(f"skipped {counted(len(numbers), kind)}, from line {numbers[0]} ({first})")
 
     def _decoded(self) -> str:
-        encoding = "utf-8" if _is_mostly_utf8(self.data) else _detected(self.data)
-        if encoding not in _ENCODINGS:
-            raise InputError(f"{self.name}: neither Unicode nor Windows-1252. {_REMEDY}")
-        if encoding == "cp1252":
-            self.note("not UTF-8, so it was read as Windows-1252")
+        import chardet  # With its models, a fifth of a small command's time.
+
+        # A few accents prove nothing, and then the likeliest alone would be a random one.
+        likely = chardet.detect_all(
+            self.data,
+            max_bytes=len(self.data),
+            include_encodings=_ENCODINGS + _OTHERS,
+            compat_names=False,
+        )
+        encoding = next((e for each in likely if (e := each["encoding"]) in _ENCODINGS), "utf-8")
         try:
-            return self.data.decode(encoding)
+            text = self.data.decode(encoding)
         except UnicodeDecodeError as error:
             raise InputError(
                 f"{self.name}, line {_line_at(self.data, error.start)}: not valid "
-                f"{encoding.upper()}; the file is damaged, mixes encodings or is not text. "
+                f"{encoding.upper()}; the file is damaged, or in an encoding that is not read. "
                 f"{_REMEDY}"
             ) from None
+        if encoding == "cp1252" and (word := re.search(r"\w{0,20}[^\0-\x7f]\S{0,20}", text)):
+            self.note(
+                f"not UTF-8, so it was read as Windows-1252, as in {quoted(word[0])}; if that is "
+                "garbled, save all of the file as UTF-8"
+            )
+        return text
 
     @cached_property
     def _body(self) -> tuple[bytes, int]:
@@ -137,25 +149,6 @@ class Content:
 
 def read_text(file: File) -> str:
     return Content(file).whole_text.decode()
-
-
-def _detected(data: bytes) -> str:
-    import chardet  # With its models, a fifth of a small command's time; UTF-8 needs neither.
-
-    # Those fill whole words with bytes above 127. The detector would also see them in "café".
-    runs = list(map(len, re.findall(rb"[\x80-\xff]+", data[:100_000])))
-    offered = _ENCODINGS + (_OTHER_SCRIPTS if sum(runs) > 1.5 * len(runs) else ("cp1250",))
-    found = chardet.detect(data, max_bytes=len(data), include_encodings=offered, compat_names=False)
-    encoding = found["encoding"] or "cp1252"
-    is_alike = data.decode(encoding, "replace") == data.decode("cp1252", "replace")
-    return "cp1252" if is_alike or found["confidence"] < _LEAST_CONFIDENCE else encoding
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    """Also with a bad byte, for which the detector would answer Windows-1252 and garble all."""
-    lenient = data.decode(errors="ignore")
-    accents = len(lenient) - len(lenient.encode("ascii", "ignore"))
-    return 4 * accents >= len(data) - len(lenient.encode()) and not data.startswith(_WIDE_MARKS)
 
 
 def _line_at(data: bytes, position: int) -> int:

@@ -5,6 +5,11 @@ from leaderboard.formats.text import Content, read_text
 from tests.tasks.tables import read_gold, refusal
 
 GERMAN = "Die Größe der Tür für Müller\n" * 5
+POLISH = """Prom odpływa w południe, a pociąg się spóźnił z powodu śniegu.
+Posadziła trzy grusze za stodołą, której nie można już używać.
+Muzeum jest zamknięte w poniedziałki, więc proszę przyjść później.
+Zeszłej wiosny pomalowali płot, ale nie udało się go naprawić.
+"""
 
 
 def test_check_marks_in_utf8_stay_check_marks():
@@ -32,14 +37,21 @@ def test_text_may_open_like_a_binary_file(opening):
 
 
 @pytest.mark.parametrize(
-    ("data", "mention"),
+    ("text", "encoding"),
     [
-        ("渡轮中午离开港口。\n她种了三棵梨树。\n".encode("gbk"), "as UTF-8"),
-        ("Паром уходит в полдень.\nОна посадила три груши.\n".encode("cp1251"), "neither"),
-        ("フェリーは正午に港を出ます。\n".encode("shift_jis"), "as UTF-8"),
-        ("Prom odpływa w południe, a pociąg się spóźnił.\n".encode("cp1250"), "neither"),
-        (GERMAN.encode() + b"caf\xe9 au lait\n" + GERMAN.encode(), "line 6: not valid UTF-8"),
+        ("渡轮中午离开港口。\n她种了三棵梨树。\n", "gbk"),
+        ("Паром уходит в полдень.\nОна посадила три груши.\n", "cp1251"),
+        ("Паром уходит в полдень.\nОна посадила три груши.\n", "koi8_r"),
+        ("フェリーは正午に港を出ます。\n", "shift_jis"),
+        (POLISH, "cp1250"),
     ],
 )
-def test_other_encodings_and_mixtures_are_refused(data, mention):
-    assert mention in refusal(read_text, File("f", data))
+def test_other_encodings_are_refused(text, encoding):
+    data = f"ok\n{text}".encode(encoding)
+    assert "line 2: not valid UTF-8" in refusal(read_text, File("f", data))
+
+
+def test_the_notice_shows_what_windows_1252_made_of_a_mixed_file():
+    content = Content(File("f", GERMAN.encode() + b"caf\xe9 au lait\n"))
+    assert content.text.decode().endswith("café au lait\n")
+    assert "as in 'GrÃ¶ÃŸe'; if that is garbled" in content.notices[0]
