@@ -15,7 +15,7 @@ from leaderboard.formats.text import Content
 
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.zip)?$", re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(\?xml|mteval|dataset|(ref|src|tst)set)\b")
-_KEYED_ROW = re.compile(r"(?=[^\s,;]{0,99}\d)[^\s,;]{1,100}[,;](?![\s\d])")
+_KEYED_ROW = re.compile(r"(?=[^\s,;|]{0,99}\d)[^\s,;|]{1,100}[,;|](?![\s\d|])")
 _NUMBERED_LINE = re.compile(r"[\[(]?(\d{1,9})[.:)\]]? ")
 _MOST_TITLE_LINES = 3
 _ENOUGH_IDS = 5
@@ -107,7 +107,7 @@ def _is_table(content: Content, expect: Expectation) -> bool:
     is_quoted = all(line[0] == '"' == line[-1] for line in filled if "," in line) and any(
         "," in line for line in filled
     )
-    return has_ids or is_quoted or any(named) or expect.ids is not None
+    return has_ids or is_quoted or any(named) or cells == ["0"] or expect.ids is not None
 
 
 def _are_keyed_rows(lines: list[str]) -> bool:

@@ -10,13 +10,15 @@ Role = Literal["id", "gold", "prediction", "label", "score", "probability", "tex
 
 _WORDS: dict[Role, str] = {
     "id": "id ids idx index uid uuid guid qid pid sid key identifier filename row",
-    "gold": "gold true truth groundtruth gt actual expected reference ref correct answerkey",
+    "gold": "gold true truth groundtruth gt actual expected reference references ref "
+    "correct answerkey",
     "prediction": "prediction predictions predicted predict pred preds yhat hat output outputs "
     "guess estimate forecast",
     "label": "label labels class classes category categories target targets y answer tag tags "
     "sentiment emotion emotions polarity stance intent outcome verdict decision relation",
     "score": "score scores value values rating grade result similarity reward",
-    "probability": "probability probabilities prob probs proba p logit logits confidence conf",
+    "probability": "probability probabilities prob probs proba p logit logits confidence conf "
+    "certainty",
     "text": "text texts sentence input inputs tweet content document question prompt premise "
     "hypothesis review title essay utterance comment comments note notes description "
     "explanation rationale reasoning instruction context passage",
@@ -65,6 +67,16 @@ def whole_role(name: str, nouns: Iterable[str] = ()) -> Role | None:
 def hints_at_output(name: str) -> bool:
     """Whether any word of the name could stand for what a system wrote."""
     return any(word in _REPLIES or _ROLES.get(word) == "prediction" for word in words_of(name))
+
+
+def is_confidence(name: str) -> bool:
+    return not {"confidence", "conf", "certainty"}.isdisjoint(words_of(name))
+
+
+def is_surely_gold(name: str) -> bool:
+    """Unlike `expected` and `correct`, these are no names for what a system gives."""
+    is_sure = re.search(r"gold|tru(e|th)|actual|^ref", name, re.IGNORECASE)
+    return whole_role(name) == "gold" and bool(is_sure)
 
 
 def words_of(name: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from leaderboard.formats.names import (
     Role,
     find_key,
     hints_at_output,
+    is_confidence,
     is_row_index,
+    is_surely_gold,
     name_key,
     role_of,
     whole_role,
@@ -24,14 +27,16 @@ from leaderboard.formats.names import (
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import quoted
 from leaderboard.formats.table import Column, Expectation, Table, position_of
-from leaderboard.reading.labels import label_finder
+from leaderboard.reading.labels import label_finder, plain_pair
 
 # Names that are as often given to row numbers as to ids.
 _COUNTERS = ("index", "idx", "row")
 _PLAINEST = ("label", "labels", "score")
-_SURELY_GOLD = re.compile(r"gold|tru(e|th)|actual", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"(label|class)[ _]?\d+|__label__\S+", re.IGNORECASE)
-_WORDED_NUMBER = re.compile(r"[^\W\d][^\d]{0,40} -?[\d.,]+|-?[\d.,]+ ?(%|/ ?\d+)")
+# One number among words or units, perhaps with its scale. A date or a file's name is none.
+_WORDED_NUMBER = re.compile(
+    r"\D{0,40}(?<![\w./:#-])-?\d+([.,]\d+)*( ?(/|out of) ?\d+)?(?!\.\w)\D{0,40}"
+)
 
 
 @dataclass(frozen=True)
@@ -187,8 +192,9 @@ class Columns:
         is_first = 0 in self.free and not self.table.header
         if not found and is_first and (self._opens_with_ids() or self.numbers_the_rows(0)):
             found = [0]
-        if not found and 0 in self.having(None) and self.expect.is_cell and self._are_codes(0):
-            found = [0]
+        if not found and 0 in self.having(None) and self.expect.is_cell:
+            is_numbered = len(self.table) > 10 and self.numbers_the_rows(0)
+            found = [0] if is_numbered or self._are_codes(0) else []
         return self.claim(found[0]) if found else None
 
     def _are_codes(self, column: int) -> bool:
@@ -254,7 +260,7 @@ class Columns:
 
     def passed_over(self, chosen: int) -> list[int]:
         """Other columns that could hold the gold, unless the chosen one's name leaves no doubt."""
-        if self.whole_roles[chosen] == "gold" and _SURELY_GOLD.search(self.names[chosen]):
+        if is_surely_gold(self.names[chosen]):
             return []
         others = [at for at in self.having(None, "label", "score") if not self.is_index(at)]
         if self.expect.kind == "number":
@@ -276,48 +282,61 @@ class Columns:
         # A confidence stands beside an answer, and is the answer only for want of another.
         fitting = [at for at in fitting if not self._is_confidence(at)] or fitting
         if any(map(self.could_be_gold, fitting)):
-            raw = [at for at in open_ if self.is_raw_output(at) or self._respells(at, fitting[0])]
+            raw = [at for at in open_ if at not in fitting and self._competes(at, fitting[0])]
             return sorted({*fitting, *raw})
         return fitting or self.having("label", "score", among=open_) or open_
 
     def _is_confidence(self, column: int) -> bool:
         """Where the answer is itself a number, a probability could as well be that."""
-        is_called = not {"confidence", "conf"}.isdisjoint(words_of(self.names[column]))
+        is_called = is_confidence(self.names[column])
         return self.roles[column] == "probability" and (is_called or self.expect.kind != "number")
 
-    def _respells(self, column: int, labels: int) -> bool:
-        """Whether it holds a library's names or codes of classes, and not `labels` again."""
-        cells = self.sample(column)
-        if self.roles[column] == "text" or find_key([self.names[column]], self.gold.names):
-            return False
-        pairs = set(zip(cells, self.sample(labels), strict=True))
-        classes = len({label for _, label in pairs})
-        are_codes = classes > 2 and set(cells) == set(map(str, range(classes)))
-        is_same = len(pairs) == len(set(cells)) == classes
-        return (are_codes or all(map(_CLASS_NAME.fullmatch, cells))) and not is_same
+    def _competes(self, column: int, answer: int) -> bool:
+        """Whether it could be the system's answer in another form, and is not `answer` again."""
+        cells, answers = self.sample(column), self.sample(answer)
+        names, classes = {cell.rstrip(".") for cell in cells}, len(set(answers))
+        numbers = list(map(str, range(classes + 1)))
+        if classes > 2:
+            are_codes = names in map(set, (numbers[:-1], numbers[1:], ascii_uppercase[:classes]))
+        else:
+            are_codes = len(names) > 1 and bool(plain_pair(names))
+        if self.roles[column] == "text" or not (
+            are_codes or all(map(_CLASS_NAME.fullmatch, cells))
+        ):
+            return self.is_raw_output(column)
+        is_same = len(set(zip(cells, answers, strict=True))) == len(names) == classes
+        return self.is_new(column) and not is_same
+
+    def is_new(self, column: int) -> bool:
+        """Whether the gold's file lacks it, so that it is no feature of the items."""
+        return not (self.is_index(column) or find_key([self.names[column]], self.gold.names))
 
     def could_be_gold(self, column: int) -> bool:
         """Whether, by its name, a column of a prediction file could be the gold left in it."""
-        is_golds = self.called(filter(None, [self.gold.value_name]))
-        return self.roles[column] in ("label", "score") or column in is_golds
+        return self.roles[column] in ("label", "score") or self.is_named_like_golds(column)
+
+    def is_named_like_golds(self, column: int) -> bool:
+        name = self.names[column]
+        return bool(name) and name_key(name) == name_key(self.gold.value_name)
 
     def is_raw_output(self, column: int) -> bool:
         """Whether a column that the gold lacks could be the answer, in a form that is not read."""
         name, cells = self.names[column], self.sample(column)
-        if find_key([name], self.gold.names) or self.roles[column] == "probability":
+        if not self.is_new(column) or self.roles[column] == "probability":
             return False
         if hints_at_output(name) or self.roles[column] == "text":
             return hints_at_output(name)
         if self.expect.kind == "number":
-            return all(map(_WORDED_NUMBER.fullmatch, cells)) and len(set(cells)) > 1
-        worded = (re.findall(r"\w+", cell[:1000]) for cell in cells)
-        mentions = sum(self.expect.share_of_values(words) > 0 for words in worded)
+            worded = list(filter(_WORDED_NUMBER.fullmatch, cells))
+            return 2 * len(worded) > len(cells) and len(set(worded)) > 1
+        texts = (re.findall(r"\w+", cell[:1000]) for cell in cells)
+        mentions = sum(self.expect.share_of_values(words) > 0 for words in texts)
         is_wording = any(" " in cell for cell in cells) or not re.search(r"\d", "".join(cells))
-        return is_wording and mentions > 0.9 * len(cells)
+        return is_wording and mentions > (0.9 if is_prose(cells) else 0.25) * len(cells)
 
     def _has_another_job(self, column: int) -> bool:
         role, name = self.roles[column], self.names[column]
-        if role != "gold" and name and name_key(name) == name_key(self.gold.value_name):
+        if role != "gold" and self.is_named_like_golds(column):
             return False
         if role in ("id", "gold") or not self.holds_values(column):
             return role in ("id", "gold", "other")
@@ -364,10 +383,12 @@ class Columns:
         return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
 
-def ambiguity(table: Table, columns: Sequence[int], what: str, option: str) -> InputError:
-    return AmbiguousColumnError(
-        _doubt(table, columns, what, option), option, choices(table, columns)
-    )
+def ambiguity(
+    table: Table, columns: Sequence[int], what: str, option: str, doubt: str = ""
+) -> InputError:
+    """A refusal that offers the columns to choose from."""
+    message = f"{table.name}: {doubt}" if doubt else _doubt(table, columns, what, option)
+    return AmbiguousColumnError(message, option, choices(table, columns))
 
 
 def choices(table: Table, columns: Sequence[int]) -> list[str]:

@@ -152,7 +152,7 @@ class GoldTable(TableReader):
         is_open = self.value_column is None
         column = self.choose(Columns.gold_values)
         self._passed_over = others = self.columns.passed_over(column) if is_open else []
-        if is_open and not self.options.labels:
+        if is_open:
             self._check_first_zero()
         if others and not self.columns.is_plainly_named(column):
             self.table.note(
@@ -200,19 +200,21 @@ class GoldTable(TableReader):
         return self.table.take(rows), self.ids and self.ids.take(rows)
 
     def _check_first_zero(self) -> None:
-        """pandas heads an unnamed column with 0, which then stands apart from the values."""
+        """pandas heads an unnamed column with 0, which only stands out if no value is 0."""
         table = self.table
         if table.header or table.delimiter is None or len(table.columns) > 1 or len(table) <= 10:
             return
-        if table.columns[0][0] != "0":
+        if table.line_word == "item" or table.columns[0][0] != "0":
             return
         below = np.nan_to_num(read_numbers(table.columns[0][1:]).values)
         counts_on = below.min() == 1 and len(np.unique(below)) == len(below)
-        if below.all() and not (counts_on or (below % 1).any()):
-            raise InputError(
-                f"{table.name}, {table.place(0)}: the only 0 could be the header that pandas "
-                "writes. If it is, delete it in every file; if it is a value, give --gold-column 1."
-            )
+        doubt = (
+            "0 could be the header that pandas writes. If it is, delete it in every file; if it is "
+            "a value, give --gold-column 1"
+        )
+        if below.all() and not (counts_on or (below % 1).any() or self.options.labels):
+            raise InputError(f"{table.name}, {table.place(0)}: the only {doubt}.")
+        table.note(f"read {table.place(0)} as an item, but its {doubt}")
 
     def finish(
         self, values: Items, labels: tuple[str, ...] = (), texts: Sequence[str] | None = None

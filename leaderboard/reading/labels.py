@@ -18,6 +18,16 @@ _SEPARATORS = re.compile(r"(?<=[^\s_-])[\s_-]++(?=\D)|(?<=[^\d\s_-])[\s_-]++(?=\
 _LOOKALIKES = str.maketrans("‐‑‒–—−‘’", "------''", "\u200b\ufeff\ufe0f\u00ad")
 _TRUTHS = {"false": Decimal(0), "true": Decimal(1)}
 
+# Negative, then positive.
+PLAIN_PAIRS = (
+    ("0", "1"),
+    ("-1", "1"),
+    ("false", "true"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("neg", "pos"),
+    ("negative", "positive"),
+)
 _LONGEST_LABEL = 1000
 _STRAY_RATIO = 10
 LabelKey = str | Decimal
@@ -31,6 +41,12 @@ def label_key(text: str) -> LabelKey:
     if _NUMBER.fullmatch(text):
         return Decimal(text.replace(",", "."))
     return re.sub(r"[\s_-]+", "-", _SEPARATORS.sub("", text))
+
+
+def plain_pair(labels: Iterable[str]) -> tuple[str, ...]:
+    """The usual names of two classes among which these are, if any."""
+    keys = set(map(label_key, labels))
+    return next((pair for pair in PLAIN_PAIRS if keys <= set(map(label_key, pair))), ())
 
 
 def find_label(text: str, labels: Sequence[str]) -> int | None:

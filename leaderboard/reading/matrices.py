@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.lists import split_list
 from leaderboard.formats.names import without_role
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import Source, Values
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Table, spell
-from leaderboard.inference.arrays import Floats
+from leaderboard.inference.arrays import Booleans, Floats
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import label_finder, natural_order
 from leaderboard.reading.options import ReadingOptions
@@ -70,7 +71,8 @@ def unnamed_columns(reader: TableReader) -> list[int]:
     columns = reader.columns
     among = columns.free if reader.value_column is None else [reader.value_column]
     if lists := [at for at in among if holds_lists(columns, at)]:
-        return columns.having("prediction", "probability", among=lists) or lists
+        named = columns.having("prediction", "probability", among=lists)
+        return named if named and not columns.could_be_gold(named[0]) else lists
     free = [at for at in among if not columns.is_index(at)]
     names = [class_name(columns.names[at]) for at in free]
     is_unnamed = not any(columns.names) or names == list(map(str, range(len(free))))
@@ -78,12 +80,13 @@ def unnamed_columns(reader: TableReader) -> list[int]:
     return free if is_matrix else []
 
 
-def sample_matrix(table: Table, chosen: Sequence[int]) -> Floats:
+def sample_matrix(table: Table, chosen: Sequence[int], most: int = 100) -> Floats:
     """Some rows, to judge the columns by before they are read. NaN for what is no number."""
-    cells = zip(*map(table.sample, chosen), strict=True)
+    cells = zip(*(table.sample(at, most) for at in chosen), strict=True)
     rows = [list(chain(*(_entries(cell) or [cell] for cell in row))) for row in cells]
     rows = [row for row in rows if len(row) == len(rows[0])]
-    return read_numbers(Strings.of(chain(*rows))).values.reshape(len(rows), -1)
+    numbers = (f"{cell[:-1]}e-2" if cell.endswith("%") else cell for cell in chain(*rows))
+    return read_numbers(Strings.of(numbers)).values.reshape(len(rows), -1)
 
 
 def read_matrix(reader: TableReader, chosen: list[int]) -> Floats:
@@ -106,6 +109,45 @@ def read_matrix(reader: TableReader, chosen: list[int]) -> Floats:
     cells.refuse(is_faulty, lambda cell: f"{quoted(cell)} is not all finite numbers", remedy)
     reader.problems.refuse_if_any()
     return matrix
+
+
+def read_unnamed(
+    reader: TableReader,
+    chosen: list[int],
+    names: tuple[str, ...],
+    options: ReadingOptions | None = None,
+) -> Floats:
+    """In the order of `names`. Zero-shot classifiers list those beside each item's numbers."""
+    matrix, finder = read_matrix(reader, chosen), label_finder(names)
+
+    def order(cell: Any) -> list[int]:
+        codes = [code for name in _entries(cell) if (code := finder.find(name)) is not None]
+        return codes if sorted(codes) == list(range(matrix.shape[1])) else []
+
+    for at in reader.columns.free:
+        if matrix.shape[1] == len(names) and order(reader.columns.sample(at)[0]):
+            orders = list(map(order, reader.table.values(reader.columns.claim(at))))
+            reader.cells_of(at).refuse(
+                np.array([not each for each in orders]),
+                lambda cell: f"{quoted(cell)} does not list every class",
+                f"Beside each item's numbers, list each of {listed(names)} once.",
+            )
+            reader.problems.refuse_if_any()
+            return np.take_along_axis(matrix, np.argsort(orders), axis=1)
+    reader.table.notices.extend(note_order(reader.table.name, matrix, names, options))
+    return matrix
+
+
+def could_be_confidence(scores: Floats) -> bool:
+    """Of two classes, the likelier has half or more: as a share, a percentage or a logarithm."""
+    ranges = ((0.5, 1), (50, 100), (np.log(0.5), 0))
+    return any(low <= scores.min() and scores.max() <= high for low, high in ranges)
+
+
+def no_threshold_gives(is_one: Booleans, scores: Floats) -> bool:
+    """Whether two classes overlap in their scores, so that they were not cut from them."""
+    one, other = scores[is_one], scores[~is_one]
+    return bool(len(one) and len(other) and one.min() < other.max() and other.min() < one.max())
 
 
 def note_order(
@@ -143,8 +185,7 @@ def check_no_class_is_left(reader: TableReader, matrix: Floats) -> None:
 
 
 def _entries(value: Any) -> list[str]:
-    """Of a list, or of one as JSON, Python or NumPy print it."""
+    """Of a list, or of one that is printed in a cell."""
     if isinstance(value, list | tuple | np.ndarray):
         return list(map(spell, value))
-    is_list = isinstance(value, str) and value.startswith(("[", "(")) and value[-1] in "])"
-    return re.findall(r'[^\s,"]+', value[1:-1]) if is_list else []
+    return (split_list(value) if isinstance(value, str) else None) or []

@@ -23,7 +23,7 @@ Place = Callable[[int], int | str]
 _MOST_COMPARED = 10_000
 _MOST_COLUMNS = 4
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_NUMBERED = re.compile(r"(.*?)(\d{1,40})(\.[A-Za-z]\w{0,4})?")
+_NUMBERED = re.compile(r"(.*?)(\d{1,40})(\.[A-Za-z]\w{0,4}|\D*)")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+[1-9]\d")
 _ROUNDED_REMEDY = (
     "A spreadsheet has rounded long ids, and their digits are lost. Write the file again from "

@@ -10,14 +10,14 @@ from typing import TypeVar
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.names import find_key
+from leaderboard.formats.names import find_key, is_surely_gold
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import counted, listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Ids, OptionalIds
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.inference.arrays import Booleans, Hashes, Integers, Items
-from leaderboard.reading.columns import Columns
+from leaderboard.reading.columns import Columns, ambiguity
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import (
@@ -131,6 +131,8 @@ class PredictionTable(TableReader):
                 f"from the gold's column {quoted(layout.value_name)}. Whoever provides the gold "
                 "settles which is meant with --gold-column."
             )
+        if is_open and self.option == PredictionTable.option:
+            self.check_not_gold(column)
         if self.options.missing != "refuse" and not self.expect.is_nested:
             if kind in ("label", "number"):
                 is_given = self.table.columns[column].sizes > 0
@@ -139,6 +141,17 @@ class PredictionTable(TableReader):
             if is_given.any() and not is_given.all():
                 self._keep(is_given if self._rows is None else is_given[self._rows])
         return column
+
+    def check_not_gold(self, column: int) -> None:
+        """People do copy the gold's header. Under another name for gold, it is likely the gold."""
+        name = self.table.names[column]
+        doubt = f"column {quoted(name)} is named as the gold"
+        if not is_surely_gold(name):
+            return
+        if not self.columns.is_named_like_golds(column):
+            remedy = f"If it holds the predictions, rename it, or name it with {self.option}."
+            raise ambiguity(self.table, [column], self.what, self.option, f"{doubt}. {remedy}")
+        self.table.note(f"{doubt}, and was read as the predictions")
 
     def ordered(self, entries: Sequence[_Entry]) -> list[_Entry]:
         """One entry for each row, in the gold's order."""

@@ -1,8 +1,6 @@
 """A column's cells as numbers or label codes, with each fault named by its line and id."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +9,7 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.limits import LABELS
+from leaderboard.formats.lists import quoted_list
 from leaderboard.formats.numbers import could_be_grouped, is_number, read_numbers, unwrap
 from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.strings import Ids, Strings
@@ -226,7 +225,8 @@ class TableReader:
     def gaps(self) -> tuple[int, ...]:
         """The rows that follow a skipped line, where that line may stand for an item."""
         table = self.table
-        if table.lines is None or table.delimiter is None or len(table.columns) > 1:
+        is_row = len(table.columns) == 1 or (self.expect.kind == "number" and not table.header)
+        if table.lines is None or table.delimiter is None or not is_row:
             return ()
         return tuple((np.flatnonzero(np.diff(table.lines) > 1) + 1).tolist())
 
@@ -246,8 +246,5 @@ def find_spelling(cell: str, finder: LabelFinder) -> int | None:
 
 def single_value(cell: str) -> str:
     """The cell, or what is in it if it is a list of one."""
-    if cell.startswith('["') and len(cell) < 1000:
-        with suppress(ValueError, RecursionError):
-            (only,) = json.loads(cell)
-            return str(only)
-    return unwrap(cell)
+    entries = quoted_list(cell) if cell.startswith('["') and len(cell) < 1000 else None
+    return entries[0] if entries and len(entries) == 1 else unwrap(cell)

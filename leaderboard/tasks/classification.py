@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leaderboard.errors import AmbiguousColumnError, InputError
-from leaderboard.formats.lists import split_list
+from leaderboard.errors import InputError
+from leaderboard.formats.names import is_confidence
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import quoted
 from leaderboard.formats.sources import Source
-from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
@@ -27,20 +26,17 @@ from leaderboard.metrics.classes import (
 from leaderboard.metrics.details import Details, confusion_matrix, score_classes
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_labels, is_plain
-from leaderboard.reading.columns import choices
+from leaderboard.reading.columns import Columns, ambiguity
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import (
-    Predictions,
-    PredictionTable,
-    by_position,
-)
+from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
 from leaderboard.reading.values import Cells, find_spelling, single_value
 from leaderboard.tasks.base import AutomaticBaseline, Task
 
 _FEW_LABELS = 8
 _ENOUGH_TO_JUDGE = 20
+_ROWS_COMPARED = 1000
 _LIKELIEST = (
     "it has a number for each class, so the likeliest class was taken; "
     "--task probabilities scores the numbers themselves"
@@ -90,33 +86,36 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
 
 def _check_follow_scores(table: PredictionTable, column: int, codes: Integers) -> None:
     """Labels that are not the best by the scores beside them may be the gold, left in the file."""
-    columns, count = table.columns, len(table.gold.labels)
-    rows = slice(None, None, len(codes) // 1000 + 1)
-    numbers = tuple(map(str, range(count)))  # As in LABEL_0.
-    wide = list((columns.of_labels(table.gold.labels) or columns.of_labels(numbers)).values())
-    found = (
-        {wide[0]: [columns.table.columns[at][rows] for at in wide]} if len(wide) == count else {}
-    )
-    for at in columns.score_lists(count):
-        lists = (split_list(cell) or () for cell in columns.table.columns[at][rows])
-        found[at] = list(map(Strings.of, zip(*lists, strict=False)))
-    for at, cells in found.items():
-        scores = np.array([read_numbers(each).values for each in cells])
-        if len(scores) != count or not np.isfinite(scores).all():
-            continue
-        # The scores may be in any order of the labels, and may tie.
-        is_best = scores == scores.max(axis=0)
-        if not all(
-            is_best[:, codes[rows] == c].all(axis=1).any()
-            for c in set(codes[rows].tolist()) - {count}
-        ):
-            raise AmbiguousColumnError(
-                f"{table.table.name}: the labels in column {table.table.title(column)} do not "
-                f"follow the scores in {table.table.title(at)}, so they may be the gold. If they "
-                "are the predictions, name their column with --prediction-column.",
-                table.option,
-                choices(table.table, [column]),
+    columns, labels = table.columns, table.gold.labels
+    codes = codes[:: len(codes) // _ROWS_COMPARED + 1]  # As `Table.sample` takes them.
+    numbers = tuple(map(str, range(len(labels))))  # As in LABEL_0.
+    wide = list((columns.of_labels(labels) or columns.of_labels(numbers)).values())
+    alone = columns.having(None, "score", "probability")
+    for chosen in [wide] * (len(wide) > 1) + [[at] for at in alone if columns.is_new(at)]:
+        scores = matrices.sample_matrix(table.table, chosen, _ROWS_COMPARED)
+        is_usable = len(scores) == len(codes) and np.isfinite(scores).all()
+        if is_usable and _contradict(columns, chosen[0], scores, codes, len(labels)):
+            doubt = (
+                f"the labels in column {table.table.title(column)} do not follow the scores in "
+                f"{table.table.title(chosen[0])}, so they may be the gold. If they are the "
+                f"predictions, name their column with {table.option}."
             )
+            raise ambiguity(table.table, [column], table.what, table.option, doubt)
+
+
+def _contradict(columns: Columns, at: int, scores: Floats, codes: Integers, classes: int) -> bool:
+    scores, codes = scores[codes < classes], codes[codes < classes]
+    if scores.shape[1] == classes:  # In any order of the labels, and they may tie.
+        is_best = scores == scores.max(axis=1, keepdims=True)
+        return not all(is_best[codes == code].all(axis=0).any() for code in set(codes.tolist()))
+    if scores.shape[1] > 1 or classes != 2 or not matrices.no_threshold_gives(codes == 1, scores):
+        return False
+    if is_confidence(columns.names[at]) or matrices.could_be_confidence(scores):
+        return False
+    # Without a name that says so, it takes the range of a probability or a logit to be a score.
+    low, high = scores.min(), scores.max()
+    is_score = (scores % 1).any() and (low < 0 < high or 0 <= low < 0.5 < high <= 1)
+    return bool(is_score) or columns.roles[at] is not None
 
 
 def _read_class_scores(table: PredictionTable) -> Floats | None:
@@ -132,13 +131,10 @@ def _read_class_scores(table: PredictionTable) -> Floats | None:
         return None
     if not _are_class_scores(matrices.sample_matrix(table.table, chosen)):
         return None
-    matrix = matrices.read_matrix(table, chosen)
-    if named:
-        matrices.check_no_class_is_left(table, matrix)
-    else:
-        table.table.notices.extend(
-            matrices.note_order(table.table.name, matrix, labels, table.options)
-        )
+    if not named:
+        return matrices.read_unnamed(table, chosen, labels, table.options)
+    matrix = matrices.read_matrix(table, named)
+    matrices.check_no_class_is_left(table, matrix)
     return matrix
 
 

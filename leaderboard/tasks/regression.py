@@ -27,11 +27,7 @@ from leaderboard.reading.arrays import array_numbers, is_plain
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import declared_labels
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import (
-    Predictions,
-    PredictionTable,
-    by_position,
-)
+from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
 from leaderboard.reading.values import NUMBERS
 from leaderboard.tasks.base import AutomaticBaseline, Task
 
@@ -78,9 +74,7 @@ def _read_targets(source: Source, gold: Gold, options: ReadingOptions) -> Predic
             f"{name}: there are several targets. Give a column of numbers to each of "
             f"{listed(targets)}, named after it; or give each item a list of them."
         )
-    matrix = matrices.read_matrix(table, unnamed)
-    table.table.notices.extend(matrices.note_order(name, matrix, targets))
-    return table.finish(matrix)
+    return table.finish(matrices.read_unnamed(table, unnamed, targets))
 
 
 def _squared_errors(gold: Items, predicted: Items, blocks: Blocks) -> Floats:

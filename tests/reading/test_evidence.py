@@ -20,10 +20,10 @@ QRELS = "q1 0 d1 1\nq1 0 d2 0\nq2 0 d3 1\n"
 
 
 def table(header, row, rows=ROWS):
-    lines = (
-        row.format(n=n, g=PETS[n], p=OUTPUT[n], x=NUMBERS[n], y=1 - NUMBERS[n], odd=n % 2)
-        for n in rows
-    )
+    def cells(n):
+        return {"g": PETS[n], "p": OUTPUT[n], "x": NUMBERS[n], "y": 1 - NUMBERS[n], "odd": n % 2}
+
+    lines = (row.format(n=n, yes="Yes" if n > 4 else "No", **cells(n)) for n in rows)
     return "".join(f"{line}\n" for line in (header, *lines) if line)
 
 
@@ -32,6 +32,8 @@ LABELS, PRICES, BINARY = (
     table("id,price", "a{n},{y}"),
     table("id,label", "a{n},{odd}"),
 )
+YES_NO = table("id,label", "a{n},{yes}")
+ALIVE = BINARY.replace("label", "alive")
 
 
 @pytest.mark.parametrize(
@@ -49,6 +51,9 @@ LABELS, PRICES, BINARY = (
         ("regression", PRICES, "# id pred true", "a{n} {x} {y}"),
         ("regression", PRICES, "# id,pred,true", "a{n},{x},{y}"),
         ("scoring", BINARY, "id,label,bert", "a{n},{odd},{x}"),
+        ("regression", PRICES, "id,price,file,day", "a{n},{x},{n}.png,2024-01-1{odd}"),
+        ("regression", PRICES, "id,expected_value", "a{n},{x}"),
+        ("scoring", YES_NO, "id,labels,scores", "a{n},['yes' 'no'],[{x} {y}]"),
         ("scoring", BINARY, "id,p_neg,p_pos", "a{n},{y},{x}"),
         ("scoring", BINARY, "id,.pred_0,.pred_1", "a{n},{y},{x}"),
         ("scoring", BINARY, "id,0_pred_proba,1_pred_proba", "a{n},{y},{x}"),
@@ -77,6 +82,18 @@ def test_the_column_that_is_meant(task, gold, header, row):
         ("classification", LABELS, "id,label,ft", "a{n},{g},__label__{odd}", ("label", "ft")),
         ("regression", PRICES, "id,score,prob", "a{n},{y},{x}", ("score", "prob")),
         ("classification", BINARY, "id,label,run2", "a{n},{odd},1", ("label", "run2")),
+        ("classification", BINARY, "id,label,prob", "a{n},{odd},{x}", ("label",)),
+        ("classification", BINARY, "id,label,logit", "a{n},{odd},{n}", ("label",)),
+        ("classification", BINARY, "id,label,bert", "a{n},{odd},{y}", ("label",)),
+        ("classification", ALIVE, "id,alive,proba", "a{n},{odd},{x}", ("alive",)),
+        ("classification", BINARY, "id,label,llm", "a{n},{odd},{yes}", ("label", "llm")),
+        ("scoring", BINARY, "id,label,llm", "a{n},{odd},{yes}", ("label", "llm")),
+        ("regression", PRICES, "id,score,llm", "a{n},{y},{x} stars", ("score", "llm")),
+        ("regression", PRICES, "id,score,llm", "a{n},{y},${x}", ("score", "llm")),
+        ("classification", LABELS, "id,gold", "a{n},{g}", ("gold",)),
+        ("scoring", BINARY, "id,y_true", "a{n},{odd}", ("y_true",)),
+        ("graded", BINARY, "id,gold", "a{n},{odd}", ("gold",)),
+        ("generation", LABELS, "id,reference", "a{n},A {g}", ("reference",)),
         ("classification", BINARY, "id,label,p0,p1", "a{n},{odd},{y},{x}", ("label",)),
         ("classification", BINARY, "id,label,logits", "a{n},{odd},[{y} {x}]", ("label",)),
         ("regression", PRICES, "id,price,gpt4", "a{n},{y},{odd}/5", ("price", "gpt4")),
@@ -106,6 +123,7 @@ def test_a_doubt_names_its_option_and_columns(task, gold, header, row, columns):
 @pytest.mark.parametrize(
     ("task", "gold", "system", "cause"),
     [
+        ("probabilities", "cat\n\ndog\nowl\n", ".5,.5,0\n1,0,0\n\n0,1,0\n", "blank line"),
         ("scoring", BINARY, table("id,prob_negative", "a{n},{y}"), "negative class"),
         ("scoring", BINARY, table("id,label,score", "a{n},{odd},-0.0{n}1"), "confidence"),
         ("generation", PETS, table("", "['A {p}']"), "printed list"),
@@ -138,14 +156,54 @@ def test_codes_of_classes_compete_unless_they_only_repeat_the_labels():
 def test_a_grade_is_not_chosen_for_one_word():
     split = Split("graded", LABELS)
     assert "'z_score', 'judge'" in refusal(split.score, table("id,z_score,judge", "a{n},{x},{y}"))
+    assert "'pred', 'gold'" in refusal(split.score, table("id,pred,gold", "a{n},{n},3"))
+    assert "'output', 'verdict'" in refusal(
+        split.score, table("id,output,verdict", "a{n},{n},pass")
+    )
     assert "'hit'" in refusal(split.score, table("id,pred,gold,hit", "a{n},{n},3,{odd}"))
     assert split.score(table("id,answer,judge", "a{n},{n},right")) == 1
     assert split.score(table("id,prediction,judge_score", "a{n},{n},{odd}")) == 0.5
 
 
-def test_labels_that_follow_their_scores_are_predictions():
-    system = table("id,label,logits", "a{n},{odd},[0.5 {odd}]")
-    assert read(BINARY, system)[0] == ["0", "1"] * 6
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("logits", "[0.5 {odd}]"),
+        ("prob", "0.{odd}{n:02}"),  # Cut at 0.1.
+        ("score", "0.9{n}"),  # The confidence in either label.
+        ("confidence", "{x}"),
+        ("seconds", "{n}.5"),
+    ],
+)
+def test_labels_that_their_scores_do_not_contradict_are_predictions(name, cell):
+    assert read(BINARY, table(f"id,label,{name}", "a{n},{odd}," + cell))[0] == ["0", "1"] * 6
+
+
+@pytest.mark.parametrize("name", ["true", "y_true"])
+def test_the_gold_is_no_score_of_the_class_true(name):
+    assert read(BINARY, table(f"id,{name},pred", "a{n},{odd},1"), "scoring")[0] == [1] * 12
+
+
+def test_predictions_may_copy_the_golds_header():
+    values, notices = read(*(table("id,gold_label", row) for row in ("a{n},{g}", "a{n},{p}")))
+    assert values == OUTPUT
+    assert "'gold_label' is named as the gold" in notices[0]
+
+
+def test_a_zero_shot_classifiers_scores_are_in_the_order_of_its_labels():
+    system = [
+        {"labels": [label, *sorted({*PETS} - {label})], "scores": [0.5, 0.25, 0.25]}
+        for label in OUTPUT
+    ]
+    assert read(PETS, system)[0] == OUTPUT
+    assert read(PETS, system, "probabilities")[0][0] == [0.25, 0.5, 0.25]
+    system[3]["labels"][0] = "fox"
+    assert "item 4" in refusal(read, PETS, system)
+
+
+def test_a_class_of_the_gold_without_a_name_is_refused():
+    gold = table("id,cat,,owl", "a{n},{x},{y},0")
+    assert "column 3 has no name" in refusal(read_gold, gold, "probabilities")
 
 
 @pytest.mark.parametrize("form", ["{n}. A {p}", "[{n}] A {p}", "{n}: A {p}"])
@@ -227,8 +285,9 @@ def test_row_numbers_under_a_name_are_no_ids(name):
     assert read(own, table(f"{name},label", "{n},{p}"))[0] == OUTPUT[::-1]
 
 
-def test_file_names_in_the_order_of_text_are_refused_where_the_gold_has_no_ids():
-    system = table("image,label", "{n}.png,{p}", sorted(ROWS, key=str))
+@pytest.mark.parametrize("name", ["{n}.png", "img_{n}_rgb.png", "{n}"])
+def test_file_names_in_the_order_of_text_are_refused_where_the_gold_has_no_ids(name):
+    system = table("image,label", name + ",{p}", sorted(ROWS, key=str))
     assert "order" in refusal(read, PETS, system)
 
 
@@ -242,6 +301,12 @@ def test_a_first_zero_is_a_value_once_the_column_is_named():
     assert "header" in refusal(read_gold, gold, "regression")
     assert len(read_gold(gold, "regression", gold_column=1)) == 13
     assert len(read_gold(table("", "{n}"), "regression")) == 12
+
+
+def test_a_first_zero_among_other_zeros_is_pointed_out():
+    gold = "0\n" + "1\n0\n" * 6
+    assert "could be the header" in read_gold(gold).notices[0]
+    assert not read_gold(gold, gold_column=1).notices + read_gold(gold[2:]).notices
 
 
 def test_a_dash_is_in_doubt_only_beside_two_labels():
@@ -260,6 +325,11 @@ def test_a_stray_carriage_return_ends_no_segment(end):
     split = Split("generation", ["a b", "c d", "e f"])
     assert split.read(f"a\rb{end}c d{end}e f{end}").values.tolist() == ["a\rb", "c d", "e f"]
     assert split.score("a b\rc d\re f\n", "exact_match") == 1
+
+
+def test_ids_before_a_bar_are_no_words():
+    gold, system = (table("", "{n}.wav|A {g}", rows) for rows in (ROWS, ROWS[::-1]))
+    assert Split("generation", gold).score(system, "exact_match") == 1
 
 
 def test_formulas_at_the_start_of_lines_are_text():

@@ -127,6 +127,8 @@ class _GradeTable(PredictionTable):
             if not self._further_grades():
                 raise
             main = None  # The metrics may all name their columns. One that does not will refuse.
+        if main is not None and self.options.prediction_column is None:
+            self.check_not_gold(main)
         others = self._further_grades()
         if main is not None and others and self.options.prediction_column is None:
             self.table.note(
@@ -249,17 +251,18 @@ def _grade_columns(columns: Columns) -> list[int]:
     named = list(filter(columns.holds_values, named)) or named
     if found := named or sorted(columns.called(_OTHER_MEASURES)):
         return found
-    answers = columns.having("gold", "label")
     verdicts = [
         at
-        for at in columns.having(None)
+        for at in (*columns.having(None), *columns.called(["verdict", "outcome"]))
         if all(_word_grade(cell) is not None for cell in columns.sample(at))
     ]
     # Beside the right answers, a `prediction` is the system's answer.
+    answers = [at for at in columns.having("gold", "label") if at not in verdicts]
     if verdicts and answers:
         return verdicts
-    unnamed = [at for at in columns.having(None) if answers and not columns.is_index(at)]
-    return sorted({*verdicts, *filter(columns.holds_values, unnamed), *columns.predicted_values()})
+    others = [at for at in columns.having(None) if answers and not columns.is_index(at)]
+    others += columns.wholly("gold") if columns.having("prediction") else []
+    return sorted({*verdicts, *filter(columns.holds_values, others), *columns.predicted_values()})
 
 
 def _word_grade(cell: str) -> float | None:

@@ -54,8 +54,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
         matrix = matrices.read_matrix(table, named)
         matrices.check_no_class_is_left(table, matrix)
     elif unnamed := matrices.unnamed_columns(table):
-        matrix = matrices.read_matrix(table, unnamed)
-        table.table.notices.extend(matrices.note_order(name, matrix, labels, options))
+        matrix = matrices.read_unnamed(table, unnamed, labels, options)
     elif len(labels) == 2:
         return _read_binary(source, gold, options)
     else:
@@ -81,14 +80,19 @@ def _columns_of_classes(table: GoldTable) -> list[int]:
     if table.value_column is not None or not table.table.header:
         return []
     rest = [at for at in columns.free if columns.roles[at] not in ("id", "other")]
-    rest = [at for at in rest if not (columns.is_index(at) or columns.is_text(at))]
+    unnamed = list(filter(columns.is_index, rest))
+    rest = [at for at in rest if not (at in unnamed or columns.is_text(at))]
     could_be_labels = [
         at
         for at in rest
         if not matrices.holds_numbers(columns, at)
         or (columns.roles[at] and matrices.class_name(columns.names[at]) == columns.names[at])
     ]
-    return rest if len(rest) > 1 and not could_be_labels else []
+    if len(rest) < 2 or could_be_labels:
+        return []
+    for at in filter(columns.has_fractions, unnamed):
+        raise InputError(f"{table.table.name}: column {at + 1} has no name. Name its class.")
+    return rest
 
 
 def _read_named(
