@@ -28,7 +28,7 @@ class Room:
 
     def refusal(self, name: str, limit: str) -> TooLargeError:
         return TooLargeError(
-            f"{name}: over the limit of {limit} for this split's {self.items:,} "
+            f"{name}: over the limit of {limit} for the gold's {self.items:,} "
             f"item{'s' * (self.items != 1)}. Check that this is the right file, and leave out what "
             "is not scored, such as input texts and other splits. The site's operator can allow "
             f"more; {UPLOAD_FACTOR.variable} multiplies the limit."

@@ -14,6 +14,7 @@ from leaderboard.errors import (
     NotFoundError,
     QuotaError,
 )
+from leaderboard.formats.limits import within
 from leaderboard.formats.problems import counted, listed
 from leaderboard.services.boards.store import refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
@@ -29,6 +30,7 @@ from leaderboard.services.submissions.eligibility import require_membership
 from leaderboard.services.submissions.queries import get_submission, list_submissions
 from leaderboard.services.submissions.rates import count_check, counting_refusal
 from leaderboard.services.submissions.refusals import naming_no_dataset, worded_for_sender
+from leaderboard.services.submissions.room import room_of_entry
 from leaderboard.services.submissions.schema import Answer, CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.services.submissions.zips import Slot, sort_zip
@@ -110,8 +112,9 @@ def _for_each_file(
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
         require_membership(access)
-        slots = _slots(access)
-    held = sort_zip(upload.file, slots)
+        slots, room = _slots(access), room_of_entry(session, access.benchmark)
+    with within(room):
+        held = sort_zip(upload.file, slots)
     answers: list[_Result] = []
     errors: dict[str, LeaderboardError] = {}
     for dataset, file in held.files.items():

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from leaderboard.formats.limits import MEGABYTE, UPLOAD_FACTOR, Room
+from leaderboard.formats.limits import FILE_SIZE, MEGABYTE, UPLOAD_FACTOR, Room
 from leaderboard.services.scoring.config import options_from
-from leaderboard.storage.models.benchmarks import Split
+from leaderboard.storage.models.benchmarks import Benchmark, Split
 from leaderboard.storage.models.site import Blob
 
 
@@ -47,3 +47,15 @@ def room_of(session: Session, split: Split) -> Room:
     factor = UPLOAD_FACTOR.most * (_FOR_OTHER_ROWS if has_other_rows else 1)
     rows, values, size = (factor * sum(share[at] * n for share, n in shares) for at in range(3))
     return Room(gold.items, rows, values, size // MEGABYTE)
+
+
+def room_of_entry(session: Session, benchmark: Benchmark) -> Room | None:
+    """To unzip a file for each dataset. None where the site's limit is the lower."""
+    items = megabytes = 0
+    for dataset in benchmark.datasets:
+        rooms = (room_of(session, split) for split in dataset.splits)
+        largest = max(rooms, key=lambda room: room.megabytes)
+        items, megabytes = items + largest.items, megabytes + largest.megabytes
+        if megabytes * MEGABYTE >= FILE_SIZE.most:
+            return None
+    return Room(items, rows=0, values=0, megabytes=megabytes)

@@ -1,14 +1,18 @@
 """A stored upload keeps the meaning that it was admitted with, whatever later readers do."""
 
 import gzip
+import io
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sqlalchemy import update
 
+import leaderboard
 from leaderboard.errors import InputError
 from leaderboard.evaluation.gold import fingerprint, read_gold_again
+from leaderboard.formats import delimited
+from leaderboard.formats.folders import zip_files
 from leaderboard.formats.sources import File
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import GoldFiles
@@ -23,6 +27,7 @@ from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.core.address import Address
 from leaderboard.services.maintenance.backups import restore_backup, write_backup
 from leaderboard.services.maintenance.verify import find_faults
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.scoring.scorer import clear_caches
 from leaderboard.services.submissions.admission import submit_and_score
 from leaderboard.services.submissions.edit import withdraw_submission
@@ -33,11 +38,11 @@ from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import StoredReading
 from leaderboard.tasks.base import Task
 from tests.reading.test_options import ALL, IDS, records
-from tests.services.factories import GOLD, TASK, add, answers, baseline, board, scores, submit
+from tests.services.factories import GOLD, TASK, add, answers, baseline, board, join, scores, submit
 from tests.storage.misread_site import FILES
 from tests.storage.sample_site import DATA
 from tests.tasks.texts import Split
-from tests.web.fixtures import log_in_as, make_app
+from tests.web.fixtures import log_in_as, make_app, with_token
 
 OLD, UNCLEAR = Address("old"), Address("unclear")
 
@@ -101,6 +106,35 @@ def test_an_upload_is_parsed_once(database, monkeypatch):
     submit(database, 31)
     add_metric(database, LOCAL_ADMIN, TASK, "macro_f1", "")
     assert len(calls) == 1
+
+
+@pytest.mark.parametrize("way", ["page", "api", "zip", "python"])
+def test_no_way_in_parses_a_file_again(database, monkeypatch, tmp_path, way):
+    add(database)
+    app, ada, parsed, read = make_app(database), join(database, "ada"), [], delimited.read
+    monkeypatch.setattr(
+        delimited, "read", lambda text, expect: parsed.append(text.data) or read(text, expect)
+    )
+    clear_caches()
+    name, data = "pets.csv", answers(31)
+    if way == "python":
+        (tmp_path / name).write_bytes(data)
+        with leaderboard.connect() as site:
+            site.submit("task", tmp_path / name, check=True, commit="")
+            site.submit("task", tmp_path / name, commit="")
+    else:
+        client, path = {
+            "page": (log_in_as(app, ada), "/b/task/pets/submit"),
+            "api": (with_token(app, ada), "/api/v1/benchmarks/task/datasets/pets/submissions"),
+            "zip": (with_token(app, ada), "/api/v1/benchmarks/task/submissions"),
+        }[way]
+        file = zip_files("all.zip", {name: data}) if way == "zip" else File(name, data)
+        client.post(path, data={"system": "pets", "file": (io.BytesIO(file.data), file.name)})
+    clear_caches()  # The worker is another process.
+    complete_jobs(database)
+    clear_caches()
+    assert log_in_as(app, ada).get("/submissions/1").status_code == 200
+    assert (scores(database), parsed.count(data)) == ([("pets", 31 / 40)], 1)
 
 
 def test_an_organisers_new_ruling_reaches_stored_files(database):

@@ -19,11 +19,13 @@ from leaderboard.services.core.access import LOCAL_ADMIN
 from leaderboard.services.scoring.scorer import clear_caches
 from leaderboard.services.submissions import room
 from leaderboard.services.submissions.admission import check_submission
+from leaderboard.services.submissions.entries import check_entry
 from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage import blobs
 from leaderboard.storage.models.submissions import StoredReading, Submission
 from tests.formats.test_limits import with_sheet
 from tests.services.factories import TASK, add, answers, count, join, plan_of, scores, submit
+from tests.services.submissions.test_entries import FAMILY
 from tests.tasks.tables import workbook, zipped
 
 GOLDS = {
@@ -131,6 +133,18 @@ def test_every_format_is_bounded_by_the_gold(database, little_room, case):
         check(database, make())
 
 
+def test_a_zip_for_several_datasets_has_the_room_of_them_all(database, little_room):
+    add(database, FAMILY)
+
+    def check_zip(megabytes):
+        data = zipped({"a/eng.csv": answers(30), "other": bytes(megabytes * 2**20)})
+        return check_entry(database, LOCAL_ADMIN, TASK, Upload(File("all.zip", data), "bert"))
+
+    assert check_zip(3)["unmatched"] == ["other"]
+    with pytest.raises(TooLargeError, match=r"limit of 4 MB.* for the gold's 160 items"):
+        check_zip(4)
+
+
 def test_a_workbook_cannot_hide_its_size_in_entities(database):
     add(database)
     with pytest.raises(ValueError, match="damaged"):
@@ -143,7 +157,7 @@ def test_the_refusal_gives_the_limit_and_a_remedy_for_its_sender(database, monke
     with pytest.raises(TooLargeError) as raised:
         submit(database, data, viewer=ada)
     assert str(raised.value).splitlines()[0] == (
-        "run.csv: over the limit of 100,800 rows for this split's 40 items. Check that this is the "
+        "run.csv: over the limit of 100,800 rows for the gold's 40 items. Check that this is the "
         "right file, and leave out what is not scored, such as input texts and other splits. "
         "The site's operator can allow more."
     )
@@ -274,7 +288,7 @@ def test_small_files_that_would_take_gigabytes_are_refused_under_a_cap(database,
     process.wait_for("Done")
     for name in COSTLY:
         assert f"{name}: over the limit of " in process.output
-    assert process.output.count("for this split's 5,000 items") == len(COSTLY)
+    assert process.output.count("for the gold's 5,000 items") == len(COSTLY)
 
 
 def test_what_the_database_could_not_give_back_is_not_stored(database, monkeypatch):
