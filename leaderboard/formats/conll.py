@@ -4,16 +4,20 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import pairwise, starmap, takewhile
+from itertools import takewhile
 
 import numpy as np
 
+from leaderboard.formats.grid import Grid, cut_words
 from leaderboard.formats.json import holds_lists
 from leaderboard.formats.limits import check_columns
 from leaderboard.formats.problems import Problems, counted, quoted
+from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Expectation, Table, no_items
 from leaderboard.formats.text import Content
+from leaderboard.inference.arrays import Integers
 
 CONLLU_NAMES = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 CONLLU_ID = re.compile(r"\d{1,9}([-.]\d{1,9})?", re.ASCII)
@@ -64,13 +68,14 @@ def sentence_ids(settings: Sequence[Mapping[str, str]]) -> list[str] | None:
 
 def _sentence_per_line(content: Content, is_tag: Callable[[str], bool]) -> Table | None:
     """Lines such as "O B-LOC I-LOC" or "the/DET cat/NOUN"."""
-    sample = [line.split() for line in content.lines[:200] if line.strip()]
+    head = list(content.lazy_lines[:200])
+    sample = [line.split() for line in head if line.strip()]
     later = {word for words in sample for word in words[1:]}
     is_slashed = bool(later) and all("/" in word[1:-1] for words in sample for word in words)
     # In a column file the rows are equally long, and the first column is not made of tags.
     usual = max(Counter(map(len, sample)).values(), default=0)
     starts_with_tags = 2 * sum(w[0] in later or is_tag(w[0]) for w in sample) > len(sample)
-    is_divided = any(not line.strip() for line in content.lines[: len(sample)])
+    is_divided = any(not line.strip() for line in head[: len(sample)])
     if not is_slashed and (is_divided or usual >= 0.8 * len(sample) or not starts_with_tags):
         return None
     content.note("read each line as a sentence")
@@ -85,53 +90,54 @@ def _sentence_per_line(content: Content, is_tag: Callable[[str], bool]) -> Table
 
 
 class _ColumnFile:
-    """Lines go by their position from 0. `rows` has the cells of each, and none for a blank one."""
+    """Lines go by their position from 0. The grid has a row for each, with no cells if blank."""
 
     def __init__(
         self, content: Content, expect: Expectation, is_tag: Callable[[str], bool]
     ) -> None:
         self.content, self.expect, self.is_tag = content, expect, is_tag
-        self.lines = lines = list(content.lines)
-        odd = [at for at, line in enumerate(lines) if line.startswith(("#", "-", '"-', "<"))]
-        self.marks = {at for at in odd if DOCUMENT_MARK.match(lines[at])}
-        breaks = [at for at in odd if _SENTENCE_MARK.match(lines[at])]
+        lines = content.lazy_lines
+        odd = np.flatnonzero(lines.start_with('#-"<'))
+        texts = dict(zip(odd.tolist(), lines.take(odd), strict=True))
+        self.is_mark = np.zeros(len(lines), bool)
+        self.is_mark[odd] = list(map(DOCUMENT_MARK.match, texts.values()))
+        breaks = [at for at, text in texts.items() if _SENTENCE_MARK.match(text)]
         self._note_skipped(breaks, "sentence mark")
-        for at in breaks:
-            lines[at] = ""
-        self.rows = _split_cells(lines)
-        filled = [at for at, cells in enumerate(self.rows) if cells and at not in self.marks]
-        filled = [at for at in filled if not self.rows[at][0].startswith("#")] or filled
-        if not filled:
+        self.lines, self.grid = lines, _split_cells(content, breaks)
+        filled = np.flatnonzero((self.grid.widths > 0) & ~self.is_mark)
+        if not len(filled):
             raise no_items(content.name)
-        plain = [self.rows[at] for at in filled]
+        if not (has_hash := self.grid.column(filled, 0).start_with("#")).all():
+            filled = filled[~has_hash]
         # Of two widths that are equally common, the greater: cells get lost more than gained.
-        widths = Counter(map(len, plain))
-        self.width = max(widths, key=lambda width: (widths[width], width))
+        counts = np.bincount(self.grid.widths[filled])
+        self.width = len(counts) - 1 - int(counts[::-1].argmax())
         check_columns(self.width, content.name)
-        self.sample = plain[:_SAMPLE]
-        self.tags = Counter(cells[-1] for cells in plain if len(cells) == self.width)
+        self.sample = list(map(self.grid.whole_row, filled[:_SAMPLE]))
+        full = filled[self.grid.widths[filled] == self.width]
+        self.tags = self.grid.column(full, self.width - 1).counts()
         self.has_tabs = "\t" in lines[filled[-1]].strip()
         self.is_numbered = self.width > 2 and all(
-            CONLLU_ID.fullmatch(cells[0]) for cells in self.sample[1:] or plain
+            CONLLU_ID.fullmatch(cells[0]) for cells in self.sample[1:] or self.sample
         )
 
     def read(self) -> Table:
         header, top = self._find_header()
         kept, starts, settings = self._find_sentences(top, header)
-        self._mend([at for at in kept if len(self.rows[at]) != self.width])
-        if not kept:
+        grid = self._mended(kept[self.grid.widths[kept] != self.width].tolist())
+        if not len(kept):
             raise no_items(self.content.name)
         declared = settings[0].get("global.columns", "").split()
         if not header and len(declared) == self.width:
             header = declared
         elif not header and self._has_conllu_columns():
             header = list(CONLLU_NAMES[: self.width])
-        return Table.of_rows(
+        return Table(
             self.content.name,
-            header,
-            [self.rows[at] for at in kept],
-            lines=np.array(kept) + self.content.first,
-            blocks=list(starmap(range, pairwise([*starts, len(kept)]))),
+            tuple(header) or None,
+            [grid.column(kept, at) for at in range(self.width)],
+            kept + self.content.first,
+            blocks=list(map(range, starts, [*starts[1:], len(kept)])),
             settings=settings,
         )
 
@@ -144,17 +150,17 @@ class _ColumnFile:
 
     def _find_header(self) -> tuple[list[str], int]:
         """The header if there is one, and where the rows below it and any titles start."""
-        filled = [at for at, cells in enumerate(self.rows) if cells]
+        filled = np.flatnonzero(self.grid.widths)
         above: list[int] = []
-        for at in filled[:_MOST_TITLE_LINES]:
-            cells, below = self.rows[at], list(filter(None, self.rows[at + 1 :]))
+        for seen, at in enumerate(filled[:_MOST_TITLE_LINES].tolist(), 1):
+            cells = self.grid.whole_row(at)
             # Below lines that might be data, it takes two names to show a header.
             needed = 1 if all(map(self._is_title, above)) else 2
-            if len(cells) == self.width and self.expect.count_names(cells, below) >= needed:
+            if len(cells) == self.width and self._count_names(cells, filled[seen:]) >= needed:
                 self.content.note(f"read line {at + self.content.first} as the header")
                 self._note_skipped(above, "title line")
                 return cells, at + 1
-            if self._is_comment(at, opens_sentence=True) or at in self.marks:
+            if self._is_comment(at, opens_sentence=True) or self.is_mark[at]:
                 continue
             if len(cells) == self.width and self.tags[cells[-1]] > 1:
                 break
@@ -163,8 +169,14 @@ class _ColumnFile:
         self._note_skipped(titles, "title line")
         return [], titles[-1] + 1 if titles else 0
 
+    def _count_names(self, cells: list[str], below: Integers) -> int:
+        def recurs(at: int) -> bool:
+            return cells[at] in self.grid.column(below[self.grid.widths[below] > at], at)
+
+        return self.expect.count_names(cells, list(map(self.grid.whole_row, below[:100])), recurs)
+
     def _is_title(self, at: int) -> bool:
-        cells, text = self.rows[at], self.lines[at].strip()
+        cells, text = self.grid.whole_row(at), self.lines[at].strip()
         if len(cells) != self.width:
             return (" " in text or text.startswith("sep=")) and self._fit(at) is None
         is_unlike = self.has_tabs and "\t" not in text
@@ -172,34 +184,40 @@ class _ColumnFile:
 
     def _find_sentences(
         self, top: int, header: list[str]
-    ) -> tuple[list[int], list[int], list[dict[str, str]]]:
+    ) -> tuple[Integers, list[int], list[dict[str, str]]]:
         """The lines of tokens, where among them each sentence starts, and what is said of each."""
-        kept: list[int] = []
-        starts, comments, documents, is_open = [], [], 0, False
-        settings: list[dict[str, str]] = [{}]  # Any beyond the starts is the next sentence's.
-        for at, cells in enumerate(self.rows[top:], top):
-            if not cells or at in self.marks:
-                documents += at in self.marks
-                settings += [{}] * is_open
-                is_open = False
-            elif cells == header:
-                continue
-            elif cells[0].startswith("#") and self._is_comment(at, opens_sentence=not is_open):
-                settings[-1] |= read_setting(self.lines[at])
-                comments.append(at)
-            else:
-                if not is_open:
-                    starts.append(len(kept))
-                    if self.marks:
-                        settings[-1].setdefault("document", str(documents))
-                kept.append(at)
-                is_open = True
+        is_break = (self.grid.widths == 0) | self.is_mark
+        rows = np.flatnonzero(~is_break[top:]) + top
+        if header:
+            alike = rows[self.grid.column(rows, 0).hashes == Strings.of(header).hashes[0]]
+            rows = np.setdiff1d(
+                rows, [at for at in alike if self.grid.whole_row(at) == header], True
+            )
+        stretches, is_kept = np.cumsum(is_break), ~self.grid.column(rows, 0).start_with("#")
+        # Of each stretch between breaks, the line of its first token.
+        firsts = np.full(stretches[-1] + 1, len(is_break))
+        np.minimum.at(firsts, stretches[rows[is_kept]], rows[is_kept])
+        for row in np.flatnonzero(~is_kept).tolist():
+            at = rows[row]
+            if not self._is_comment(at, opens_sentence=at < firsts[stretches[at]]):
+                is_kept[row], firsts[stretches[at]] = True, min(at, firsts[stretches[at]])
+        kept, comments, firsts = rows[is_kept], rows[~is_kept], firsts[firsts < len(is_break)]
+        settings: list[dict[str, str]] = [{} for _ in range(len(firsts) + 1)]
+        # A comment in a stretch without tokens is the next sentence's.
+        owners = np.searchsorted(stretches[firsts], stretches[comments])
+        for owner, line in zip(owners.tolist(), self.lines.take(comments), strict=True):
+            settings[owner] |= read_setting(line)
+        if self.is_mark.any():
+            for said, count in zip(
+                settings, np.cumsum(self.is_mark[top:])[firsts - top], strict=False
+            ):
+                said.setdefault("document", str(count))
         if not self.is_numbered:
-            self._note_skipped(comments, "comment line")
-        return kept, starts, settings[: len(starts)]
+            self._note_skipped(comments.tolist(), "comment line")
+        return kept, np.searchsorted(kept, firsts).tolist(), settings[:-1]
 
     def _is_comment(self, at: int, *, opens_sentence: bool) -> bool:
-        cells = self.rows[at]
+        cells = self.grid.whole_row(at)
         first, last = cells[0], cells[-1]
         if not first.startswith("#"):
             return False
@@ -213,15 +231,15 @@ class _ColumnFile:
         is_hashtag = re.fullmatch(r"#[^\s=:]+", first)
         return (opens_sentence or " " in first) and not is_hashtag
 
-    def _mend(self, misfits: list[int]) -> None:
-        problems = Problems(self.content.name)
+    def _mended(self, misfits: list[int]) -> Grid:
+        problems, mended = Problems(self.content.name), {}
         for at in misfits:
             if (cells := self._fit(at)) is not None:
-                self.rows[at] = cells
+                mended[at] = cells
                 continue
             problems.add(
                 at + self.content.first,
-                f"{counted(len(self.rows[at]), 'column')} where the others have {self.width}, in "
+                f"{counted(self.grid.widths[at], 'column')} where the others have {self.width}, in "
                 f"{quoted(self.lines[at])}.",
                 "Give every token the same columns, and separate them by tabs.",
             )
@@ -231,10 +249,11 @@ class _ColumnFile:
                 f"mended the spacing of {counted(len(misfits), 'line')}, "
                 f"from line {misfits[0] + self.content.first}"
             )
+        return self.grid.with_rows(mended)
 
     def _fit(self, at: int) -> list[str] | None:
         """The line's cells in the file's width, where there is one clear way to get them."""
-        cells, text = self.rows[at], self.lines[at]
+        cells, text = self.grid.whole_row(at), self.lines[at]
         if cells[-1].rpartition(" ")[2] not in self.tags and not self.is_tag(cells[-1]):
             return None
         for other in (list(filter(None, cells)), text.split()):
@@ -249,31 +268,29 @@ class _ColumnFile:
         self.content.note_skipped([at + self.content.first for at in lines], kind)
 
 
-def _split_cells(lines: Sequence[str]) -> list[list[str]]:
+def _split_cells(content: Content, blanked: list[int]) -> Grid:
     """Tokens may be commas, quotes or odd spaces, so no quotation may run past its line."""
-    rows = [list(map(str.strip, cells)) for cells in map(_splitter(lines), lines)]
-    widths = Counter(map(len, filter(any, rows)))
-    usual = max(widths, key=widths.__getitem__, default=0)
+    split = _splitter(content.lazy_lines, set(blanked))
+
+    def cells_of(line: str) -> list[str]:
+        return list(map(str.strip, split(line)))
+
+    grid = cut_words(content.text, cells_of, every_line=split is not _split_blanks)
+    grid.widths[blanked] = 0
     # Empty cells at the end of a line are padding, unless other lines fill that column.
-    used = 0
-    for cells in (cells for cells in rows if len(cells) == usual):
-        if (used := max(used, _filled_width(cells))) == usual:
-            break
-    for cells in rows:
-        if cells and not cells[-1]:
-            del cells[used if len(cells) == usual and any(cells) else _filled_width(cells) :]
-    return rows
+    reached = np.maximum.accumulate(
+        np.arange(len(grid.cells) + 1) * np.append(0, grid.cells.sizes > 0)
+    )
+    filled = np.maximum(reached[grid.firsts + grid.widths] - grid.firsts, 0)
+    if len(widths := grid.widths[filled > 0]):
+        is_usual = (grid.widths == widths[np.bincount(widths)[widths].argmax()]) & (filled > 0)
+        filled[is_usual] = filled[is_usual].max()
+    return replace(grid, widths=filled)
 
 
-def _filled_width(cells: list[str]) -> int:
-    width = len(cells)
-    while width and not cells[width - 1]:
-        width -= 1
-    return width
-
-
-def _splitter(lines: Sequence[str]) -> Callable[[str], list[str]]:
-    sample = [line.strip() for line in lines[:_SAMPLE] if line.strip() and line[0] != "#"]
+def _splitter(lines: Sequence[str], blanked: set[int]) -> Callable[[str], list[str]]:
+    head = (line for at, line in enumerate(lines[:_SAMPLE]) if at not in blanked)
+    sample = [line.strip() for line in head if line.strip() and line[0] != "#"]
 
     def is_usual(pattern: str) -> bool:
         return 2 * sum(bool(re.match(pattern, line)) for line in sample) > len(sample)

@@ -133,11 +133,13 @@ def cut(data: bytes, delimiter: str, name: str, first_line: int = 1) -> Grid:
     return Grid(delimiter, Strings(buffer, starts, ends), firsts, widths, lines, trimmed)
 
 
-def cut_words(data: bytes, split: Callable[[str], list[str]], first_line: int = 1) -> Grid:
+def cut_words(
+    data: bytes, split: Callable[[str], list[str]], first_line: int = 1, every_line: bool = False
+) -> Grid:
     """Each line's words, of which a blank line has none. Quotes are text.
 
     `split` gets the lines whose words are in doubt: those with tabs that do not stand alone
-    between all words, and those with other kinds of space.
+    between all words, and those with other kinds of space. Or it gets `every_line`.
     """
     buffer = b"".join([b"\n", data, b"" if data.endswith(b"\n") else b"\n", PADDING])
     text = np.frombuffer(buffer, np.uint8)[: -len(PADDING)]
@@ -167,7 +169,7 @@ def cut_words(data: bytes, split: Callable[[str], list[str]], first_line: int = 
     if not data.isascii():
         wide = [found.start() for found in re.finditer(_WIDE_SPACE, buffer)]
         is_odd[np.searchsorted(edges, wide) - 1] = True
-    odd = np.flatnonzero(is_odd)
+    odd = np.flatnonzero(is_odd | every_line)
     texts = Strings(buffer, edges[:-1] + 1, np.diff(edges) - 1).take(odd)
     return grid.with_rows(dict(zip(odd.tolist(), map(split, texts), strict=True)))
 

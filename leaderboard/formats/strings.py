@@ -3,6 +3,7 @@
 Cells are hashed and compared eight bytes at a time, across the whole column at once.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
@@ -113,6 +114,10 @@ class Strings(Sequence[str]):
             return codes, kinds
         seen: dict[str, int] = {}  # Two different cells share a hash.
         return np.array([seen.setdefault(cell, len(seen)) for cell in self]), Strings.of(seen)
+
+    def counts(self) -> Counter[str]:
+        codes, kinds = self.factorise()
+        return Counter(dict(zip(kinds, np.bincount(codes).tolist(), strict=True)))
 
     def repeats(self) -> Integers:
         """The rows whose cell has occurred before."""

@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -66,8 +65,9 @@ class Expectation:
     # The rows to keep, and the columns that together are the id.
     where: tuple[Condition, ...] = ()
     id_parts: tuple[Column, ...] = ()
-    # For column files: (a row, the rows below it) to how many columns it names; 0 for no header.
-    count_names: Callable[[list[str], list[list[str]]], int] = lambda *_: 0
+    # For column files: (a row, the next rows, whether the cell of a column recurs anywhere below)
+    # to how many columns the row names; 0 for no header.
+    count_names: Callable[[list[str], list[list[str]], Callable[[int], bool]], int] = lambda *_: 0
 
     @property
     def is_cell(self) -> bool:
@@ -157,14 +157,6 @@ class Table:
         header = tuple(Strings.of(map(str, columns)))
         return cls(name, header, TypedColumns(list(columns.values())), **details)
 
-    @classmethod
-    def of_rows(
-        cls, name: str, header: Sequence[str], rows: Sequence[Sequence[str]], **details: Any
-    ) -> "Table":
-        """The rows are equally long. An empty header is none."""
-        columns = [list(map(itemgetter(at), rows)) for at in range(len(rows[0]))]
-        return cls(name, tuple(header) or None, TypedColumns(columns), **details)
-
     def __len__(self) -> int:
         return len(self.values(0))
 
@@ -186,7 +178,9 @@ class Table:
 
     def is_empty(self, column: int) -> bool:
         values = self.values(column)
-        return not (values.sizes.any() if isinstance(values, Strings) else any(map(spell, values)))
+        if isinstance(values, Strings):
+            return not values.sizes.any()
+        return not any(spell(values[row]) for row in range(len(values)))
 
     def nested_columns(self) -> list[int]:
         """Those that open with a list or an object."""

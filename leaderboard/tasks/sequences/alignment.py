@@ -1,17 +1,23 @@
 """Lines a system's tags up with the gold's tokens, or shows where they slip."""
 
-from collections.abc import Sequence
-from itertools import accumulate, chain, groupby
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, groupby, pairwise
+from typing import TypeVar
+
+import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.problems import Problems, counted, quoted
+from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Table
+from leaderboard.inference.arrays import Booleans, Integers
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.order import order_by_content
 
 # A sentence of the gold; its tokens are empty strings where the gold has only tags.
 Tokens = tuple[str, ...]
+_Entry = TypeVar("_Entry")
 
 _LONGEST_SHIFT = 3
 _SHIFTED_RUN = 2  # This many tokens in a row that stand elsewhere in the gold are no accident.
@@ -19,23 +25,52 @@ _UNLIKE_RUN = 6
 _REMEDY = "Give one tag for each of the gold's tokens, in their order. Do not cut long sentences."
 
 
-class Tagged(NamedTuple):
-    """A sentence as written. It has no tokens where the file has none."""
+@dataclass(frozen=True, eq=False)
+class Tagged:
+    """Sentences as written, end to end."""
 
-    tokens: Tokens
-    tags: Sequence[str]
-    place: str
-    lines: Sequence[int]  # Of each tag: its line, or the number of its item.
+    tags: Strings
+    tokens: list[str]  # Of each tag; empty where the file has none.
+    lines: Integers  # Of each tag: its line, or the number of its item.
+    lengths: Integers
+    has_tokens: Booleans  # Of each sentence.
+    place: Callable[[int], str]
+
+    def sentences(self) -> list[Tokens]:
+        return by_sentence(self.tokens, self.lengths)
+
+    def take(self, order: list[int]) -> "Tagged":
+        if order == list(range(len(self.lengths))):
+            return self
+        lengths = self.lengths[order]
+        shifts = np.repeat(np.cumsum(self.lengths)[order] - np.cumsum(lengths), lengths)
+        rows = np.arange(len(shifts)) + shifts
+        return Tagged(
+            self.tags.take(rows),
+            [self.tokens[row] for row in rows.tolist()],
+            self.lines[rows],
+            lengths,
+            self.has_tokens[order],
+            lambda at: self.place(order[at]),
+        )
 
 
-def line_up(table: Table, system: list[Tagged], gold: Gold, *, by_id: bool) -> list[Tagged]:
+def by_sentence(flat: Iterable[_Entry], lengths: Integers) -> list[tuple[_Entry, ...]]:
+    whole, ends = tuple(flat), np.cumsum(lengths).tolist()
+    return [whole[start:end] for start, end in pairwise([0, *ends])]
+
+
+def line_up(table: Table, system: Tagged, gold: Gold, *, by_id: bool) -> Tagged:
     """Sentences whose tags, end to end, are one for each of the gold's tokens."""
     wanted: list[Tokens] = [sentence.tokens for sentence in gold.values]
-    has_tokens = any(map(any, wanted)) and all(s.tokens or not s.tags for s in system)
-    if not by_id and has_tokens and (order := order_by_content(_tokens(system), wanted)):
-        system = [system[at] for at in order]
+    lengths, expected = list(map(len, wanted)), list(chain.from_iterable(wanted))
+    has_tokens = any(expected) and bool(system.has_tokens[system.lengths > 0].all())
+    if system.lengths.tolist() == lengths and (not has_tokens or system.tokens == expected):
+        return system
+    if not by_id and has_tokens and (order := order_by_content(system.sentences(), wanted)):
+        system = system.take(order)
         table.note("put the sentences in the gold's order, by their tokens")
-    is_divided_alike = [len(sentence.tags) for sentence in system] == list(map(len, wanted))
+    is_divided_alike = system.lengths.tolist() == lengths
     if not is_divided_alike:
         if by_id:
             _check_lengths(table, system, wanted, has_tokens)
@@ -47,43 +82,38 @@ def line_up(table: Table, system: list[Tagged], gold: Gold, *, by_id: bool) -> l
     return system
 
 
-def _tokens(system: list[Tagged]) -> list[Tokens]:
-    return [sentence.tokens for sentence in system]
-
-
 def _check_breaks_only_differ(
-    table: Table, system: list[Tagged], wanted: Sequence[Tokens], has_tokens: bool
+    table: Table, system: Tagged, wanted: Sequence[Tokens], has_tokens: bool
 ) -> None:
-    breaks = set(accumulate(len(sentence.tags) for sentence in system))
+    breaks = set(accumulate(system.lengths.tolist()))
     gold_breaks = set(accumulate(map(len, wanted)))
     # Without tokens, only breaks that were added or dropped can be told from tags that slipped.
     is_nested = breaks <= gold_breaks or breaks >= gold_breaks
     if max(breaks) == max(gold_breaks) and (has_tokens or is_nested):
         return
-    if len(system) == len(wanted):
+    if len(system.lengths) == len(wanted):
         _check_lengths(table, system, wanted, has_tokens)
-    given, expected = list(chain(*_tokens(system))), list(chain(*wanted))
-    at = _first_slip(given, expected) if has_tokens else min(breaks ^ gold_breaks) - 1
+    expected = list(chain(*wanted))
+    at = _first_slip(system.tokens, expected) if has_tokens else min(breaks ^ gold_breaks) - 1
     raise InputError(
         f"{table.name}: {counted(max(breaks), 'tag')} in "
-        f"{counted(len(system), 'sentence')}, but the gold has "
+        f"{counted(len(system.lengths), 'sentence')}, but the gold has "
         f"{counted(len(expected), 'token')} in {len(wanted):,}. They part near "
         f"{_where(table, system, at)}{_gold_has(expected, at)}. {_REMEDY}"
     )
 
 
 def _check_lengths(
-    table: Table, system: list[Tagged], wanted: Sequence[Tokens], has_tokens: bool
+    table: Table, system: Tagged, wanted: Sequence[Tokens], has_tokens: bool
 ) -> None:
     problems = Problems(table.name)
-    for sentence, tokens in zip(system, wanted, strict=True):
-        count = len(sentence.tags)
-        if count != len(tokens):
-            at = _first_slip(sentence.tokens, tokens) if has_tokens else count
+    for sentence, (given, tokens) in enumerate(zip(system.sentences(), wanted, strict=True)):
+        if (count := len(given)) != len(tokens):
+            at = _first_slip(given, tokens) if has_tokens else count
             named = count < len(tokens) and at < len(tokens) and tokens[at]
             lost = f"; {quoted(tokens[at])} has none" if named else ""
             fault = f"{counted(count, 'tag')} for a sentence of {counted(len(tokens), 'token')}"
-            problems.add(sentence.place, f"{fault}{lost}.", _REMEDY)
+            problems.add(system.place(sentence), f"{fault}{lost}.", _REMEDY)
     problems.refuse_if_any()
 
 
@@ -98,15 +128,15 @@ def _first_slip(given: Sequence[str], expected: Sequence[str]) -> int:
 
 
 def _check_tokens(
-    table: Table, system: list[Tagged], wanted: Sequence[Tokens], is_divided_alike: bool
+    table: Table, system: Tagged, wanted: Sequence[Tokens], is_divided_alike: bool
 ) -> None:
-    given, expected = list(chain(*_tokens(system))), list(chain(*wanted))
+    given, expected = system.tokens, list(chain(*wanted))
     if given == expected:
         return
     differing = [at for at, token in enumerate(given) if token != expected[at]]
     slip = _first_shift(given, expected, differing, strict=not is_divided_alike)
     if slip is None and is_divided_alike:
-        slip = _first_misplaced(_tokens(system), wanted)
+        slip = _first_misplaced(system.sentences(), wanted)
     if slip is not None:
         raise InputError(
             f"{table.name}, {_where(table, system, slip)}: the tokens are out of step from "
@@ -147,14 +177,15 @@ def _first_misplaced(given: Sequence[Tokens], wanted: Sequence[Tokens]) -> int |
     return None
 
 
-def _where(table: Table, system: list[Tagged], token: int) -> str:
-    for sentence in system:
-        if 0 <= token < len(sentence.tags):
-            if sentence.lines[0] == sentence.lines[-1] and len(sentence.tags) > 1:
-                return f"{sentence.place}, token {token + 1}"
-            return f"{'item' if table.lines is None else table.line_word} {sentence.lines[token]}"
-        token -= len(sentence.tags)
-    return "its end"
+def _where(table: Table, system: Tagged, token: int) -> str:
+    if not 0 <= token < len(system.tokens):
+        return "its end"
+    ends = np.cumsum(system.lengths)
+    sentence = int(np.searchsorted(ends, token, side="right"))
+    first, last = ends[sentence] - system.lengths[sentence], ends[sentence] - 1
+    if first < last and system.lines[first] == system.lines[last]:
+        return f"{system.place(sentence)}, token {token - first + 1}"
+    return f"{'item' if table.lines is None else table.line_word} {system.lines[token]}"
 
 
 def _gold_has(expected: Sequence[str], at: int) -> str:

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 
 from leaderboard.errors import AmbiguousColumnError, InputError
 from leaderboard.formats.conll import CONLLU_ID
 from leaderboard.formats.names import Role, find_key, hints_at_output, role_of, whole_role
+from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Column, Expectation, Table
 from leaderboard.reading.columns import choices
 from leaderboard.reading.gold import Gold, gold_expectation
@@ -25,6 +27,7 @@ _GENERAL_NAMES = ("gold", "tag", "tags", "label", "labels")
 _WORD_CLASS_NAMES = ("upos", "pos", "pos_tag", "pos_tags", "xpos")
 _SENTENCE_NAMES = ("sentence_id", "sent_id", "sentence", "sent", "sentence_idx", "sentence_no")
 _SAMPLE = 100
+_WORDS_SEEN, _MOST_TAGS = 10_000, 1000
 _FILLER = re.compile(r"[-_*]?|-?\d*[.,]\d+(e-?\d+)?|[01]|\de-\d+", re.IGNORECASE)
 
 
@@ -66,7 +69,7 @@ class Wanted:
     @cached_property
     def tokens(self) -> set[str]:
         items = () if self.gold is None else self.gold.values
-        return {token for item in items for token in item.tokens}
+        return set(chain.from_iterable(item.tokens for item in items))
 
     def knows(self, cell: str) -> bool:
         """Whether the cell is a tag of the gold's label set."""
@@ -78,11 +81,10 @@ class Wanted:
     def _is_tag(self, cell: str) -> bool:
         return bool(self.of_spans and parse_tag(cell)) or self.knows(cell)
 
-    def _count_names(self, cells: Sequence[str], below: Sequence[list[str]]) -> int:
+    def _count_names(
+        self, cells: Sequence[str], below: Sequence[list[str]], recurs: Callable[[int], bool]
+    ) -> int:
         """How many cells name columns; 0 unless the row is a header, as `Word NOUN` is not."""
-
-        def recurs(at: int) -> bool:
-            return any(row[at : at + 1] == [cells[at]] for row in below)
 
         def names_tags(at: int) -> bool:
             cell, names = cells[at], (*self.names, *_WORD_CLASS_NAMES, str(self.column))
@@ -136,18 +138,10 @@ def id_column(table: Table, wanted: Wanted) -> int | None:
     return table.names.index(key) if key and any(map(str.__eq__, ids, ids[1:])) else None
 
 
-def token_column(table: Table, ids: int | None, tags: int) -> int | None:
-    """The first column that is neither a number, nor a document's name, nor more tags."""
-    if (key := find_key(table.names, TOKEN_NAMES)) and table.names.index(key) not in (ids, tags):
-        return table.names.index(key)
-    for at in (at for at in range(len(table.columns)) if at not in (ids, tags, *table.id_parts)):
-        cells = table.values(at)
-        distinct = set(cells)
-        is_steady = 2 * sum(map(str.__eq__, cells, cells[1:])) > len(cells)
-        are_tags = len(cells) > 10 and 2 * len(distinct & set(table.values(tags))) > len(distinct)
-        if not (is_steady or are_tags or all(map(CONLLU_ID.fullmatch, distinct))):
-            return at
-    return None
+def _counts(cells: Strings) -> Counter[str]:
+    """Of a long column that is plainly words or numbers, and no tags, only those of a sample."""
+    counts = (sample := cells.sample(_WORDS_SEEN)).counts()
+    return counts if len(sample) == len(cells) or len(counts) > _MOST_TAGS else cells.counts()
 
 
 class TagColumn:
@@ -155,11 +149,12 @@ class TagColumn:
 
     def __init__(self, table: Table, wanted: Wanted, ids: int | None) -> None:
         self.table, self.wanted, self.ids = table, wanted, ids
-        self.columns = [table.values(at) for at in range(len(table.columns))]
+        self.columns = [table.columns[at] for at in range(len(table.columns))]
+        self._fits = cache(self._could_be_tags)
 
     @cached_property
     def distinct(self) -> list[Counter[str]]:
-        return list(map(Counter, self.columns))
+        return list(map(_counts, self.columns))
 
     def find(self) -> int:
         table, wanted = self.table, self.wanted
@@ -172,6 +167,19 @@ class TagColumn:
             )
         return found
 
+    def find_tokens(self, tags: int) -> int | None:
+        """The first column that is neither a number, nor a document's name, nor more tags."""
+        names, taken = self.table.names, (self.ids, tags)
+        if (key := find_key(names, TOKEN_NAMES)) and names.index(key) not in taken:
+            return names.index(key)
+        for at in (at for at in range(len(names)) if at not in (*taken, *self.table.id_parts)):
+            cells, distinct = self.columns[at], self.distinct[at].keys()
+            is_steady = 2 * cells[1:].equals(cells[:-1]).sum() > len(cells)
+            are_tags = len(cells) > 10 and 2 * len(distinct & self.distinct[tags]) > len(distinct)
+            if not (is_steady or are_tags or all(map(CONLLU_ID.fullmatch, distinct))):
+                return at
+        return None
+
     def _of_gold(self) -> int:
         usable = self._usable_except("prediction")
         fitting = [at for at in usable if self._fits(at)]
@@ -182,7 +190,7 @@ class TagColumn:
         if not self.wanted.of_spans or not fitting:
             # In conlleval's layout the gold stands before a system's tags, which mostly agree.
             before, last = usable[-2:][0], usable[-1]
-            differ = before > 0 and self.columns[before] != self.columns[last]
+            differ = before > 0 and not self.columns[before].equals(self.columns[last]).all()
             if differ and self._share_alike(before, last) > 0.5:
                 raise self._ambiguous(before, last)
             return last
@@ -273,10 +281,10 @@ class TagColumn:
         return self._share_alike(0, 2, letters=2) > 0.5 > self._share_alike(0, 1, letters=2)
 
     def _share_alike(self, one: int, other: int, letters: int | None = None) -> float:
-        pairs = list(zip(self.columns[one][:_SAMPLE], self.columns[other], strict=False))
+        pairs = list(zip(self.columns[one][:_SAMPLE], self.columns[other][:_SAMPLE], strict=True))
         return sum(a[:letters].lower() == b[:letters].lower() for a, b in pairs) / len(pairs)
 
-    def _fits(self, at: int) -> bool:
+    def _could_be_tags(self, at: int) -> bool:
         cells, knows = self.distinct[at], self.wanted.knows
         if self.wanted.is_gold:
             return not self.wanted.of_spans or (look_like_tags(cells) and cells.keys() != {"_"})

@@ -1,7 +1,9 @@
 """What the look-up baselines learn: the label that each text most often has."""
 
-from collections import Counter, defaultdict
+import math
+from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 from leaderboard.inference.arrays import Items
@@ -12,12 +14,14 @@ class Memory:
         """`labelled` gives the texts in a training item, each with its label's code."""
         self._labelled = labelled
         self._learnt_from = set(map(id, train))
-        self._counts: dict[str, Counter[int]] = defaultdict(Counter)
-        self._overall: Counter[int] = Counter()
-        for item in train:
-            for text, label in labelled(item):
-                self._counts[text][label] += 1
-                self._overall[label] += 1
+        counts = Counter(chain.from_iterable(map(labelled, train)))
+        overall: Counter[int] = Counter()
+        for (_, label), count in counts.items():
+            overall[label] += count
+        # For each text its labels, the least first, each with its count there and overall.
+        self.texts: dict[str, list[tuple[int, int, int]]] = {}
+        for (text, label), count in sorted(counts.items(), key=lambda each: each[0][1]):
+            self.texts.setdefault(text, []).append((label, count, overall[label]))
 
     def for_item(self, item: Any) -> Callable[[str], int | None]:
         """A text's most frequent label, if it has one; on a tie, the more frequent overall.
@@ -28,12 +32,10 @@ class Memory:
         own = Counter(self._labelled(item) if id(item) in self._learnt_from else ())
 
         def label_of(text: str) -> int | None:
-            if text not in self._counts:
-                return None
-            count, _, negated = max(
-                (count - own[text, label], self._overall[label], -label)
-                for label, count in self._counts[text].items()
-            )
-            return -negated if count else None
+            best, most = None, (0, math.inf)
+            for label, count, overall in self.texts.get(text, ()):
+                if (standing := (count - own.get((text, label), 0), overall)) > most:
+                    best, most = label, standing
+            return best
 
         return label_of

@@ -1,8 +1,8 @@
 """Reads spans from tags or from offsets. Either way they become ranges of characters."""
 
 from collections.abc import Sequence
-from functools import partial
-from itertools import accumulate, chain, groupby
+from functools import cache, partial
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions, PredictionTable
 from leaderboard.reading.values import Cells, objects
+from leaderboard.tasks.sequences.alignment import by_sentence
 from leaderboard.tasks.sequences.columns import Wanted
 from leaderboard.tasks.sequences.offsets import (
     Offsets,
@@ -65,8 +66,8 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     table = with_named_fields(open_table(files.gold, wanted.expect))
     if holds_offsets(table) is False:
         gold, sentences = gold_sentences(table, wanted)
-        tokens = [sentence.tokens or ("",) * len(sentence.tags) for sentence in sentences]
-        texts = [" ".join(t or "_" for t in words) if any(words) else "" for words in tokens]
+        tokens = sentences.sentences()
+        texts = list(map(_text, tokens))
         roles, types = _parse_tags(tag_cells(gold.table, sentences), options.labels)
         labels = label_set(types, _types(options.labels))
         spans, scheme = _spans_of_tags(roles, types, label_codes(types, labels), labels, tokens)
@@ -83,7 +84,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
             f"{table.name}: it marks no spans. Check that it is the annotated file, or name the "
             "column of tags with --gold-column."
         )
-    passages = map(partial(Passage, scheme=scheme), texts, tokens, spans)
+    passages = map(Passage, texts, tokens, spans, repeat(scheme))
     return gold.finish(objects(passages), labels, texts)
 
 
@@ -114,12 +115,20 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     return result(objects(spans))
 
 
-def token_bounds(tokens: Sequence[str]) -> list[tuple[int, int]]:
-    """Each token's characters in the text. Where there is no text, a token counts as one."""
-    if not any(tokens):
-        return [(at, at + 1) for at in range(len(tokens))]
-    ends = accumulate(len(token or "_") + 1 for token in tokens)
-    return [(end - 1 - len(token or "_"), end - 1) for token, end in zip(tokens, ends, strict=True)]
+def token_bounds(sentences: Sequence[Sequence[str]]) -> tuple[Integers, Integers]:
+    """Where each token starts and ends in its text. Where there is no text, it counts as one."""
+    lengths = np.fromiter(map(len, sentences), np.intp)
+    sizes = np.fromiter(map(len, chain.from_iterable(sentences)), np.intp).clip(min=1)
+    steps = sizes + np.repeat(np.fromiter(map(any, sentences), bool), lengths)
+    starts = np.cumsum(np.append(0, steps))
+    starts = starts[:-1] - np.repeat(starts[np.cumsum(lengths) - lengths], lengths)
+    return starts, starts + sizes
+
+
+def _text(tokens: Sequence[str]) -> str:
+    if all(tokens):
+        return " ".join(tokens)
+    return " ".join(token or "_" for token in tokens) if any(tokens) else ""
 
 
 def _types(labels: tuple[str, ...]) -> tuple[str, ...]:
@@ -155,7 +164,7 @@ def _parse_tags(cells: Cells, labels: tuple[str, ...]) -> tuple[Items, Cells]:
     roles = np.array([tag.role for tag in tags], str)[codes]
     inside = np.flatnonzero(roles != "O")
     types = Strings.of(tag.type for tag in tags).take(codes[inside])
-    return roles, cells_at(cells.table, types, np.asarray(row_numbers(cells.table))[inside])
+    return roles, cells_at(cells.table, types, row_numbers(cells.table)[inside])
 
 
 def _spans_of_tags(
@@ -184,21 +193,15 @@ def _spans_of_tags(
             f"the tags of {counted(ill_formed, 'span')} break the rules of {scheme}; such spans "
             "count as conlleval reads them, and not at all with mode=strict"
         )
-    owners = sentences[chunks.firsts]
-    above = (np.cumsum(lengths) - lengths)[owners]
-    found = zip(
-        owners.tolist(),
-        (chunks.firsts - above).tolist(),
-        (chunks.lasts - above).tolist(),
+    starts, ends = token_bounds(tokens)
+    spans = map(
+        cache(Span),  # Most recur in other sentences, and are then made and hashed only once.
+        starts[chunks.firsts].tolist(),
+        ends[chunks.lasts].tolist(),
         np.minimum(kinds[chunks.firsts], len(labels)).tolist(),
         chunks.well_formed[scheme].tolist(),
-        strict=True,
     )
-    spans: list[tuple[Span, ...]] = [()] * len(tokens)
-    for owner, own in groupby(found, lambda chunk: chunk[0]):
-        bounds = token_bounds(tokens[owner])
-        spans[owner] = tuple(Span(bounds[a][0], bounds[b][1], *rest) for _, a, b, *rest in own)
-    return spans, scheme
+    return by_sentence(spans, np.bincount(sentences[chunks.firsts], minlength=len(tokens))), scheme
 
 
 def _checked_types(

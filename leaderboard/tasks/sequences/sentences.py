@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, pairwise, starmap
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -29,11 +29,10 @@ from leaderboard.tasks.sequences.columns import (
     TagColumn,
     Wanted,
     id_column,
-    token_column,
 )
 
 
-def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldTable, list[Tagged]]:
+def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldTable, Tagged]:
     table, sentences = _divided(table, wanted)
     gold = GoldTable(table, wanted.options, wanted.expect)
     if sentences is None and _is_flat(table):
@@ -44,12 +43,12 @@ def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldTable, list[Tagged
     ignored = set(np.flatnonzero(gold.is_ignored).tolist())
     if sentences is None:
         sentences = _of_items(table, gold.choose_list(partial(_tag_lists, wanted)), ignored)
-    # An ignored sentence may hold anything, so its words borrow a tag that is scored.
-    scored = (tag for at, each in enumerate(sentences) if at not in ignored for tag in each.tags)
-    stand_in = "O" if wanted.of_spans else next(scored, "")
-    for at in ignored:
-        sentences[at] = sentences[at]._replace(tags=[stand_in] * len(sentences[at].tags))
-    if len(sentences) == 1:
+    if ignored:  # Such a sentence may hold anything, so its words borrow a tag that is scored.
+        is_out = np.repeat(gold.is_ignored, sentences.lengths)
+        stand_in = "O" if wanted.of_spans else next(iter(sentences.tags.take(~is_out)), "")
+        tags = (stand_in if out else tag for tag, out in zip(sentences.tags, is_out, strict=True))
+        sentences = replace(sentences, tags=Strings.of(tags))
+    if len(sentences.lengths) == 1:
         table.note("there is only one sentence; blank lines or inner lists would divide it")
     return gold, sentences
 
@@ -63,21 +62,23 @@ def predicted_tags(
     system = PredictionTable(table, gold, wanted.options, wanted.expect, by_content=True)
     gold = system.gold
     if sentences is None and _is_flat(table):
-        whole = Tagged((), table.values(-1), "the list", row_numbers(table))
-        return tag_cells(table, line_up(table, [whole], gold, by_id=False)), gold, system.result
+        tags, lengths = table.columns[len(table.columns) - 1], np.array([len(table)])
+        whole = Tagged(
+            tags, [""] * len(tags), row_numbers(table), lengths, lengths < 0, lambda _: "the list"
+        )
+        return tag_cells(table, line_up(table, whole, gold, by_id=False)), gold, system.result
     sentences = sentences or _of_items(table, system.choose_list(partial(_tag_lists, wanted)))
-    has_tokens = gold.texts is not None and any(sentence.tokens for sentence in sentences)
+    has_tokens = gold.texts is not None and sentences.has_tokens.any()
     if not (has_tokens or lengths_show_order([len(item.tokens) for item in gold.values])):
         system.check_order()
-    sentences = line_up(table, system.ordered(sentences), gold, by_id=system.ids is not None)
+    sentences = sentences.take(system.ordered(range(len(sentences.lengths))))
+    sentences = line_up(table, sentences, gold, by_id=system.ids is not None)
     result = partial(system.result, content="their tokens" if has_tokens else None)
     return tag_cells(table, sentences), gold, result
 
 
-def tag_cells(table: Table, sentences: Sequence[Tagged]) -> Cells:
-    """The tags of all sentences, end to end."""
-    lines = np.fromiter(chain.from_iterable(s.lines for s in sentences), np.intp)
-    cells = cells_at(table, Strings.of(chain.from_iterable(s.tags for s in sentences)), lines)
+def tag_cells(table: Table, sentences: Tagged) -> Cells:
+    cells = cells_at(table, sentences.tags, sentences.lines)
     LABELS.check(len(cells.spellings(bounded=False)[1]) // 4, table.name)  # A type has four tags.
     return cells
 
@@ -108,7 +109,7 @@ def label_set(cells: Cells, declared: tuple[str, ...]) -> tuple[str, ...]:
     return declared_labels(declared, name) or implied_labels(counts, name, cells.table.note)
 
 
-def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
+def _divided(table: Table, wanted: Wanted) -> tuple[Table, Tagged | None]:
     """A table with a row per sentence; and the sentences, if it had a row per token."""
     given = table
     if table.delimiter is not None and table.lines is not None:
@@ -129,12 +130,12 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
             raise no_items(table.name)
         table = table.take(words)
     blocks = np.repeat(np.arange(len(table.blocks)), list(map(len, table.blocks)))
-    at = TagColumn(table, wanted, ids).find()
-    tags = table.values(at)
+    columns = TagColumn(table, wanted, ids)
+    tags = table.columns[at := columns.find()]
     if len(table.blocks) == 1 and _are_sentences(tags, wanted):
         return replace(given, blocks=(), settings=(), declared={"value": at}), None
-    of_tokens = token_column(table, ids, at)
-    tokens = () if of_tokens is None else table.values(of_tokens)
+    of_tokens = columns.find_tokens(at)
+    tokens = [""] * len(table) if of_tokens is None else list(table.values(of_tokens))
     if ids is None:
         starts, names = np.flatnonzero(np.diff(blocks, prepend=-1)).tolist(), None
     else:
@@ -147,25 +148,22 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, list[Tagged] | None]:
     has_documents = len({said.get("document") for said in settings}) > 1
     if has_documents and wanted.options.group_column is None:
         table.note("it marks documents; --group-column document resamples them whole")
-    lines = row_numbers(table)
-    sentences = [
-        Tagged(tuple(tokens[a:b]), tags[a:b], table.place(a), lines[a:b])
-        for a, b in pairwise([*starts, len(table)])
-    ]
-    rows = _ranges(starts, len(table))
-    table = table.gather(rows, settings, names)
+    lines, lengths = row_numbers(table), np.diff(starts, append=len(table))
+    table = table.gather(_ranges(starts, len(table)), settings, names)
+    has_tokens = np.full(len(starts), of_tokens is not None)
+    sentences = Tagged(tags, tokens, lines, lengths, has_tokens, table.place)
     if not wanted.is_gold:
         table = replace(table, declared={**table.declared, "value": at})
     return table, sentences
 
 
 def _ranges(starts: list[int], end: int) -> list[range]:
-    return list(starmap(range, pairwise([*starts, end])))
+    return list(map(range, starts, [*starts[1:], end]))
 
 
-def row_numbers(table: Table) -> Sequence[int]:
+def row_numbers(table: Table) -> Integers:
     """The line of each row, or its number as an item."""
-    return range(1, len(table) + 1) if table.lines is None else table.lines.tolist()
+    return np.arange(1, len(table) + 1) if table.lines is None else table.lines
 
 
 def _starts_by_id(ids: Sequence[str]) -> tuple[list[int], list[str]]:
@@ -217,26 +215,32 @@ def _tag_lists(wanted: Wanted, columns: Columns) -> list[int]:
     return [at for at in choices if at not in unwanted]
 
 
-def _of_items(table: Table, column: int, ignored: Container[int] = ()) -> list[Tagged]:
+def _of_items(table: Table, column: int, ignored: Container[int] = ()) -> Tagged:
     key = find_key([name for at, name in enumerate(table.names) if at != column], TOKEN_NAMES)
     tokens = [None] * len(table) if key is None else table.values(table.names.index(key))
     problems = Problems(table.name)
     sentences = []
-    rows = zip(table.values(column), tokens, row_numbers(table), strict=True)
-    for row, (tagged, words, line) in enumerate(rows):
-        place = table.place(row)
+    for row, (tagged, words) in enumerate(zip(table.values(column), tokens, strict=True)):
         if row in ignored and _are_texts(words):
             tagged = words
         if (parts := _tokens_and_tags(tagged, words)) is None:
             remedy = "Give each sentence as a list of tags, or of [token, tag] pairs."
-            problems.add(place, "this is not a tagged sentence.", remedy)
+            problems.add(table.place(row), "this is not a tagged sentence.", remedy)
         elif parts[0] and len(parts[0]) != len(parts[1]):
             fault = f"{len(parts[1])} tags for {len(parts[0])} tokens."
-            problems.add(place, fault, "Give one tag for each token, without padding.")
+            problems.add(table.place(row), fault, "Give one tag for each token, without padding.")
         else:
-            sentences.append(Tagged(tuple(parts[0]), parts[1], place, [line] * len(parts[1])))
+            sentences.append(parts)
     problems.refuse_if_any()
-    return sentences
+    lengths = np.array([len(tags) for _, tags in sentences])
+    return Tagged(
+        Strings.of(chain.from_iterable(tags for _, tags in sentences)),
+        list(chain.from_iterable(words or [""] * len(tags) for words, tags in sentences)),
+        np.repeat(row_numbers(table), lengths),
+        lengths,
+        np.array([bool(words) for words, _ in sentences]),
+        table.place,
+    )
 
 
 def _tokens_and_tags(tagged: Any, words: Any) -> tuple[Sequence[str], Sequence[str]] | None:

@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -19,7 +22,7 @@ from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.sequences.memory import Memory
 from leaderboard.tasks.sequences.passages import (
-    Passage,
+    OFFSETS,
     Span,
     read_gold,
     read_predictions,
@@ -29,6 +32,7 @@ from leaderboard.tasks.sequences.passages import (
 MODES = ("conlleval", "strict", "overlap")
 _UNKNOWN = "(unknown label)"
 _LONGEST_REMEMBERED = 30  # In tokens.
+_WORD, _BOUNDARY = re.compile(r"\w+|\S"), re.compile(r"[\W_]")
 
 
 def _parse_mode(text: str) -> str:
@@ -55,20 +59,24 @@ class SpanCounts:
     mode: str = "conlleval"
 
     def __call__(self, gold: Items, predicted: Items, blocks: Blocks) -> Floats:
-        columns, items = [], []
-        for item, (passage, spans) in enumerate(zip(gold, predicted, strict=True)):
-            wanted, given = self._counting(passage.spans), self._counting(spans)
-            right = (_overlapping if self.mode == "overlap" else _exact)(wanted, given)
-            for part, kind in enumerate((right, given, wanted)):
-                columns += [part * self.types + span.label for span in kind]
-            items += [item] * (len(right) + len(given) + len(wanted))
-        return blocks.tally(np.array(columns, np.intp), 3 * self.types, np.array(items, np.intp))
+        wanted, given = self._counting(p.spans for p in gold), self._counting(predicted)
+        right = list(map(_overlapping if self.mode == "overlap" else _exact, wanted, given))
+        return np.hstack([self._tally(each, blocks) for each in (right, given, wanted)])
 
-    def _counting(self, spans: Sequence[Span]) -> Sequence[Span]:
-        return [span for span in spans if span.well_formed] if self.mode == "strict" else spans
+    def _counting(self, items: Iterable[Sequence[Span]]) -> list[Sequence[Span]]:
+        if self.mode != "strict":
+            return list(items)
+        return [[span for span in spans if span.well_formed] for spans in items]
+
+    def _tally(self, items: Sequence[Sequence[Span]], blocks: Blocks) -> Floats:
+        labels = np.array([span.label for span in chain.from_iterable(items)], np.intp)
+        owners = np.repeat(np.arange(len(items)), np.fromiter(map(len, items), np.intp))
+        return blocks.tally(labels, self.types, owners)
 
 
-def _exact(gold: Sequence[Span], predicted: Sequence[Span]) -> list[Span]:
+def _exact(gold: Sequence[Span], predicted: Sequence[Span]) -> Sequence[Span]:
+    if not predicted or predicted == gold:
+        return predicted
     wanted = {span[:3] for span in gold}
     return [span for span in predicted if span[:3] in wanted]
 
@@ -173,25 +181,46 @@ def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBase
     if gold.texts is None or train.texts is None:
         return baselines
     memory = Memory(train.values, lambda p: ((p.text[s.start : s.end], s.label) for s in p.spans))
-    found = objects(tuple(_recall(passage, memory.for_item(passage))) for passage in gold.values)
+    found = objects(_recall(gold.values, memory))
     learnt = "marks each text that is a span in other sentences, with its most frequent type"
     return [*baselines, AutomaticBaseline("Remembered spans", "trivial", found, learnt=learnt)]
 
 
-def _recall(passage: Passage, label_of: Callable[[str], int | None]) -> Iterator[Span]:
+def _recall(passages: Items, memory: Memory) -> list[tuple[Span, ...]]:
     """From left to right, the longest run of whole tokens that is remembered."""
-    bounds = token_bounds(passage.tokens) or [
-        word.span() for word in re.finditer(r"\w+|\S", passage.text)
-    ]
-    covered = 0
-    for at, (start, _) in enumerate(bounds):
-        if start < covered:
-            continue
-        for _, end in reversed(bounds[at : at + _LONGEST_REMEMBERED]):
-            if (label := label_of(passage.text[start:end])) is not None:
-                yield Span(start, end, label)
-                covered = end
-                break
+    if passages[0].scheme == OFFSETS:
+        words = [list(_WORD.finditer(passage.text)) for passage in passages]
+        tokens = [[word[0] for word in each] for each in words]
+        starts, ends = np.array([word.span() for word in chain(*words)], int).reshape(-1, 2).T
+    else:
+        starts, ends = token_bounds(tokens := [passage.tokens for passage in passages])
+    # Few tokens open as any remembered text does, and only from those is it worth a search.
+    openings = set(map(_opening, memory.texts))
+    could_open = cache(lambda token: _opening(token) in openings)
+    firsts = np.flatnonzero(np.fromiter(map(could_open, chain.from_iterable(tokens)), bool))
+    limits = np.cumsum(list(map(len, tokens)))
+    owners = np.searchsorted(limits, firsts, side="right")
+    lasts = np.minimum(firsts + _LONGEST_REMEMBERED, limits[owners])
+    searches = zip(
+        owners.tolist(), starts[firsts].tolist(), firsts.tolist(), lasts.tolist(), strict=True
+    )
+    found: list[tuple[Span, ...]] = [()] * len(passages)
+    make, all_ends, known = cache(Span), ends.tolist(), memory.texts
+    for owner, own in groupby(searches, itemgetter(0)):
+        text, label_of = passages[owner].text, memory.for_item(passages[owner])
+        spans, covered = [], 0
+        for _, start, first, last in own:
+            for end in reversed(all_ends[first:last]) if start >= covered else ():
+                if (part := text[start:end]) in known and (label := label_of(part)) is not None:
+                    spans.append(make(start, covered := end, label))
+                    break
+        found[owner] = tuple(spans)
+    return found
+
+
+def _opening(text: str) -> str:
+    """Its letters and digits up to the first other character."""
+    return text if text.isalnum() else _BOUNDARY.split(text, maxsplit=1)[0]
 
 
 def _quality(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:

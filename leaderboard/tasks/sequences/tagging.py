@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from leaderboard.reading.predictions import Predictions
 from leaderboard.reading.values import objects
 from leaderboard.tasks.base import AutomaticBaseline, Task
 from leaderboard.tasks.classification import LabelCounts
+from leaderboard.tasks.sequences.alignment import by_sentence
 from leaderboard.tasks.sequences.columns import Wanted
 from leaderboard.tasks.sequences.memory import Memory
 from leaderboard.tasks.sequences.sentences import (
@@ -57,8 +58,10 @@ def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         fault = f"the tag {_PADDING} is padding" if tags else "there are no tags"
         raise InputError(f"{gold.table.name}: {fault}. Give exactly one tag for each word.")
     labels = label_set(cells, options.labels)
-    tokens = [sentence.tokens or ("",) * len(sentence.tags) for sentence in sentences]
-    values = map(Sentence, tokens, _by_sentence(label_codes(cells, labels), tokens))
+    tokens = sentences.sentences()
+    values = map(
+        Sentence, tokens, by_sentence(label_codes(cells, labels).tolist(), sentences.lengths)
+    )
     return gold.finish(objects(values), labels, [" ".join(words).strip() for words in tokens])
 
 
@@ -67,12 +70,8 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
     table = open_table(source, wanted.expect, options.skip_lines)
     cells, gold, result = predicted_tags(table, gold, wanted)
     codes = label_codes(cells, gold.labels, options.unknown_labels == "wrong")
-    return result(objects(_by_sentence(codes, [sentence.tokens for sentence in gold.values])))
-
-
-def _by_sentence(codes: Integers, tokens: list[tuple[str, ...]]) -> Iterator[Codes]:
-    flat = tuple(codes.tolist())
-    return (flat[start:end] for start, end in pairwise(accumulate(map(len, tokens), initial=0)))
+    lengths = np.array([len(sentence.tokens) for sentence in gold.values])
+    return result(objects(by_sentence(codes.tolist(), lengths)))
 
 
 def _gold_tags(sentences: Items) -> Items:
