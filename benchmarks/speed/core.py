@@ -37,7 +37,7 @@ def arrays(_: Path) -> Iterator[Line]:
     for classes, items, goal, resamples in [
         (4, 2000, 3, RESAMPLES),
         (4, 100_000, 150, 999),
-        (4, 1_000_000, 700, 99),
+        (4, 1_000_000, 700, 499),
         (100, 2000, 2, RESAMPLES),
         (100, 100_000, 20, 999),
     ]:

@@ -1,7 +1,6 @@
 """The scripts that people write instead: intervals for five systems, and four paired tests."""
 
 import csv
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,42 +8,57 @@ import numpy as np
 
 from benchmarks.speed.data import Labels
 
+_BATCH = 2**18  # Draws: few enough to stay in the cache.
+
 
 def numpy_script(gold: Labels, systems: list[Labels], resamples: int) -> tuple[Any, list[float]]:
-    """A bincount bootstrap, and a swap test that touches only the items that differ."""
-    rng, classes = np.random.default_rng(0), int(gold.max()) + 1
-    # One bincount gives each class's wrong and right predictions; the gold's counts are shared.
-    cells = [(2 * system + (system == gold)).astype(np.uint8) for system in systems]
-    small_gold, count = gold.astype(np.uint8), partial(np.bincount, minlength=2 * classes)
+    """A bootstrap, and a swap test of only the items that differ: a matrix product per batch."""
+    from scipy import sparse
+
+    rng, classes, items = np.random.default_rng(0), int(gold.max()) + 1, len(gold)
+
+    def indicators(codes: Labels, rows: int) -> Any:
+        ones = np.ones(len(codes), np.float32)
+        return sparse.csc_array((ones, codes, np.arange(len(codes) + 1)), (rows, len(codes)))
 
     def macro_f1(counts: Any, support: Any) -> Any:
-        wrong, right = counts[..., 0::2], counts[..., 1::2]
-        return (2 * right / np.maximum(wrong + right + support, 1)).mean(axis=-1)
+        wrong, right = counts[0::2], counts[1::2]
+        return (2 * right / np.maximum(wrong + right + support, 1)).mean(axis=0)
 
-    counts, supports = (
-        np.empty((len(systems), resamples, 2 * classes)),
-        np.empty((resamples, classes)),
-    )
-    for resample in range(resamples):
-        drawn = rng.integers(len(gold), size=len(gold))
-        supports[resample] = np.bincount(small_gold[drawn], minlength=classes)
-        for index, system in enumerate(cells):
-            counts[index, resample] = count(system[drawn])
-    intervals = np.quantile(macro_f1(counts, supports), [0.025, 0.975], axis=1)
+    def coins(rows: int, columns: int) -> Any:
+        drawn = np.frombuffer(rng.bytes(rows * columns // 8 + 1), np.uint8)
+        return np.unpackbits(drawn, count=rows * columns).reshape(rows, columns)
 
-    p_values, support = [], np.bincount(gold)
-    for baseline in cells[1:]:
-        differ = cells[0] != baseline
-        mine, theirs, moved = cells[0][differ], baseline[differ], np.empty((resamples, 2 * classes))
-        for resample in range(resamples):
-            swapped = np.flatnonzero(rng.random(len(mine)) < 0.5)
-            moved[resample] = count(mine[swapped]) - count(theirs[swapped])
-        first, second = count(cells[0]), count(baseline)
-        observed = macro_f1(first, support) - macro_f1(second, support)
-        differences = macro_f1(first - moved, support) - macro_f1(second + moved, support)
-        p_values.append(
-            (1 + (np.abs(differences) >= abs(observed) - 1e-12).sum()) / (resamples + 1)
-        )
+    def batches(width: int, least: int = 1) -> list[int]:
+        most = max(_BATCH // max(width, classes), least)
+        return [min(most, resamples - done) for done in range(0, resamples, most)]
+
+    # Each class's wrong and right predictions. The gold's counts are shared.
+    cells = [2 * system + (system == gold) for system in systems]
+    marks = [indicators(each, 2 * classes) for each in cells]
+    # Items on which gold and systems agree are of one kind, so one bincount serves them all.
+    joint = np.ravel_multi_index([gold, *systems], [classes] * (len(systems) + 1))
+    _, examples, kinds = np.unique(joint, return_index=True, return_inverse=True)
+    kinds = kinds.astype(np.min_scalar_type(len(examples)))
+    stacked, scores = sparse.vstack([*marks, indicators(gold, classes)], "csc")[:, examples], []
+    for size in batches(items):
+        drawn = kinds.take(rng.integers(items, size=(size, items)))
+        weights = [np.bincount(each, minlength=len(examples)) for each in drawn]
+        counts = stacked @ np.array(weights, np.float32).T
+        *own, support = np.split(counts, 2 * classes * np.arange(1, len(systems) + 1))
+        scores.append([macro_f1(each, support) for each in own])
+    intervals = np.quantile(np.hstack(scores), [0.025, 0.975], axis=1)
+
+    p_values, support = [], np.bincount(gold)[:, None]
+    first, *others = (np.bincount(each, minlength=2 * classes)[:, None] for each in cells)
+    for baseline, mark, second in zip(cells[1:], marks[1:], others, strict=True):
+        moves = (marks[0] - mark)[:, cells[0] != baseline]
+        observed, extreme = macro_f1(first, support) - macro_f1(second, support), 1
+        for size in batches(moves.shape[1], least=32):
+            moved = moves @ coins(moves.shape[1], size)
+            leads = macro_f1(first - moved, support) - macro_f1(second + moved, support)
+            extreme += (np.abs(leads) >= np.abs(observed) - 1e-12).sum()
+        p_values.append(extreme / (resamples + 1))
     return intervals, p_values
 
 
