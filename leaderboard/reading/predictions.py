@@ -338,9 +338,11 @@ def _is_shuffle(mine: Hashes, theirs: Hashes) -> bool:
     return bool((mine != theirs).any()) and np.array_equal(np.sort(mine), np.sort(theirs))
 
 
-def by_position(values: Items, source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
+def by_position(
+    values: Items, source: Source, gold: Gold, options: ReadingOptions, *notices: str
+) -> Predictions:
     """The predictions of a plain array, which needs no table."""
-    notices = _check_ids_may_lack(source.name, gold, options)
+    notices = _check_ids_may_lack(source.name, gold, options) + notices
     _check_count(source.name, len(values), gold)
     reading = describe_reading(source.name, "as they stand", "by position")
     return Predictions(values, notices, reading=reading)

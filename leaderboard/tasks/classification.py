@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -71,8 +71,8 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
     matrix = matrices.array_matrix(source)
     if matrix is not None and _are_class_scores(matrix):
         notices = matrices.note_order(source.name, matrix, gold.labels, options)
-        read = by_position(matrix.argmax(axis=1), source, gold, options)
-        return replace(read, notices=(*read.notices, *notices, f"{source.name}: {_LIKELIEST}."))
+        notices += (f"{source.name}: {_LIKELIEST}.",)
+        return by_position(matrix.argmax(axis=1), source, gold, options, *notices)
     table = PredictionTable.open(source, gold, options, expect_labels(gold.labels))
     if (matrix := _read_class_scores(table)) is not None:
         table.table.note(_LIKELIEST)

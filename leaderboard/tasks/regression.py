@@ -64,8 +64,8 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
 def _read_targets(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     name, targets = source.name, gold.labels
     if (matrix := matrices.array_matrix(source)) is not None and matrix.shape[1] == len(targets):
-        read = by_position(matrix, source, gold, options)
-        return replace(read, notices=read.notices + matrices.note_order(name, matrix, targets))
+        notices = matrices.note_order(name, matrix, targets)
+        return by_position(matrix, source, gold, options, *notices)
     table = PredictionTable.open(source, gold, options, replace(NUMBERS, names=targets))
     if named := matrices.named_columns(table, targets):
         return table.finish(matrices.read_matrix(table, named))

@@ -47,8 +47,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     name, labels = source.name, gold.labels
     if (matrix := matrices.array_matrix(source)) is not None:
         notices = matrices.note_order(name, matrix, labels, options) + _note_sums(name, matrix)
-        read = by_position(_shares(matrix, _item, Problems(name)), source, gold, options)
-        return replace(read, notices=read.notices + notices)
+        return by_position(_shares(matrix, _item, Problems(name)), source, gold, options, *notices)
     table = PredictionTable.open(source, gold, options, replace(NUMBERS, names=labels))
     if named := matrices.named_columns(table, labels):
         matrix = matrices.read_matrix(table, named)
