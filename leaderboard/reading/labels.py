@@ -124,6 +124,8 @@ def implied_labels(
             f"{listed(group)} count as different labels. If they are one, correct the file, or "
             "list the right spellings with --labels"
         )
+    if len(labels) > 3 and labels == tuple(map(str, range(-1, len(labels) - 1))):
+        note("'-1' counts as a label. If it marks items without one, drop them with --where")
     return labels
 
 

@@ -315,6 +315,17 @@ def test_a_dash_is_in_doubt_only_beside_two_labels():
     assert len(read_gold(["?", "x", "y"], labels=["?", "x", "y"])) == 3
 
 
+def test_a_minus_one_beside_class_numbers_is_pointed_out():
+    assert "'-1' counts as a label" in read_gold("label\n-1\n0\n1\n2\n").notices[0]
+    assert not read_gold("label\n-1\n0\n1\n").notices
+
+
+def test_printed_lists_in_json_stay_texts_with_a_notice():
+    found = Split("generation", ["a", "b"]).read(["['a']", "['b']"])
+    assert found.values.tolist() == ["['a']", "['b']"]
+    assert "printed list" in found.notices[0]
+
+
 @pytest.mark.parametrize("last", ["note 17", "source", "time"])
 def test_a_last_row_with_an_items_form_is_an_item(last):
     assert items(read_gold(f"{BINARY}{last},1\n"))[-1] == (last, "1")

@@ -141,7 +141,11 @@ def _references(reader: TableReader) -> list[tuple[str, ...]]:
 def _values(table: Table, column: int) -> Sequence[Any]:
     """pandas prints a column of lists as Python does. R leaves a list of one as its entry."""
     cells = table.values(column)
-    if table.delimiter is None or not all(isinstance(cell, str) for cell in cells):
+    if not all(isinstance(cell, str) for cell in cells):
+        return cells
+    if table.delimiter is None:  # This format could have held lists, so a text is a text.
+        if all(cell.startswith(("['", '["')) and quoted_list(cell) for cell in cells):
+            table.note("every text looks like a printed list, and is scored with its brackets")
         return cells
     lists = [quoted_list(found[1]) if (found := _PRINTED.match(c)) else None for c in cells]
     if None in lists and not any(cell.startswith('c("') for cell in cells):
