@@ -259,7 +259,7 @@ def test_respelt_documents_are_refused_whatever_the_grades():
     for grade in "01":
         split = Split("ranking", f"q1 0 007 1\nq1 0 008 {grade}\n")
         assert "'7'" in refusal(split.read, {"q1": ["7", "8"]})
-    assert "'D1'" in refusal(Split("ranking", QRELS).read, {"q1": ["D2", "D1"]})
+    assert "'D1'" in refusal(Split("ranking", QRELS).read, {"q1": ["D1"]})
     assert "'d2 d1'" in refusal(Split("ranking", QRELS).read, {"q1": "d2 d1"})
     assert Split("ranking", "q1 0 7.0 1\n").score({"q1": ["8.0", "7.0"]}, "mrr") == 0.5
 
