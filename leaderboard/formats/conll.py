@@ -275,7 +275,7 @@ def _split_cells(content: Content, blanked: list[int]) -> Grid:
     def cells_of(line: str) -> list[str]:
         return list(map(str.strip, split(line)))
 
-    grid = cut_words(content.text, cells_of, every_line=split is not _split_blanks)
+    grid = cut_words(content.text, content.name, cells_of, every_line=split is not _split_blanks)
     grid.widths[blanked] = 0
     # Empty cells at the end of a line are padding, unless other lines fill that column.
     reached = np.maximum.accumulate(

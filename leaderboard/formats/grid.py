@@ -27,6 +27,7 @@ _ROOM_FOR_HEADINGS = 1000
 _WIDE_SPACE = (
     rb"\xc2[\x85\xa0]|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xa8\xa9\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
 )
+_WIDE_SPACE_STARTS = (b"\xc2", b"\xe1\x9a", b"\xe2\x80", b"\xe2\x81", b"\xe3\x80")
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +135,11 @@ def cut(data: bytes, delimiter: str, name: str, first_line: int = 1) -> Grid:
 
 
 def cut_words(
-    data: bytes, split: Callable[[str], list[str]], first_line: int = 1, every_line: bool = False
+    data: bytes,
+    name: str,
+    split: Callable[[str], list[str]],
+    first_line: int = 1,
+    every_line: bool = False,
 ) -> Grid:
     """Each line's words, of which a blank line has none. Quotes are text.
 
@@ -157,6 +162,8 @@ def cut_words(
         return np.add.reduceat(found, ends[:-1], dtype=offsets)
 
     widths = per_line(has_word)
+    wide_spaces = 0 if data.isascii() else sum(map(data.count, _WIDE_SPACE_STARTS))
+    check_values(int(widths.sum()) + wide_spaces, name)
     cells = Strings(buffer, gaps[:-1][has_word] + 1, sizes[has_word])
     lines = np.arange(first_line, first_line + len(widths))
     grid = Grid(SPACES, cells, np.cumsum(widths) - widths, widths, lines, trimmed=False)

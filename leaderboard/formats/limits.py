@@ -11,7 +11,7 @@ from leaderboard.errors import InputError, TooLargeError
 MEGABYTE = 2**20
 _OTHER_COLUMNS = 100  # Beside one for each label: ids, texts and the like.
 # Each of these may open a cell or an entry, in one format or another.
-_MARKS = b"\n\r\t,;|[{"
+_MARKS = bytes(range(1, ord(" "))) + b",;|[{"
 # So may these, but most of them stand in running text and cost nothing.
 _LIGHT_MARKS, _LIGHT_PER_VALUE = b" \"'", 8
 _UNMARKED = bytes(set(range(256)) - set(_MARKS + _LIGHT_MARKS))

@@ -14,7 +14,6 @@ from leaderboard.formats import (
     trec,
     xlsx,
 )
-from leaderboard.formats.limits import check_values, count_values
 from leaderboard.formats.selection import keep_where, with_joined_ids
 from leaderboard.formats.sources import Source, Values
 from leaderboard.formats.table import Expectation, Table
@@ -50,7 +49,6 @@ def _read(source: Source, expect: Expectation, skip_lines: int) -> Table:
     if isinstance(source, Values):
         return json.read_values(source, expect)
     content = Content(source, skip_lines)
-    check_values(count_values(content.data), content.name)
     for read in FORMATS:
         if (table := read(content, expect)) is not None:
             break

@@ -9,7 +9,7 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.archives import unpack
-from leaderboard.formats.limits import ITEMS
+from leaderboard.formats.limits import ITEMS, check_values, count_values
 from leaderboard.formats.problems import counted, quoted
 from leaderboard.formats.sources import File
 from leaderboard.formats.strings import PADDING, Strings
@@ -94,6 +94,7 @@ class Content:
         if not data.isascii():
             # Joining files leaves their marks at the start of lines.
             data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+        check_values(count_values(data), self.name)
         return data.removesuffix(b"\x1a")
 
     def note(self, repair: str) -> None:

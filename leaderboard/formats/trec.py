@@ -32,7 +32,7 @@ def read(content: Content, expect: Expectation) -> Table | None:
     lines = content.lazy_lines
     titles = [at for at, line in enumerate(lines[:start], content.first) if line.strip()]
     content.note_skipped(titles, "title line")
-    grid = cut_words(content.text, _split, content.first)
+    grid = cut_words(content.text, content.name, _split, content.first)
     rows = np.flatnonzero(grid.widths[start:]) + start
     comments = [
         at
@@ -47,7 +47,9 @@ def read(content: Content, expect: Expectation) -> Table | None:
 def table_of_words(name: str, cells: Strings, lines: Integers) -> Table:
     """From one column, whose cells are whole rows."""
     text = "".join(" ".join(cell.split()) + "\n" for cell in cells).encode()
-    return _table(name, replace(cut_words(text, str.split), lines=lines), np.arange(len(lines)))
+    return _table(
+        name, replace(cut_words(text, name, str.split), lines=lines), np.arange(len(lines))
+    )
 
 
 def _split(line: str) -> list[str]:

@@ -19,7 +19,7 @@ class _Share(NamedTuple):
 
 # By task: what each item brings, and for how many items more than the split's there is room.
 _OF_CELLS = _Share(20, 100, 8_000), 5_000
-_OF_TEXTS = _Share(100, 500, 32_000), 5_000
+_OF_TEXTS = _Share(100, 500, 16_000), 5_000
 _BY_TASK = {
     **dict.fromkeys(("generation", "tagging", "spans", "parsing", "records"), _OF_TEXTS),
     "graded": (_Share(100, 2_000, 64_000), 5_000),  # Many samples, or logs with whole prompts.
