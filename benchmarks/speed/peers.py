@@ -1,6 +1,7 @@
 """The scripts that people write instead: intervals for five systems, and four paired tests."""
 
 import csv
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,11 @@ import numpy as np
 from benchmarks.speed.data import Labels
 
 _BATCH = 2**18  # Draws: few enough to stay in the cache.
+
+
+def _batches(count: int, width: int, least: int = 1) -> list[int]:
+    most = max(_BATCH // max(width, 1), least)
+    return [min(most, count - done) for done in range(0, count, most)]
 
 
 def numpy_script(gold: Labels, systems: list[Labels], resamples: int) -> tuple[Any, list[float]]:
@@ -29,10 +35,6 @@ def numpy_script(gold: Labels, systems: list[Labels], resamples: int) -> tuple[A
         drawn = np.frombuffer(rng.bytes(rows * columns // 8 + 1), np.uint8)
         return np.unpackbits(drawn, count=rows * columns).reshape(rows, columns)
 
-    def batches(width: int, least: int = 1) -> list[int]:
-        most = max(_BATCH // max(width, classes), least)
-        return [min(most, resamples - done) for done in range(0, resamples, most)]
-
     # Each class's wrong and right predictions. The gold's counts are shared.
     cells = [2 * system + (system == gold) for system in systems]
     marks = [indicators(each, 2 * classes) for each in cells]
@@ -41,8 +43,9 @@ def numpy_script(gold: Labels, systems: list[Labels], resamples: int) -> tuple[A
     _, examples, kinds = np.unique(joint, return_index=True, return_inverse=True)
     kinds = kinds.astype(np.min_scalar_type(len(examples)))
     stacked, scores = sparse.vstack([*marks, indicators(gold, classes)], "csc")[:, examples], []
-    for size in batches(items):
-        drawn = kinds.take(rng.integers(items, size=(size, items)))
+    for size in _batches(resamples, len(examples), least=16):
+        shapes = [(rows, items) for rows in _batches(size, items)]
+        drawn = chain.from_iterable(kinds.take(rng.integers(items, size=s)) for s in shapes)
         weights = [np.bincount(each, minlength=len(examples)) for each in drawn]
         counts = stacked @ np.array(weights, np.float32).T
         *own, support = np.split(counts, 2 * classes * np.arange(1, len(systems) + 1))
@@ -54,7 +57,7 @@ def numpy_script(gold: Labels, systems: list[Labels], resamples: int) -> tuple[A
     for baseline, mark, second in zip(cells[1:], marks[1:], others, strict=True):
         moves = (marks[0] - mark)[:, cells[0] != baseline]
         observed, extreme = macro_f1(first, support) - macro_f1(second, support), 1
-        for size in batches(moves.shape[1], least=32):
+        for size in _batches(resamples, moves.shape[1], least=16):
             moved = moves @ coins(moves.shape[1], size)
             leads = macro_f1(first - moved, support) - macro_f1(second + moved, support)
             extreme += (np.abs(leads) >= np.abs(observed) - 1e-12).sum()
