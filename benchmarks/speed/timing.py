@@ -63,12 +63,15 @@ def best_of(
 def command(times: int, *arguments: object) -> Cost:
     """The quickest of several runs of a whole command."""
     costs = []
+    # An installed package has its bytecode, so the first run may write it.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     for _ in range(times):
         start = time.perf_counter()
         with subprocess.Popen(
             list(map(str, arguments)),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
+            env=environment,
         ) as process:
             complaints = process.stderr.read().decode() if process.stderr else ""
             _, status, usage = os.wait4(process.pid, 0)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.evaluation import analyses
 from leaderboard.evaluation.baselines import automatic_baselines, automatic_predictions, perfect_row
 from leaderboard.evaluation.board import (
     ScoredRow,
@@ -232,8 +231,10 @@ class Evaluation:
 
     def second_opinions(self, system: OneRun, baseline: OneRun) -> list[SecondOpinion]:
         """They count right items, so they follow `gold_access`."""
+        from leaderboard.evaluation.analyses import second_opinions  # A tenth of `compare`'s start.
+
         pair = self.differences(system, baseline).qualities
-        return analyses.second_opinions(pair, bool(self.gold.labels), self.design.alpha)
+        return second_opinions(pair, bool(self.gold.labels), self.design.alpha)
 
     @cached_property
     def _perfect(self) -> Automatic:

@@ -135,7 +135,7 @@ class _ColumnFile:
         return Table(
             self.content.name,
             tuple(header) or None,
-            [grid.column(kept, at) for at in range(self.width)],
+            grid.columns(kept, self.width),
             kept + self.content.first,
             blocks=list(map(range, starts, [*starts[1:], len(kept)])),
             settings=settings,

@@ -92,6 +92,14 @@ class Grid:
         column.sizes[lasts < position] = 0
         return column
 
+    def columns(self, rows: Integers, width: int) -> list[Strings]:
+        count = len(rows) * width
+        if (self.widths[rows] == width).all() and (
+            self.firsts[rows] == np.arange(0, count, width)
+        ).all():
+            return [self.cells[at:count:width] for at in range(width)]  # Views: nothing is copied.
+        return [self.column(rows, at) for at in range(width)]
+
 
 def check_lines(data: bytes, name: str) -> None:
     """Refuse too many lines, or too long a one, before any memory is spent on them."""
@@ -146,38 +154,39 @@ def cut_words(
     `split` gets the lines whose words are in doubt: those with tabs that do not stand alone
     between all words, and those with other kinds of space. Or it gets `every_line`.
     """
+    ITEMS.check(data.count(b"\n"), name)
     buffer = b"".join([b"\n", data, b"" if data.endswith(b"\n") else b"\n", PADDING])
     text = np.frombuffer(buffer, np.uint8)[: -len(PADDING)]
     offsets = np.int32 if len(text) < 2**31 else np.int64
-    gaps = np.concatenate(
-        [
-            (np.flatnonzero(text[batch] <= ord(" ")) + batch.start).astype(offsets)
-            for batch in batches(len(text), MEGABYTE)
-        ]
-    )
-    marks, sizes = text[gaps], np.diff(gaps) - 1
+    places, kinds = [], []
+    for batch in batches(len(text), MEGABYTE // 4):
+        found = np.flatnonzero(text[batch] <= ord(" "))
+        places.append((found + batch.start).astype(offsets))
+        kinds.append(text[batch].take(found))
+    gaps, marks = np.concatenate(places), np.concatenate(kinds)
+    sizes = np.diff(gaps) - 1
     ends, has_word = np.flatnonzero(marks == _NEWLINE), sizes > 0
 
     def per_line(found: Booleans) -> Integers:
-        return np.add.reduceat(found, ends[:-1], dtype=offsets)
+        return np.diff(np.searchsorted(np.flatnonzero(found), ends))
 
-    widths = per_line(has_word)
+    widths = (np.diff(ends) - per_line(~has_word)).astype(offsets)
     wide_spaces = 0 if data.isascii() else sum(map(data.count, _WIDE_SPACE_STARTS))
     check_values(int(widths.sum()) + wide_spaces, name)
-    cells = Strings(buffer, gaps[:-1][has_word] + 1, sizes[has_word])
+    cells = Strings(buffer, gaps[:-1] + 1, sizes)
+    cells = cells if has_word.all() else cells.take(has_word)
     lines = np.arange(first_line, first_line + len(widths))
     grid = Grid(SPACES, cells, np.cumsum(widths) - widths, widths, lines, trimmed=False)
-    others = per_line(marks[:-1] != ord(" ")) - 1
-    is_odd = others > 0
+    is_odd = per_line((marks != ord(" ")) & (marks != _NEWLINE)) > 0
     if is_odd.any():
-        tabs = per_line(marks[:-1] == ord("\t"))
+        tabs = per_line(marks == ord("\t"))
         is_odd &= (tabs != widths - 1) | (tabs != np.diff(ends) - 1)
     edges = gaps[ends]
     if not data.isascii():
         wide = [found.start() for found in re.finditer(_WIDE_SPACE, buffer)]
         is_odd[np.searchsorted(edges, wide) - 1] = True
     odd = np.flatnonzero(is_odd | every_line)
-    texts = Strings(buffer, edges[:-1] + 1, np.diff(edges) - 1).take(odd)
+    texts = Strings(buffer, edges[odd] + 1, edges[odd + 1] - edges[odd] - 1)
     return grid.with_rows(dict(zip(odd.tolist(), map(split, texts), strict=True)))
 
 

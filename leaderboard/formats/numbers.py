@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+from pydantic_core import from_json
 
 from leaderboard.formats.strings import Strings, batches
 from leaderboard.inference.arrays import Booleans, Floats
@@ -93,10 +94,18 @@ def _plain_numbers(cells: Strings, decimal: bytes) -> Floats | None:
             return None
         texts = np.frombuffer(data.replace(decimal, b"."), f"S{words[0].nbytes}")
         try:
-            values[batch] = np.fromiter(map(float, texts.tolist()), float, len(texts))
+            values[batch] = _floats(texts.tolist())
         except ValueError:
             return None
-    return values
+    return np.copysign(values, -1, out=values, where=cells.start_with("-"))  # JSON's -0 is 0.
+
+
+def _floats(texts: list[bytes]) -> Floats:
+    """Pydantic's parser rounds as `float` does, in half the time, but takes neither +1 nor .5."""
+    try:
+        return np.array(from_json(b"[%b,0]" % b",".join(texts))[:-1], float)
+    except ValueError:
+        return np.fromiter(map(float, texts), float, len(texts))
 
 
 def _mixed_numbers(written: list[str]) -> Numbers:

@@ -137,12 +137,14 @@ class Strings(Sequence[str]):
         words &= np.ascontiguousarray(_MASKS[:, :count]).take(self.sizes, axis=0, mode="clip")
         return words
 
-    def _decoded(self) -> Iterator[str]:
+    def _decoded(self) -> Iterable[str]:
         if len(self) > _FEW and self.sizes.max() <= _LONG:
-            words = self.words()
-            # NumPy's fixed-width strings would lose a zero byte at the end of a cell.
-            if np.count_nonzero(words.view(np.uint8)) == self.sizes.sum():
-                return map(bytes.decode, words.view(f"S{words[0].nbytes}").ravel().tolist())
+            ended = np.column_stack([self.words(), np.full(len(self), ord("\n"), np.uint64)])
+            lines = ended.tobytes().translate(None, b"\0")
+            texts = lines.decode().split("\n")[:-1]
+            # Unless a cell has a zero byte or a line end of its own.
+            if len(texts) == len(self) == len(lines) - self.sizes.sum():
+                return texts
         edges = zip(self.starts.tolist(), self.sizes.tolist(), strict=True)
         return (self.buffer[start : start + size].decode() for start, size in edges)
 

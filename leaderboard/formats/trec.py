@@ -1,8 +1,8 @@
 """TREC's judgements and runs: a document on each line, in columns without a header."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
+from io import BytesIO
 from itertools import islice
 
 import numpy as np
@@ -27,17 +27,15 @@ _SCORE_COLUMN = 5  # Anything may follow it.
 
 
 def read(content: Content, expect: Expectation) -> Table | None:
-    if expect.kind != "ranking" or (start := _first_row(content.lazy_lines)) is None:
+    if expect.kind != "ranking" or (start := _first_row(content.text)) is None:
         return None
-    lines = content.lazy_lines
-    titles = [at for at, line in enumerate(lines[:start], content.first) if line.strip()]
-    content.note_skipped(titles, "title line")
     grid = cut_words(content.text, content.name, _split, content.first)
+    content.note_skipped(grid.lines[np.flatnonzero(grid.widths[:start])].tolist(), "title line")
     rows = np.flatnonzero(grid.widths[start:]) + start
     comments = [
         at
         for at in rows[grid.column(rows, 0).start_with("#")].tolist()
-        if lines[at][0] == "#"
+        if content.lazy_lines[at][0] == "#"
         and not (len(cells := grid.row(at)) > 3 and cells[1].upper() in ("Q0", "0"))
     ]
     content.note_skipped(grid.lines[comments].tolist(), "comment line")
@@ -69,17 +67,18 @@ def _table(name: str, grid: Grid, rows: Integers) -> Table:
         "Give every row the same columns.",
     )
     problems.refuse_if_any()
-    return Table(name, None, [grid.column(rows, at) for at in range(width)], grid.lines[rows])
+    return Table(name, None, grid.columns(rows, width), grid.lines[rows])
 
 
-def _first_row(lines: Sequence[str]) -> int | None:
+def _first_row(text: bytes) -> int | None:
     """Where rows in TREC's layout start, if there is no header, nor more than a title above."""
-    filled = (at for at, line in enumerate(lines) if line.strip() and line[0] != "#")
-    for seen, at in enumerate(islice(filled, _MOST_TITLE_LINES + 1)):
-        if _ROW.match(lines[at]):
+    lines = enumerate(map(bytes.decode, BytesIO(text)))
+    filled = ((at, line) for at, line in lines if line.strip() and line[0] != "#")
+    for seen, (at, line) in enumerate(islice(filled, _MOST_TITLE_LINES + 1)):
+        if _ROW.match(line):
             # Below other lines, only a 0 or Q0 shows that those were no rows of a table.
-            return (at if lines[at].split()[1] in ("0", "Q0") else None) if seen else 0
-        words = re.split(r"[\s,;]+", lines[at].strip())
+            return (at if line.split()[1] in ("0", "Q0") else None) if seen else 0
+        words = re.split(r"[\s,;]+", line.strip())
         if find_key(words, DOCUMENT_NAMES) or {"0", "Q0", "q0"} & set(words[:2]):
             break
     return None

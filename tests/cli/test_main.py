@@ -16,6 +16,13 @@ def test_the_list_of_commands_loads_no_heavy_library():
     assert not {"flask", "numpy", "pydantic", "sqlalchemy"} & set(printed.split())
 
 
+def test_compare_loads_nothing_that_only_analyses_and_servers_need():
+    code = "import sys, leaderboard.client.compare; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    heavy = {b"leaderboard.stats", b"scipy.linalg", b"scipy.stats", b"pyarrow", b"sqlalchemy"}
+    assert not heavy & set(loaded.split())
+
+
 def test_a_pipe_that_lacks_a_names_letters_still_gets_the_password(settings):
     result = CliRunner(charset="cp1252").invoke(main, ["user", "add", "Łukasz"])
     assert result.exit_code == 0
