@@ -8,9 +8,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Self
 
-from sqlalchemy import exc
+from sqlalchemy import PoolProxiedConnection, exc, text
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import NotFoundError, UnavailableError
@@ -37,6 +38,8 @@ class Database:
         self.engine = make_engine(url_of(settings))
         self._reader = for_reading(self.engine)
         self._full_until = -math.inf
+        self._watching = Lock()
+        self._watcher: tuple[str, PoolProxiedConnection] | None = None
 
     @classmethod
     def open(cls, settings: Settings, *, create: bool = True) -> Self:
@@ -95,6 +98,17 @@ class Database:
             return True
         return free < _LEAST_FREE_BYTES or time.monotonic() < self._full_until
 
+    def version(self) -> object:
+        """Cheap, and another value once any process has committed anything."""
+        if not sqlite_path(self.engine.url):
+            with self.read() as session:
+                return session.scalar(text("SELECT txid_current_snapshot()::text"))
+        # SQLite counts the commits of other connections, so one is kept that makes none.
+        with explaining_faults(), self._watching:
+            self._watcher = self._watcher or (secrets.token_hex(), self.engine.raw_connection())
+            name, connection = self._watcher
+            return name, connection.execute("PRAGMA data_version").fetchone()
+
     def secret_key(self) -> str:
         """Signs cookies. Kept in the database, so that all web processes agree on it."""
         if self.settings.secret_key:
@@ -109,6 +123,10 @@ class Database:
         return secret.value
 
     def close(self) -> None:
+        with self._watching:
+            if self._watcher:
+                self._watcher[1].close()
+            self._watcher = None
         self.engine.dispose()
 
     def __enter__(self) -> Self:

@@ -10,6 +10,8 @@ from leaderboard.bundled import TEMPLATES
 from leaderboard.reports.templates import equip
 from leaderboard.storage.database import Database
 from leaderboard.web.api import register_api
+from leaderboard.web.cache import cache_answers
+from leaderboard.web.compression import compress_answers
 from leaderboard.web.context import API_PREFIX
 from leaderboard.web.errors import handle_errors
 from leaderboard.web.identity import identify_viewers
@@ -37,11 +39,13 @@ def create_app(database: Database) -> Flask:
         mimetypes.add_type(kind, suffix)
 
     log_requests(app)
+    compress_answers(app)
     respect_proxies(app, database.settings)
     identify_viewers(app)
     answer_forms_once(app)
     guard_requests(app)
     handle_errors(app)
+    cache_answers(app)
 
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)

@@ -16,9 +16,11 @@ log = logging.getLogger(__name__)
 API_PREFIX = "/api/v1"
 # The key in a request's environment under which the built-in server notes its arrival.
 RECEIVED_AT = "leaderboard.received_at"
-_REFRESH_SECONDS = 2
 # No request waits so long behind a proxy. Such a time is in another unit, or from a wrong clock.
 _LONGEST_WAIT_SECONDS = 3600
+# The built-in server puts a function there, to be called before a long wait: it frees the thread.
+STEP_ASIDE = "leaderboard.step_aside"
+REFRESH_SECONDS = 2
 
 
 def current_database() -> Database:
@@ -70,5 +72,5 @@ def refreshing(page: str, *, while_: bool) -> Response:
     """Have the browser load the page again shortly, for as long as the condition holds."""
     response = make_response(page)
     if while_:
-        response.headers["Refresh"] = str(_REFRESH_SECONDS)
+        response.headers["Refresh"] = str(REFRESH_SECONDS)
     return response

@@ -26,7 +26,14 @@ from leaderboard.formats.limits import FILE_SIZE
 from leaderboard.reading.options import LAYOUT_OPTIONS
 from leaderboard.services.submissions.eligibility import ClosedError
 from leaderboard.services.submissions.upload import UploadFields
-from leaderboard.web.context import API_PREFIX, current_path, current_viewer, is_api_request
+from leaderboard.web.cache import BusyError
+from leaderboard.web.context import (
+    API_PREFIX,
+    REFRESH_SECONDS,
+    current_path,
+    current_viewer,
+    is_api_request,
+)
 from leaderboard.web.resends import StillWorkingError
 from leaderboard.web.security import local_path
 
@@ -58,6 +65,7 @@ def handle_errors(app: Flask) -> None:
     app.register_error_handler(HTTPError, _on_invalid_fields)
     app.register_error_handler(CSRFError, _on_stale_form)
     app.register_error_handler(StillWorkingError, _on_still_working)
+    app.register_error_handler(BusyError, _on_busy)
     app.register_error_handler(RequestEntityTooLarge, _on_too_large)
     app.register_error_handler(HTTPException, _on_http_error)
 
@@ -98,6 +106,12 @@ def _on_refusal(error: errors.LeaderboardError) -> Response:
 
 def _on_still_working(_: StillWorkingError) -> Response:
     return make_response(render_template("still_working.html"), 202)
+
+
+def _on_busy(error: BusyError) -> Response:
+    response = _on_refusal(error)
+    response.headers["Retry-After"] = response.headers["Refresh"] = str(REFRESH_SECONDS)
+    return response
 
 
 def _on_system_error(error: OSError) -> Response:

@@ -48,7 +48,7 @@ class _Sending:
 
 def answer_forms_once(app: Flask) -> None:
     """Call before the CSRF check is added: a log-in replaces the token that its form carried."""
-    app.add_template_global(new_secret, "new_form_id")
+    app.add_template_global(lambda: g.get("form_id") or new_secret(), "new_form_id")
     app.before_request(_claim_or_replay)
     app.after_request(_keep)
     app.teardown_request(_release)

@@ -29,7 +29,7 @@ from werkzeug.wsgi import FileWrapper
 
 from leaderboard.errors import InputError, UnavailableError
 from leaderboard.storage.models.base import now
-from leaderboard.web.context import RECEIVED_AT
+from leaderboard.web.context import RECEIVED_AT, STEP_ASIDE
 
 THREADS = 8
 _GRACE_SECONDS = 5
@@ -153,10 +153,13 @@ class _Bridge:
 
     def _start_threads(self, count: int) -> Waiting:
         waiting: Waiting = SimpleQueue()
-        # An executor's threads would keep the process alive for as long as a request is stuck.
         for _ in range(count):
-            threading.Thread(target=self._work, args=[waiting], name="request", daemon=True).start()
+            self._start_thread(waiting)
         return waiting
+
+    def _start_thread(self, waiting: Waiting) -> None:
+        # An executor's threads would keep the process alive for as long as a request is stuck.
+        threading.Thread(target=self._work, args=[waiting], name="request", daemon=True).start()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         environ = _environ(scope)
@@ -185,8 +188,17 @@ class _Bridge:
         return await asyncio.wrap_future(answer)
 
     def _work(self, waiting: Waiting) -> None:
-        while True:
+        is_replaced = False
+
+        def step_aside() -> None:
+            """A new thread takes this one's place, and this one ends with its request."""
+            nonlocal is_replaced
+            self._start_thread(waiting)
+            is_replaced = True
+
+        while not is_replaced:
             environ, answer = waiting.get()
+            environ[STEP_ASIDE] = step_aside
             if answer.set_running_or_notify_cancel():
                 try:
                     answer.set_result(_Answer.from_app(self._app, environ))

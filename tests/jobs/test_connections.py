@@ -18,7 +18,7 @@ from tests.processes import PATIENCE_SECONDS, Process, wait_until
 LIMIT = 2_000_000
 ECHO = f"""
 import io, os, pathlib, signal, time, flask
-from leaderboard.web.context import received_at
+from leaderboard.web.context import STEP_ASIDE, received_at
 from leaderboard.web.server import address_of, listen, serve_app
 
 app = flask.Flask("echo")
@@ -34,6 +34,8 @@ def echo(path):
 
 @app.get("/hold")
 def hold():
+    if "aside" in flask.request.args:
+        flask.request.environ[STEP_ASIDE]()
     os.write(1, b"held\\n")
     while not pathlib.Path(flask.request.args["until"]).exists():
         time.sleep(0.01)
@@ -111,6 +113,15 @@ def test_busy_threads_delay_neither_an_uploads_time_nor_a_monitor(echo, begin, t
     answer = reply(upload)
     assert answer["size"] == LIMIT
     assert last_byte <= answer["at"] < freed
+
+
+def test_requests_that_step_aside_hold_no_thread(echo, begin, tmp_path):
+    path, earlier = f"/hold?aside&until={(tmp_path / 'free').as_posix()}", echo.output.count("held")
+    held = [begin(echo, "GET", path) for _ in range(2 * THREADS)]
+    wait_until(lambda: echo.output.count("held") == earlier + len(held), "all to be held")
+    assert reply(begin(echo, "GET", "/echo/x"))["path"] == "x"
+    (tmp_path / "free").touch()
+    assert {each.getresponse().status for each in held} == {200}
 
 
 def test_idle_and_slow_visitors_hold_no_thread(echo, begin):

@@ -5,14 +5,19 @@ import html
 import io
 import re
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from hashlib import sha256
 from itertools import product
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from jinja2 import FileSystemBytecodeCache
+from sqlalchemy import event
 
+from leaderboard.services.accounts.credentials import create_token
+from leaderboard.services.boards.state import read_state
+from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
 from leaderboard.storage.models import base
@@ -23,7 +28,7 @@ from tests.web.twin_sites import TODAY, build_site
 pytestmark = pytest.mark.slow
 
 REFUSALS = ("in", "401", "403", "404")
-NOT_COMPARED = ("Set-Cookie", "Date", "Content-Length")
+NOT_COMPARED = ("Set-Cookie", "Date", "Content-Length", "ETag")
 # CSRF tokens, and the secrets of links and API tokens.
 RANDOM = re.compile(r'(?<=name="csrf_token" value=")[^"]+|(?<![0-9a-f])[0-9a-f]{48}(?![0-9a-f])')
 # The same terms summed in another order differ in their last bits, so numbers are rounded.
@@ -43,6 +48,7 @@ class Site:
         database = stack.enter_context(Database.open(Settings(home=home)))
         twin = build_site(database, **secrets)
         self.app, self.names = make_app(database), twin.names
+        self.database, self.people, self._keeps_changes = database, twin.people, False
         # Compiling the templates takes longer than most requests, so the twins do it once.
         self.app.jinja_env.bytecode_cache = FileSystemBytecodeCache(home.parent)
         self._keys = {role: self._keys_of(viewer) for role, viewer in twin.people.items()}
@@ -55,12 +61,14 @@ class Site:
         csrf_token, cookie = browser.token(), browser.get_cookie("leaderboard").value
         return csrf_token, cookie, with_token(self.app, viewer).environ_base
 
-    def ask(self, role, method, address, follow=False):
+    def ask(self, role, method, address, follow=False, tag=None):
         """The response, and whether it changed anything."""
         csrf_token, cookie, environ = self._keys[role]
         client = self.app.test_client()
         client.set_cookie("leaderboard", cookie)
         client.environ_base = {**environ, "HTTP_X_REQUEST_ID": "same"}
+        if tag:
+            client.environ_base["HTTP_IF_NONE_MATCH"] = tag
         address, form = address.format(**self.names), None
         if method == "POST":
             address, form = _split_form(address, csrf_token)
@@ -68,9 +76,19 @@ class Site:
         response = client.open(
             address, method=method, data=form, follow_redirects=follow, buffered=True
         )
-        if changed := self._version() != before:
+        changed = self._version() != before
+        if changed and not self._keeps_changes:
             self._saved.backup(self._file)
         return response, changed
+
+    @contextmanager
+    def changing(self):
+        self._keeps_changes = True
+        try:
+            yield
+        finally:
+            self._keeps_changes = False
+            self._saved.backup(self._file)
 
     def _version(self):
         return self._file.execute("PRAGMA data_version").fetchone()
@@ -78,6 +96,9 @@ class Site:
     def show(self, role, method, address):
         """All that the role learns from a request, as text."""
         response, _ = self.ask(role, method, address, follow=method == "POST")
+        # A tag tells no more than the body, whose last digits may differ.
+        if (tag := response.get_etag()[0]) and not address.startswith("/static/"):
+            assert tag == sha256(response.data).hexdigest()[:32]
         headers = [header for header in response.headers if header[0] not in NOT_COMPARED]
         text = RANDOM.sub("*", f"{response.status}\n{headers}\n{response.data.decode('latin-1')}")
         return DECIMAL.sub(lambda number: f"{float(number[0]):.9f}", text)
@@ -252,3 +273,77 @@ def test_those_who_may_see_can_tell_the_twins_apart(twins, site, role, twin, add
     difference, page = leak(site, twins[twin], role, "GET", address)
     assert page.startswith("200")
     assert difference
+
+
+KEPT = [
+    *("/b/cup", "/b/cup/topics?split=practice", "/b/cup/topics?split=dev"),
+    *("/b/cup/topics/progress?split=practice", "/b/cup/-/downloads", "/b/cup/overall?phase=open"),
+    "/api/v1/benchmarks/cup/analyses/runs?all=true",
+    "/api/v1/benchmarks/cup/analyses/pair?split=dev&a={row}&b=Words",
+]
+
+
+@pytest.mark.parametrize("role", ["anonymous", "participant"])
+def test_what_was_kept_for_others_is_not_given_out(twins, site, role):
+    for address in KEPT:
+        # An address that no other test has asked for, so that the others come first.
+        address += "&" * len(role) if "?" in address else f"?{role}"
+        for twin, other in product(twins[:2], ["organiser", "rival"]):
+            twin.ask(other, "GET", address)
+        assert leak(site, twins[1], role, "GET", address)[0] is None
+
+
+@pytest.mark.parametrize("role", ["anonymous", "participant"])
+def test_sealed_uploads_change_neither_a_tag_nor_the_work_behind_a_304(site, role):
+    """The same statements run as after any other write, so timing tells no more than of that."""
+    first = {address: site.ask(role, "GET", address)[0] for address in KEPT}
+    kept = {address: each for address, each in first.items() if each.status_code == 200}
+
+    def revalidate():
+        statements = []
+
+        def note(_connection, _cursor, statement, *_):
+            statements.append(statement)
+
+        event.listen(site.database.engine, "before_cursor_execute", note)
+        for address, earlier in kept.items():
+            tag = earlier.headers.get("ETag")
+            assert site.ask(role, "GET", address, tag=tag)[0].status_code == (304 if tag else 200)
+        event.remove(site.database.engine, "before_cursor_execute", note)
+        return statements
+
+    with site.changing():
+        create_token(site.database, site.people["neighbour"])
+        usual = revalidate()
+        for split in ("test", "dev"):
+            route = "/api/v1/benchmarks/cup/datasets/topics/submissions"
+            sent, _ = site.ask("rival", "POST", f"{route}?file=good&system=new&split={split}")
+            assert sent.status_code == 202
+        complete_jobs(site.database)
+        assert revalidate() == usual
+    assert len(kept) > 5 and not any("standings.board" in each for each in usual)
+
+
+def test_whatever_changes_a_page_changes_its_key(site):
+    """Each action of the table, by the first role that may take it."""
+
+    def key(role):
+        return read_state(site.database, site.people[role], "cup").key
+
+    def draw(role):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("leaderboard.web.cache._is_personal", lambda: True)
+            return [site.show(role, "GET", address) for address in KEPT[:4] + KEPT[-2:]]
+
+    before = {role: (key(role), draw(role)) for role in ("anonymous", "participant")}
+    moved = []
+    for row in ROWS:
+        actors = [r for r in ("rival", "participant", "organiser") if row.statuses[r] < "400"]
+        if row.method == "POST" and actors and re.search("/cup/|/submissions/", row.address):
+            with site.changing():
+                if site.ask(actors[0], "POST", row.address)[1]:
+                    complete_jobs(site.database)
+                    for role, (old_key, pages) in before.items():
+                        moved.append(key(role) != old_key)
+                        assert moved[-1] or draw(role) == pages, (role, row.address)
+    assert set(moved) == {True, False}

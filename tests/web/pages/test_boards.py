@@ -101,7 +101,7 @@ def test_a_longer_board_is_paged_and_takes_no_more_queries(client, database, row
     def queries():
         client.get(BOARD)
         statements.clear()
-        client.get(BOARD)
+        client.get(f"{BOARD}?page=1")  # Another address, so it is drawn again.
         return len(statements)
 
     before = queries()
