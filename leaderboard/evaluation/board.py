@@ -2,8 +2,10 @@
 
 import math
 import struct
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -20,9 +22,12 @@ from leaderboard.formats.problems import counted, listed
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.estimates import Estimate, Pairs, pair_up
 from leaderboard.inference.ranks import (
+    MOST_REMEMBERED,
+    Pairing,
+    PairTests,
+    Signatures,
     competition_ranks,
     detectable_difference,
-    rank_ranges,
     separations,
 )
 from leaderboard.tasks.base import describe_filled
@@ -35,8 +40,6 @@ _BLIND_TO_CLASSES = {"accuracy", "error_rate"}
 # Value, run variance, the unit of the deviations, runs, deviations, over folds, trained, the
 # subsets' degrees of freedom, and the root of the padding.
 _HEADER = struct.Struct("<dddII??Bxf")
-# Rows that can be paired, by their positions, to their pairs and block signatures.
-Pairing = Callable[[Sequence[int]], tuple[Pairs, Integers]]
 Disclosed = TypeVar("Disclosed", BoardData, Row)
 
 
@@ -46,6 +49,18 @@ class ScoredRow:
 
     row: Row
     profile: bytes
+
+
+@dataclass
+class PairMemory:
+    """The tests of a board's last ranking, so that the next has to pair only what is new."""
+
+    tests: PairTests = field(default_factory=PairTests)
+
+    def update(self, keys: dict[Hashable, int], pairing: Pairing, alpha: float) -> PairTests:
+        tests = self.tests.among(keys, pairing, alpha)
+        self.tests = tests if len(keys) <= MOST_REMEMBERED else PairTests()
+        return tests
 
 
 def score_row(pooled: PooledRuns, baselines: Sequence[PooledRuns]) -> ScoredRow:
@@ -156,18 +171,27 @@ def _define(test_set: TestSet, key: str) -> Definition:
 
 @np.errstate(all="ignore")
 def rank_rows(
-    frame: BoardData, rows: Sequence[Row], pairable: Sequence[int], pairing: Pairing
+    frame: BoardData,
+    rows: Sequence[Row],
+    pairable: Mapping[int, Hashable],
+    pairing: Pairing,
+    memory: PairMemory | None = None,
 ) -> BoardData:
-    """`frame` with copies of the rows in order, their ranks, and what follows from all of them."""
+    """`frame` with copies of the rows in order, their ranks, and what follows from all of them.
+
+    `pairable` has, by a row's position, all that its pairs depend on.
+    """
     key, alpha = frame["metrics"][0], frame["alpha"]
     direction = 1 if frame["definitions"][key]["higher_is_better"] else -1
     rows = [row.copy() for row in rows]
     ranked = [i for i in pairable if rows[i]["kind"] == "entry" and not rows[i]["unranked"]]
     detectable = None
     if ranked:
-        pairs, signatures = pairing(ranked)
+        keys = _tell_apart({i: pairable[i] for i in ranked})
+        tests = (memory or PairMemory()).update(keys, pairing, alpha)
+        ranked = [keys[each] for each in tests.keys]
         merit = direction * np.array([rows[i]["scores"][key]["value"] for i in ranked])
-        ranges = rank_ranges(direction * separations(pairs, signatures, alpha))
+        ranges = tests.rank_ranges(direction)
         for i, rank, span in zip(
             ranked, competition_ranks(merit).tolist(), ranges.tolist(), strict=True
         ):
@@ -176,12 +200,12 @@ def rank_rows(
                 score, definition = rows[i]["scores"][key], frame["definitions"][key]
                 if picked := picked_interval(score, definition, alpha, len(ranked)):
                     rows[i]["picked"] = picked
-        detectable = detectable_difference(pairs.error[np.triu_indices(len(ranked), 1)], alpha)
+        detectable = detectable_difference(tests.middle_errors(), alpha)
     # A lone entry is measured against the baselines: given ones, or failing those the automatic.
     baselines = [i for i in pairable if rows[i]["kind"] not in ("entry", "upper-bound")]
     for others in ([i for i in baselines if not rows[i]["automatic"]], baselines):
         if detectable is None and ranked and others:
-            detectable = detectable_difference(pairing([ranked[0], *others])[0].error[0], alpha)
+            detectable = detectable_difference(pairing([min(ranked)], others)[0].error[0], alpha)
 
     rows.sort(
         key=lambda row: board_order(
@@ -201,6 +225,16 @@ def rank_rows(
         "detectable_difference": finite(detectable),
         "rows": rows,
     }
+
+
+def _tell_apart(keys: Mapping[int, Hashable]) -> dict[Hashable, int]:
+    """Positions by key. Rows may share one, as those with the same predictions do."""
+    seen: Counter[Hashable] = Counter()
+    positions: dict[Hashable, int] = {}
+    for position, key in keys.items():
+        positions[key, seen[key]] = position
+        seen[key] += 1
+    return positions
 
 
 def board_order(
@@ -239,7 +273,8 @@ def significance_map(
     """1 where the row beats the column, -1 where it loses, else 0; by the rank ranges' tests."""
     beats = np.zeros((len(scored_rows), len(scored_rows)), dtype=int)
     if pairable := [index for index, scored in enumerate(scored_rows) if scored.profile]:
-        above = separations(*pair_rows([scored_rows[i] for i in pairable]), alpha)
+        tests = PairTests().among({i: i for i in pairable}, partial(pair_rows, scored_rows), alpha)
+        above = separations(tests.strengths)
         beats[np.ix_(pairable, pairable)] = above if higher_is_better else -above
     return cast(list[list[int]], beats.tolist())
 
@@ -265,21 +300,30 @@ def _pack(estimate: Estimate, signatures: Integers) -> bytes:
     )
 
 
-def pair_rows(scored_rows: Sequence[ScoredRow | None]) -> tuple[Pairs, Integers]:
-    """The pairs and block signatures of rows that have a profile. None is a score of exactly 0."""
-    estimates, signatures = [], []
-    for scored in filter(None, scored_rows):
-        value, run_variance, unit, runs, count, *kind, root = _HEADER.unpack_from(scored.profile)
-        deviations = np.frombuffer(scored.profile, "<f4", count, _HEADER.size) * np.float64(unit)
-        estimate = Estimate(value, deviations, runs, run_variance, *kind)
-        estimates.append(replace(estimate, padding=root**2))
-        signatures.append(np.frombuffer(scored.profile, "<u4", offset=_HEADER.size + 4 * count))
-    for place in (place for place, scored in enumerate(scored_rows) if scored is None):
-        like = estimates[0]
-        zero = Estimate(0, like.deviations * 0, 1, 0, like.over_folds, False, like.subset_freedom)
-        estimates.insert(place, zero)
-        signatures.insert(place, np.zeros_like(signatures[0]))
-    return pair_up(estimates), np.array(signatures)
+def _unpack(profile: bytes) -> tuple[Estimate, Integers]:
+    value, variance, unit, runs, count, folds, trained, freedom, root = _HEADER.unpack_from(profile)
+    deviations = np.frombuffer(profile, "<f4", count, _HEADER.size) * np.float64(unit)
+    estimate = Estimate(value, deviations, runs, variance, folds, trained, freedom, root**2)
+    return estimate, np.frombuffer(profile, "<u4", offset=_HEADER.size + 4 * count)
+
+
+def pair_rows(
+    scored_rows: Sequence[ScoredRow | None], rows: Sequence[int], columns: Sequence[int]
+) -> tuple[Pairs, Signatures]:
+    """The `Pairing` of rows that have a profile. None is a score of exactly 0."""
+    known = {i: _unpack(scored.profile) for i in {*rows, *columns} if (scored := scored_rows[i])}
+    like, marks = next(iter(known.values()))
+    still = np.zeros_like(like.deviations)
+    zero = Estimate(0, still, 1, 0, like.over_folds, False, like.subset_freedom)
+    absent = zero, np.zeros_like(marks)
+
+    def gather(members: Sequence[int]) -> tuple[list[Estimate], Integers]:
+        estimates, signatures = zip(*(known.get(i, absent) for i in members), strict=True)
+        return list(estimates), np.array(signatures)
+
+    ours = gather(rows)
+    theirs = ours if columns is rows else gather(columns)
+    return pair_up(ours[0], theirs[0]), (ours[1], theirs[1])
 
 
 def disclose(described: Disclosed, gold: bool) -> Disclosed:

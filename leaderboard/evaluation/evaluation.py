@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.baselines import automatic_baselines, automatic_predictions, perfect_row
 from leaderboard.evaluation.board import (
+    PairMemory,
     ScoredRow,
     board_frame,
     pair_rows,
@@ -148,15 +149,18 @@ class Evaluation:
         against = [PooledRuns(self.test_set, each) for each in [*baselines, *automatic]]
         return [score_row(PooledRuns(self.test_set, each), against) for each in candidates]
 
-    def board(self, scored_rows: Sequence[ScoredRow]) -> BoardData:
+    def board(
+        self, scored_rows: Sequence[ScoredRow], memory: PairMemory | None = None
+    ) -> BoardData:
         """These rows and the automatic ones, ranked."""
         automatic = self.automatic_rows({scored.row["kind"] for scored in scored_rows})
         rows = [*scored_rows, *(scored for _, scored in automatic)]
         return rank_rows(
             board_frame(self.test_set),
             [scored.row for scored in rows],
-            [index for index, scored in enumerate(rows) if scored.profile],
-            lambda members: pair_rows([rows[index] for index in members]),
+            {index: scored.profile for index, scored in enumerate(rows) if scored.profile},
+            partial(pair_rows, rows),
+            memory,
         )
 
     def automatic_rows(self, beside: Collection[Kind] = ()) -> Automatic:

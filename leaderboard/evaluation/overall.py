@@ -15,8 +15,8 @@ from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.rows import CONTRASTIVE, OUT_OF_COMPETITION, UNOFFICIAL, Candidate
 from leaderboard.evaluation.schema import BoardData, Comparison, Definition, Row, Score
 from leaderboard.evaluation.significance import Sides, judge_by_family, t_test
-from leaderboard.inference.arrays import Integers
 from leaderboard.inference.estimates import Pairs, mean_of_pairs, pad_constant_pairs
+from leaderboard.inference.ranks import Signatures
 from leaderboard.inference.scales import Limits
 from leaderboard.reading.gold import Gold
 
@@ -103,22 +103,19 @@ def overall_board(
     `by_items` weighs datasets by their size. With `zero`, an entry scores 0 on those it lacks.
     """
 
-    def pairing(members: Sequence[int]) -> tuple[Pairs, Integers]:
-        scored = {
-            dataset: [by_id[row["id"]] if (row := known[i].get(dataset)) else None for i in members]
-            for dataset, by_id in scored_rows.items()
-        }
-        scored = {dataset: each for dataset, each in scored.items() if any(each)}
-        pairs, signatures = zip(*map(pair_rows, scored.values()), strict=True)
-        units = [boards[dataset]["units"] for dataset in scored]
+    def pairing(ours: Sequence[int], theirs: Sequence[int]) -> tuple[Pairs, Signatures]:
+        present = [name for name in scored if any(name in known[i] for i in (*ours, *theirs))]
+        pairs, signatures = zip(*(pair_rows(scored[n], ours, theirs) for n in present), strict=True)
+        units = [boards[dataset]["units"] for dataset in present]
         padded, weighted = pad_constant_pairs(pairs, units, highest - lowest), []
-        for (dataset, own), each in zip(scored.items(), padded, strict=True):
-            weight = weights[dataset] * (len(scored) / len(boards))
+        for dataset, each in zip(present, padded, strict=True):
+            weight = weights[dataset] * (len(present) / len(boards))
             # Two zeros differ by nothing, on any items.
-            there = np.array([row is not None for row in own])
-            error = np.where(there[:, None] | there, weight * each.error, 0)
+            first, second = ([dataset in known[i] for i in side] for side in (ours, theirs))
+            error = np.where(np.logical_or.outer(first, second), weight * each.error, 0)
             weighted.append(Pairs(weight * each.difference, error, each.freedom))
-        return mean_of_pairs(weighted, shared_items), np.hstack(signatures)
+        of_ours, of_theirs = map(np.hstack, zip(*signatures, strict=True))
+        return mean_of_pairs(weighted, shared_items), (of_ours, of_theirs)
 
     def order(row: Row) -> tuple[float, int, str]:
         name = standing_team(row, by_team) or row["name"]
@@ -142,6 +139,10 @@ def overall_board(
         by_team,
     )
     known = [_with_scores(match, boards) for match in matches]
+    scored = {
+        dataset: [by_id[match[dataset]["id"]] if dataset in match else None for match in known]
+        for dataset, by_id in scored_rows.items()
+    }
     candidates = [_candidate(number, match) for number, match in enumerate(matches, start=1)]
     rows = [
         _row(candidate, match, boards, frame, weights, shared_items)
@@ -159,10 +160,10 @@ def overall_board(
     if entries and baselines:
         design = Design(alpha=frame["alpha"], one_sided=frame["method"]["one_sided"])
         sides, against = Sides(design, direction), [candidates[index] for index in baselines]
-        pairs, signatures = pairing(baselines + entries)
-        for position, index in enumerate(entries, start=len(baselines)):
+        pairs, signatures = pairing(entries, baselines)
+        for position, index in enumerate(entries):
             rows[index]["comparisons"] = _compare(position, against, pairs, signatures, sides)
-    board = rank_rows(frame, rows, pairable, pairing)
+    board = rank_rows(frame, rows, {index: index for index in pairable}, pairing)
     board["rows"].sort(key=order)
     return board
 
@@ -306,11 +307,11 @@ def _mean(
 
 
 def _compare(
-    system: int, baselines: Sequence[Candidate], pairs: Pairs, signatures: Integers, sides: Sides
+    system: int, baselines: Sequence[Candidate], pairs: Pairs, signatures: Signatures, sides: Sides
 ) -> list[Comparison]:
     results = []
     for baseline in range(len(baselines)):
-        differing = int(np.count_nonzero(signatures[system] != signatures[baseline]))
+        differing = int(np.count_nonzero(signatures[0][system] != signatures[1][baseline]))
         difference, spread = (
             float(pairs.difference[system, baseline]),
             pairs.spread(system, baseline),

@@ -88,7 +88,7 @@ def mean_of_folds(repeats: Sequence[Floats]) -> Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Square matrices; an entry is about the row's system minus the column's."""
+    """Matrices in which an entry is about the row's system minus the column's."""
 
     difference: Floats
     error: Floats
@@ -98,20 +98,22 @@ class Pairs:
         return Spread(float(self.error[row, column]), float(self.freedom[row, column]))
 
 
-def pair_up(estimates: Sequence[Estimate]) -> Pairs:
-    values = np.array([estimate.value for estimate in estimates])
-    variance, freedom = _test_set_part(estimates)
-    if (padding := np.array([estimate.padding for estimate in estimates])).any():
-        # A difference has twice a score's range, and so four times its padding.
-        variance = variance + 2 * (padding[:, None] + padding)
-        freedom = np.full_like(freedom, estimates[0].subset_freedom or _NORMAL_FREEDOM)
-    if any(estimate.runs > 1 for estimate in estimates):
-        own, own_freedom = _run_part(estimates)
+def pair_up(rows: Sequence[Estimate], columns: Sequence[Estimate] | None = None) -> Pairs:
+    """Each row with each column, or with each row. No pair depends on a third system."""
+    columns = rows if columns is None else columns
+    variance, freedom = _test_set_part(rows, columns)
+    # A difference has twice a score's range, and so four times its padding.
+    padding = 2 * np.add.outer([row.padding for row in rows], [each.padding for each in columns])
+    if padding.any():
+        variance = variance + padding
+        freedom = np.where(padding > 0, rows[0].subset_freedom or _NORMAL_FREEDOM, freedom)
+    if any(estimate.runs > 1 for estimate in (*rows, *columns)):
+        theirs, their_freedom = _run_part(columns, rows)
         variance, freedom = satterthwaite(
-            (variance, freedom), (own, own_freedom), (own.T, own_freedom.T)
+            (variance, freedom), _run_part(rows, columns), (theirs.T, their_freedom.T)
         )
-    difference = values[:, None] - values
-    if estimates[0].over_folds:
+    difference = np.subtract.outer([row.value for row in rows], [each.value for each in columns])
+    if rows[0].over_folds:
         # A few folds can agree exactly by chance. Their error is then unknown, not 0.
         variance[(variance == 0) & (difference != 0)] = np.inf
     return Pairs(difference, np.sqrt(variance), freedom)
@@ -146,33 +148,42 @@ def mean_of_pairs(datasets: Sequence[Pairs], shared_items: bool) -> Pairs:
     return Pairs(difference, np.mean([pairs.error for pairs in datasets], axis=0), fewest)
 
 
-def _test_set_part(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
-    vectors = np.array([estimate.deviations for estimate in estimates], dtype=np.float64)
-    most = float(estimates[0].freedom)
-    # At unit length, fourth powers neither overflow nor vanish, however unlike the scales are.
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    vectors /= np.where(lengths > 0, lengths, 1.0)[:, None]
-    longer = np.maximum(lengths[:, None], lengths)
-    a = lengths[:, None] / np.where(longer > 0, longer, 1.0)
-    a2, ab = a * a, a * a.T
+def _test_set_part(rows: Sequence[Estimate], columns: Sequence[Estimate]) -> tuple[Floats, Floats]:
+    is_square, most = columns is rows, float(rows[0].freedom)
+    x, x_lengths = _unit_vectors(rows)
+    y, y_lengths = (x, x_lengths) if is_square else _unit_vectors(columns)
+    longer = np.maximum.outer(x_lengths, y_lengths)
+    a, b = (each / np.where(longer > 0, longer, 1.0) for each in (x_lengths[:, None], y_lengths))
+    a2, b2, ab = a * a, b * b, a * b
 
-    squares = a2 + a2.T - 2 * ab * (vectors @ vectors.T)
+    squares = a2 + b2 - 2 * ab * (x @ y.T)
     squares[squares < 1e-13] = 0  # What is left of two equal vectors is rounding noise.
     variance = squares * longer**2
-    if estimates[0].over_folds or estimates[0].subset_freedom:
+    if rows[0].over_folds or rows[0].subset_freedom:
         return variance, np.full_like(variance, most)
 
     # Σ(x - y)⁴, expanded so that each term is one matrix product.
-    squared = vectors * vectors
-    even = squared @ squared.T
-    half = a2 * (a2 * even.diagonal()[:, None] - 4 * ab * ((squared * vectors) @ vectors.T))
-    return variance, tail_freedom(squares, half + half.T + 6 * ab * ab * even, most)
+    x2 = x * x
+    y2 = x2 if is_square else y * y
+    x3y = (x2 * x) @ y.T
+    xy3 = x3y.T if is_square else x @ (y2 * y).T
+    of_rows = a2 * (a2 * np.vecdot(x2, x2)[:, None] - 4 * ab * x3y)
+    of_columns = b2 * (b2 * np.vecdot(y2, y2) - 4 * ab * xy3)
+    return variance, tail_freedom(squares, of_rows + of_columns + 6 * ab * ab * (x2 @ y2.T), most)
 
 
-def _run_part(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
+def _unit_vectors(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
+    """At unit length, fourth powers neither overflow nor vanish, however unlike the scales are."""
+    vectors = np.array([estimate.deviations for estimate in estimates], dtype=np.float64)
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    vectors /= np.where(lengths > 0, lengths, 1.0)[:, None]
+    return vectors, lengths
+
+
+def _run_part(rows: Sequence[Estimate], columns: Sequence[Estimate]) -> tuple[Floats, Floats]:
     """What the row's runs add to each pair: their own s²/runs, and s² if the column borrows it."""
-    runs = np.array([estimate.runs for estimate in estimates])[:, None]
-    run_variance = np.array([estimate.run_variance for estimate in estimates])[:, None]
-    borrows = np.array([estimate.trained and estimate.runs == 1 for estimate in estimates])
+    runs = np.array([row.runs for row in rows])[:, None]
+    run_variance = np.array([row.run_variance for row in rows])[:, None]
+    borrows = np.array([column.trained and column.runs == 1 for column in columns])
     variance = run_variance * (1 / runs + borrows)
     return variance, np.broadcast_to(runs - 1.0, variance.shape)

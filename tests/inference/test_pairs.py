@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from leaderboard.inference import ranks
 from leaderboard.inference.estimates import Estimate, mean_of_pairs, pair_up
 from leaderboard.inference.ranks import (
+    PairTests,
     competition_ranks,
     fewest_differing,
     holm,
-    holm_within_rows,
     separations,
 )
 
@@ -20,6 +23,26 @@ def estimates(seed, count=12, blocks=60, scale=1.0):
     return values, [
         Estimate(scale * v.mean(), scale * c) for v, c in zip(values, centred, strict=True)
     ]
+
+
+def mixed(seed):
+    """Thirty, of which some have several runs and two are the same."""
+    _, systems = estimates(seed, 29)
+    systems[::4] = [replace(each, runs=3, run_variance=0.01) for each in systems[::4]]
+    return [*systems, systems[1]]
+
+
+def among(members, systems, known=None, asked=None, signatures=None):
+    if signatures is None:
+        signatures = np.arange(len(systems) * 60).reshape(-1, 60)
+
+    def pairing(rows, columns):
+        if asked is not None:
+            asked.update(rows)
+        pairs = pair_up([systems[i] for i in rows], [systems[i] for i in columns])
+        return pairs, (signatures[rows], signatures[columns])
+
+    return (known or PairTests()).among({i: i for i in members}, pairing, 0.05)
 
 
 @pytest.mark.parametrize("scale", [1.0, 1e-100, 1e100])
@@ -58,35 +81,74 @@ def test_over_datasets_variances_add_or_errors_do():
     assert mean_of_pairs([first, second], True).error[0, 1] == pytest.approx((a + b) / 2)
 
 
+def test_some_rows_and_columns_are_those_of_the_square():
+    systems = mixed(0)
+    whole, some = pair_up(systems), pair_up(systems[3:9], systems[7:])
+    for name in ("difference", "error"):
+        assert getattr(some, name) == pytest.approx(getattr(whole, name)[3:9, 7:], rel=1e-12)
+    varies = some.error > 0
+    assert some.freedom[varies] == pytest.approx(whole.freedom[3:9, 7:][varies], rel=1e-12)
+
+
 def test_holm_equals_statsmodels():
-    p = np.round(np.random.default_rng(0).random((9, 9)) ** 6, 3)
+    p = np.round(np.random.default_rng(0).random((9, 9)) ** 6, 3) + 1e-5
     np.fill_diagonal(p, 1)
-    rejected = holm_within_rows(p, 0.05)
-    for index, family in enumerate(p[:4]):
+    rejected = separations((0.05 / p).astype(int))
+    for index, family in enumerate(p):
         decisions, adjusted, *_ = multipletests(np.delete(family, index), 0.05, "holm")
         assert holm(np.delete(family, index)) == pytest.approx(adjusted)
         assert list(np.delete(rejected[index], index)) == list(decisions)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_separations_are_holm_on_each_rows_t_tests(seed):
-    _, systems = estimates(seed)
-    pairs = pair_up(systems)
-    found = separations(pairs, np.arange(12 * 60).reshape(12, 60), 0.05)
-    assert 0 < np.count_nonzero(found) < 132
-    for index in range(12):
-        others = np.delete(np.arange(12), index)
-        t = pairs.difference[index, others] / pairs.error[index, others]
+@pytest.mark.parametrize(("at_once", "remembered"), [(400, 2048), (7, 2048), (7, 5)])
+@pytest.mark.parametrize("seed", range(3))
+def test_rank_ranges_are_holm_on_each_rows_t_tests(monkeypatch, seed, at_once, remembered):
+    monkeypatch.setattr(ranks, "_SYSTEMS_AT_ONCE", at_once)
+    monkeypatch.setattr(ranks, "MOST_REMEMBERED", remembered)
+    systems = mixed(seed)
+    pairs, count = pair_up(systems), len(systems)
+    tests = among(range(count), systems)
+    found = separations(tests.strengths)
+    assert 0 < np.count_nonzero(found) < count * (count - 1)
+    for index, (best, worst) in enumerate(tests.rank_ranges(-1)):
+        others = np.delete(np.arange(count), index)
+        t = pairs.difference[index, others] / np.maximum(pairs.error[index, others], 1e-300)
         rejected = holm(2 * stats.t.sf(abs(t), pairs.freedom[index, others])) <= 0.05
         assert list(found[index, others]) == list(np.sign(t) * rejected)
+        assert (best, worst) == (1 + rejected[t > 0].sum(), count - rejected[t < 0].sum())
+
+
+@pytest.mark.parametrize("scale", [1.0, 1e-100, 1e100])
+@pytest.mark.parametrize("count", [2, 3, 4, 30])
+def test_the_middle_errors_give_the_median_of_those_that_vary(count, scale):
+    _, systems = estimates(0, count, scale=scale)
+    systems += [systems[0], Estimate(0, np.full(60, np.nan))]
+    errors = pair_up(systems).error[np.triu_indices(len(systems), 1)]
+    middle = among(range(len(systems)), systems).middle_errors()
+    assert middle.mean() / np.median(errors[errors > 0]) == pytest.approx(1, abs=2**-22)
+    assert not len(among([0, count], systems).middle_errors())
+
+
+def test_as_systems_come_and_go_only_new_pairs_are_tested(monkeypatch):
+    monkeypatch.setattr(ranks, "_SYSTEMS_AT_ONCE", 7)
+    systems, rng, tests = mixed(0), np.random.default_rng(0), PairTests()
+    for size in (1, 9, 25, 30, 30, 12, 2, 28):
+        members, asked = rng.permutation(30)[:size].tolist(), set()
+        new = set(members) - set(tests.keys)
+        tests = among(members, systems, tests, asked)
+        fresh = among(tests.keys, systems)
+        assert (asked, sorted(tests.keys)) == (new, sorted(members))
+        assert np.array_equal(tests.strengths, fresh.strengths)
+        assert np.array_equal(tests.errors, fresh.errors)
 
 
 @pytest.mark.parametrize(("differing", "separated"), [(5, 0), (6, 1)])
 def test_too_few_differing_blocks_separate_nothing(differing, separated):
-    pairs = pair_up([Estimate(1, np.zeros(200)), Estimate(0, np.zeros(200))])
+    systems = [Estimate(1, np.zeros(200)), Estimate(0, np.zeros(200))]
     signatures = np.zeros((2, 200), dtype=np.uint32)
     signatures[0, np.arange(differing) * 37] = 1
-    assert separations(pairs, signatures, 0.05)[0, 1] == separated
+    tests = among([0, 1], systems, signatures=signatures)
+    assert separations(tests.strengths)[0, 1] == separated
     assert (fewest_differing(0.025), fewest_differing(0.05)) == (6, 5)
 
 

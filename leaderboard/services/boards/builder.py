@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, cast
 
-from leaderboard.evaluation.board import ScoredRow
+from leaderboard.evaluation.board import PairMemory, ScoredRow
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.rows import (
     CONTRASTIVE,
@@ -18,13 +18,14 @@ from leaderboard.evaluation.rows import (
     Candidate,
 )
 from leaderboard.evaluation.schema import BoardData, Row
-from leaderboard.services.core.cache import digest
+from leaderboard.services.core.cache import Recent, digest
 from leaderboard.services.core.phases import BY_ORGANISER, LATE
 from leaderboard.services.scoring.config import Run
 from leaderboard.services.scoring.scorer import SplitScorer, in_batches
 from leaderboard.services.scoring.snapshot import PhaseRules, RowInfo, ScoredFile, SplitSnapshot
 
 _SCORED_AT_ONCE = 32  # Bounds the memory that a rescore of many systems takes.
+_PAIRS: Recent[PairMemory] = Recent(8)
 
 
 @dataclass(frozen=True)
@@ -192,6 +193,7 @@ class BoardBuilder:
         self.scorer, self.snapshot, self.phase_id = scorer, snapshot, phase_id
         self.rules = snapshot.phases.get(phase_id, PhaseRules())
         self.rows = line_up(snapshot, phase_id, self._carried())
+        self._is_selection = best_of is not None
         if best_of is not None:
             kept = (row for row in self.rows if row.info.id in best_of)
             self.rows = [replace(row, best_of=best_of[row.info.id]) for row in kept]
@@ -264,7 +266,9 @@ class BoardBuilder:
             for row in self.counting
             if track in (None, row.info.track) or row.info.kind != "entry"
         ]
-        board = self.scorer.evaluation(part).board(self.scored_rows(rows, part))
+        view = self.snapshot.config.key, self.phase_id, part, track, self._is_selection
+        memory = _PAIRS.get(view, PairMemory)
+        board = self.scorer.evaluation(part).board(self.scored_rows(rows, part), memory)
         board["gold_version"] = self.snapshot.config.gold_version
         return board
 
