@@ -23,6 +23,13 @@ def simulate(
     ]
 
 
+def entry(gold: Labels, number: int) -> Labels:
+    """One of a crowd of systems whose skills are evenly spread."""
+    rng = np.random.default_rng(number + 1)
+    is_kept = rng.random(len(gold)) < rng.uniform(0.5, 0.8)
+    return np.where(is_kept, gold, rng.integers(4, size=len(gold)))
+
+
 def write_files(folder: Path, items: int, skills: tuple[float, ...] = SKILLS) -> None:
     """gold.csv, and 0.csv, 1.csv, ... with their rows shuffled."""
     gold, systems = simulate(4, items, skills)

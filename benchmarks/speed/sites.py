@@ -26,23 +26,34 @@ def create(folder: Path, items: int) -> None:
 
 
 def fill(items: int, first: int, last: int) -> None:
-    """Submit systems of evenly spread skill."""
+    """Submit systems of evenly spread skill. To save minutes, they are ranked only at the end."""
     import numpy as np
+    from sqlalchemy import delete, select, update
 
-    import leaderboard
+    from leaderboard.formats.sources import File
+    from leaderboard.services.boards.store import mark_changed, refresh_boards
+    from leaderboard.services.core.access import LOCAL_ADMIN
+    from leaderboard.services.core.address import Address
+    from leaderboard.services.submissions.admission import admit_submission
+    from leaderboard.services.submissions.upload import Upload
+    from leaderboard.settings import Settings
+    from leaderboard.storage.database import Database
+    from leaderboard.storage.models.benchmarks import Split
+    from leaderboard.storage.models.site import Job
+    from leaderboard.storage.models.submissions import Submission
 
-    gold, ids = data.simulate(4, items, ())[0], [f"item-{item}" for item in range(items)]
-    with leaderboard.connect() as site:
+    gold = data.simulate(4, items, ())[0]
+    with Database.open(Settings.from_environment()) as database:
         for number in range(first, last):
-            rng = np.random.default_rng(number + 1)
-            labels = np.where(
-                rng.random(items) < rng.uniform(0.5, 0.8), gold, rng.integers(4, size=items)
-            )
-            site.submit(
-                "bench",
-                dict(zip(ids, np.array(data.NAMES)[labels].tolist(), strict=True)),
-                system=f"s{number}",
-            )
+            labels = np.array(data.NAMES)[data.entry(gold, number)].tolist()
+            text = "id,label\n" + "".join(f"item-{i},{label}\n" for i, label in enumerate(labels))
+            upload = Upload(File("run.csv", text.encode()), f"s{number}")
+            admit_submission(database, LOCAL_ADMIN, Address("bench"), upload)
+        with database.write() as session:
+            session.execute(delete(Job))
+            session.execute(update(Submission).values(status="scored"))
+            changed = mark_changed(session, session.scalars(select(Split)))
+        refresh_boards(database, changed)
 
 
 @contextmanager
