@@ -3,17 +3,23 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from leaderboard.evaluation.schema import BoardData, Row
+from leaderboard.evaluation.schema import BoardData, Comparison, Row
 from leaderboard.reports.charts.scores import board_chart
 from leaderboard.reports.charts.strips import Strips
-from leaderboard.reports.excerpt import choose, matches_search
-from leaderboard.reports.numbers import decimals_for
+from leaderboard.reports.excerpt import choose, matches_search, row_label
+from leaderboard.reports.numbers import decimals_for, write_difference, write_interval, write_p
 
 PAGE_SIZE = 50
 # Room beside the plot, in columns of figures. A verdict in words takes two; else it is a shape.
 _SPARE_COLUMNS = 9
+_SENTENCES = {
+    "better": "{} is better than {}",
+    "worse": "{} is worse than {}",
+    "inconclusive": "These data do not show whether {} is better than {}",
+    "identical": "{} and {} make identical predictions",
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,22 @@ class Choices:
         return not self.search or matches_search(
             self.search, row["name"], row.get("params", {}), row["team"], row.get("tags", ())
         )
+
+
+class Verdict(NamedTuple):
+    """A comparison in words. A page has hundreds, and a template is slow to work them out."""
+
+    word: str
+    sentence: str
+    difference: str
+    interval: str
+    p: str
+    test: str
+    notices: list[str]
+
+
+def write_verdict(system: str, other: str, word: str) -> str:
+    return _SENTENCES[word].format(system, other)
 
 
 @dataclass(frozen=True)
@@ -87,6 +109,29 @@ class BoardView:
     def baselines(self) -> list[Row]:
         """The rows that head a column of verdicts."""
         return [row for row in self.board["rows"] if row["id"] in self.letters]
+
+    def verdicts(self, row: Row) -> list[tuple[int, str, Verdict | None]]:
+        """For each of those columns: its baseline's id and letter, and the row's verdict."""
+        label = row_label(row, self.board["rows"])
+        found = {each["baseline_id"]: self._verdict(label, each) for each in row["comparisons"]}
+        return [(id_, letter, found.get(id_)) for id_, letter in self.letters.items()]
+
+    def _verdict(self, label: str, comparison: Comparison) -> Verdict:
+        word, difference = comparison["verdict"], comparison["difference"]
+        decimals = self.decimals[self.board["metrics"][0]]
+        return Verdict(
+            word,
+            write_verdict(label, self._labels.get(comparison["baseline_id"], ""), word),
+            write_difference(difference["value"], decimals),
+            write_interval(difference, decimals, signed=True) or "none",
+            write_p(comparison["p_adjusted"], comparison["p_at_most"], bare=True),
+            comparison["test"],
+            comparison["notices"],
+        )
+
+    @cached_property
+    def _labels(self) -> dict[int, str]:
+        return {row["id"]: row_label(row, self.board["rows"]) for row in self.baselines}
 
     @property
     def wordy(self) -> bool:

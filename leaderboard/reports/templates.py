@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader
 from leaderboard.bundled import TEMPLATES
 from leaderboard.formats.problems import counted
 from leaderboard.reports import methods, numbers
-from leaderboard.reports.board_view import BoardView
+from leaderboard.reports.board_view import BoardView, write_verdict
 from leaderboard.reports.charts.canvas import Canvas, shorten, text_width, valid_xml
 from leaderboard.reports.charts.grid import Heatmap
 from leaderboard.reports.charts.plane import Plane
@@ -47,6 +47,7 @@ def equip(environment: Environment) -> None:
         shorten=shorten,
         summary_parts=summary_parts,
         text_width=text_width,
+        write_verdict=write_verdict,
     )
 
 

@@ -73,11 +73,15 @@ class BoardContext:
     def row(self, row_id: int) -> str | None:
         return self.to("systems.report", row_id=row_id) if self.dataset else None
 
-    def pair(self, a: int, b: int) -> str | None:
-        """A static site has no pages for pairs: there are too many."""
+    @cached_property
+    def pairs(self) -> str | None:
+        """How each pair's address begins. A static site has none: there are too many."""
         if self.dataset is None or current_app.config.get("PUBLISHING"):
             return None
-        return self.to("analyses.pair", a=a, b=b)
+        return self.to("analyses.pair", a="").removesuffix("a=")
+
+    def pair(self, a: int, b: int) -> str | None:
+        return self.pairs and f"{self.pairs}a={a}&b={b}"
 
     def switches(
         self, endpoint: str, board: BoardData | None = None

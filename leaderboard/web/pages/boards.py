@@ -17,6 +17,7 @@ from leaderboard.reports.excerpt import choose, row_label
 from leaderboard.reports.figures import FIGURE_FORMATS, board_figure, draw_figure
 from leaderboard.reports.render import EXTENSIONS, render
 from leaderboard.reports.selection import describe_choices
+from leaderboard.reports.templates import render_svg
 from leaderboard.services.analyses import get_analysis
 from leaderboard.services.analyses.history import read_progress
 from leaderboard.services.analyses.reports import read_report
@@ -125,7 +126,9 @@ def _choices() -> Choices:
 
 
 def _download(board: BoardData, format: str) -> Response:
-    if format in FIGURE_FORMATS:
+    if format == "plot":  # Of the rows that the page shows.
+        content, format = render_svg(BoardView(board, _choices()).chart).encode(), "svg"
+    elif format in FIGURE_FORMATS:
         content = draw_figure(board_figure(choose(board, request.args.getlist("row"))), format)
     else:
         content = render(board, format).encode()
