@@ -25,8 +25,8 @@ _OPENING = re.compile(
     r"""\s*(\{\s*(["'}]|$)|\[\s*([\]\[{"]|(-?\d[\d.eE+-]*|true|false|null|NaN)\s*[,\]]))"""
 )
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz|\.zip)?$", re.IGNORECASE)
-_OPENING_REMARKS = re.compile(rb"(?:\s*+(?:#|//|```)[^\n]*+\n){0,100}")
-_CLOSING_FENCE = re.compile(rb"\n```\s*\Z")
+OPENING_REMARKS = re.compile(rb"(?:\s*+(?:#|//|```)[^\n]*+\n){0,100}")
+CLOSING_FENCE = re.compile(rb"\n```\s*\Z")
 _OPENING_OBJECT = re.compile(r"""[\[\s]*\{\s*["']""")
 # A first line such as `["joy"]<TAB>text`, or `[]` above Python's `['joy']`.
 _LIST_IN_A_CELL = re.compile(r"\[[^\[\]{\n]*\][^\n]*\n\s*\S")
@@ -47,13 +47,13 @@ class _RepeatedKeyError(ValueError):
 
 def read(content: Content, expect: Expectation) -> Table | None:
     text, name = content.text, content.name
-    start = remarks.end() if (remarks := _OPENING_REMARKS.match(text)) else 0
+    start = remarks.end() if (remarks := OPENING_REMARKS.match(text)) else 0
     opening = text[start : start + 4096].decode(errors="ignore")
     # Running text may open like anything, so there the file's name counts too.
     is_named = not expect.is_cell and bool(_JSON_NAME.search(name))
     if not (_OPENING.match(opening) or (is_named and opening.lstrip()[:1] in ("[", "{", '"'))):
         return None
-    body = (_CLOSING_FENCE.sub(b"", text[start:]) if start else text).decode()
+    body = (CLOSING_FENCE.sub(b"", text[start:]) if start else text).decode()
     try:
         values, lines = parse(body, name, content.first + text.count(b"\n", 0, start))
     except InputError as error:

@@ -109,6 +109,39 @@ def test_a_log_is_read_however_it_was_saved(save):
     assert (found["items"], found["rows"][0]["scores"]["pass@2"]["value"]) == (3, 2 / 3)
 
 
+JUDGED = [
+    {"instruction": f"Café {n}?", "generator_2": "ours", "preference": 1 + n / 4} for n in range(4)
+]
+
+
+@pytest.mark.parametrize("by_line", [True, False])
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: f"```json\n{text}\n```\n".encode(),
+        lambda text: f"// The second run\n{text}".encode(),
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.encode("cp1252"),
+    ],
+)
+def test_a_log_that_was_pasted_does_not_pass_for_a_table(save, by_line):
+    parts = [json.dumps(each, ensure_ascii=False) for each in JUDGED]
+    text = "\n".join(parts) if by_line else "[" + ",\n".join(parts) + "]"
+    assert score(write("annotations.json", save(text))) == 0.375  # As a table, 1.375.
+
+
+def test_a_log_whose_first_record_is_damaged_does_not_either():
+    log = write("annotations.json", [{"generator_2": "ours", "preference": 1}, *JUDGED])
+    assert "a log of AlpacaEval, but is damaged" in refusal(score, log)
+
+
+@pytest.mark.parametrize("name", ["", None])
+def test_a_grade_without_a_name_is_refused(name):
+    records = logs.helm_records([1, 0])
+    records[0]["stats"].append({"name": {"name": name}, "mean": 1})
+    assert "a grade has no name" in refusal(score, write("per_instance_stats.json", records))
+
+
 def test_a_log_that_was_cut_short_says_so():
     folder = logs.lm_eval_folder("run", "org/m", a=[1, 0, 1, 1])
     path = next(folder.rglob("samples_*"))

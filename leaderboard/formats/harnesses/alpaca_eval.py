@@ -26,8 +26,7 @@ HARNESS = Harness(
     name="AlpacaEval",
     mark=b'"instruction"',
     owns=lambda first: (
-        first.keys() >= {"instruction", "preference"}
-        and not first.keys().isdisjoint({"output_2", "generator_2"})
+        "preference" in first and not first.keys().isdisjoint({"output_2", "generator_2"})
     ),
     read=_read,
     id_fields=("instruction",),

@@ -5,6 +5,7 @@ import io
 import os
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path, PurePosixPath
@@ -23,6 +24,7 @@ from leaderboard.formats.harnesses import (
     swe_bench,
 )
 from leaderboard.formats.harnesses.base import Harness, Log, LogSample, Record, records
+from leaderboard.formats.json import CLOSING_FENCE, OPENING_REMARKS
 from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_values, count_values
 from leaderboard.formats.sources import File, read_file
 from leaderboard.formats.text import Content
@@ -150,8 +152,9 @@ class LogFolder:
     def _recognise(self, log: Log) -> tuple[Harness, Iterator[Record]] | None:
         if inspect.is_archive(log.data):
             return inspect.HARNESS, inspect.archived_records(log, self._spend, self._count)
-        start = log.data[:_MARKED_WITHIN].lstrip()
-        if not start.startswith((b"{", b"[")) or not any(h.mark in start for h in HARNESSES):
+        start = log.data[:_MARKED_WITHIN]
+        is_json = OPENING_REMARKS.sub(b"", start, count=1).lstrip().startswith((b"{", b"["))
+        if not is_json or not any(h.mark in start for h in HARNESSES):
             if log.path.suffix == ".eval" and log.data.startswith(b"PK"):
                 raise InputError(
                     f"{log.name}: the log is unfinished or damaged. "
@@ -159,9 +162,8 @@ class LogFolder:
                 )
             return None
         self._count(log.data)
-        logged = records(log.data, log.name)
         try:
-            first: Any = next(logged, None)
+            first, logged = _first_and_rest(log)
         except InputError:
             if self.is_file:
                 return None  # It may be a table of another kind, whose reader forgives more.
@@ -178,6 +180,15 @@ class LogFolder:
         """Before each parse, so that many small logs get no more room than a large one."""
         self._values += count_values(text)
         check_values(self._values, self.name)
+
+
+def _first_and_rest(log: Log) -> tuple[Any, Iterator[Any]]:
+    """A log that was pasted or saved again must not pass for a plain table, with other grades."""
+    with suppress(InputError):
+        return next(logged := records(log.data, log.name), None), logged
+    text = CLOSING_FENCE.sub(b"", Content(File(log.name, log.data)).whole_text)
+    text = OPENING_REMARKS.sub(lambda found: b"\n" * found[0].count(b"\n"), text, count=1)
+    return next(logged := records(text, log.name), None), logged
 
 
 def read_path(path: str | os.PathLike[str]) -> File:

@@ -57,6 +57,8 @@ def read_suite(folder: LogFolder, asked: Sequence[str] = ()) -> LogTable | None:
             raise no_items(log.name)
         _refuse_second_run(log, samples, sources)
         names = list(dict.fromkeys(chain.from_iterable(each.grades for each in samples)))
+        if not all(name and isinstance(name, str) for name in names):
+            raise InputError(f"{log.name}: a grade has no name. Send it as the harness wrote it.")
         grades |= dict.fromkeys(names)
         check_columns(len(grades), log.name)
         ITEMS.check(rows + len(samples), folder.name)
