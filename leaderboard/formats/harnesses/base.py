@@ -47,7 +47,7 @@ class Log:
         return None if data is None else parse(data, str(self.path.with_name(name)))
 
     def require_version(self, tool: str, version: object, known: Iterable[int]) -> None:
-        if version not in (known := list(known)) and version not in map(str, known):
+        if version not in (*(known := list(known)), *map(str, known)):
             raise InputError(
                 f"{self.name}: version {quoted(str(version))} of {tool}'s format is unknown; "
                 f"only {' and '.join(map(str, known))} can be read. "

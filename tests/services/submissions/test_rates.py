@@ -81,6 +81,7 @@ def test_a_zip_is_one_check(database, ada):
         check_entry(database, ada, TASK, entry)
 
 
+@pytest.mark.slow
 def test_every_surface_says_how_long_to_wait(
     database, ada, api_for, client_for, live_url, tmp_path
 ):

@@ -170,6 +170,7 @@ def test_the_refusal_gives_the_limit_and_a_remedy_for_its_sender(database, monke
         submit(database, data)
 
 
+@pytest.mark.slow
 def test_neither_a_gold_nor_a_stored_file_is_bound(database, little_room, monkeypatch):
     padded = answers(40).replace(b"\n", b"," * 400 + b"\n")
     add(database, gold=padded)
