@@ -18,10 +18,13 @@ from tests.processes import PATIENCE_SECONDS, Process, wait_until
 LIMIT = 2_000_000
 ECHO = f"""
 import io, os, pathlib, signal, time, flask
+from leaderboard.settings import Settings
+from leaderboard.storage.database import Database
 from leaderboard.web.context import STEP_ASIDE, received_at
 from leaderboard.web.server import address_of, listen, serve_app
 
 app = flask.Flask("echo")
+app.extensions["database"] = Database(Settings())  # For its settings. It is never opened.
 app.config["MAX_CONTENT_LENGTH"] = {LIMIT}
 
 @app.route("/echo/<path:path>", methods=["GET", "POST"])
