@@ -230,7 +230,7 @@ def test_the_description_has_every_refusal_and_a_boards_paging(client):
     for action in ("submissions", "check"):
         described = spec["paths"][f"{dataset}/{action}"]["post"]["responses"]
         assert {str(status) for status in STATUSES.values()} <= set(described)
-    assert {"409", "503"} <= set(spec["paths"][f"{dataset}/board"]["get"]["responses"])
+    assert {"304", "409", "503"} <= set(spec["paths"][f"{dataset}/board"]["get"]["responses"])
     schemas = spec["components"]["schemas"]
     board = schemas[schemas["Board"]["$ref"].rpartition("/")[2]]
     assert {"rows", "total", "next"} <= set(board["properties"])

@@ -51,6 +51,8 @@ def _complete_description(spec: Any) -> Any:
     spec["security"] = [{"token": []}, {}]
     error = {"application/json": {"schema": {"$ref": "#/components/schemas/HTTPError"}}}
     for path in spec["paths"].values():
+        if "get" in path:
+            path["get"]["responses"]["304"] = {"description": "If-None-Match has the current ETag"}
         for operation in path.values():
             takes_file = "UploadForm" in str(operation.get("requestBody"))
             refusals = _REFUSALS | (_REFUSALS_OF_FILES if takes_file else {})
