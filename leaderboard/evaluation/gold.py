@@ -1,7 +1,7 @@
 """The gold of a dataset's splits: the test set that is scored, corrections, and folds."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -275,10 +275,18 @@ def _spelt(values: list[Any]) -> Iterator[str]:
     # By identity, since 1, 1.0 and True are equal but spelt apart.
     ids = list(map(id, values))
     distinct = dict(zip(ids, values, strict=True))
-    members = list(chain.from_iterable(distinct.values()))
-    if set(map(type, members)) <= _PLAIN:
-        texts = {key: "(" + ",".join([*map(ascii, each), ")"]) for key, each in distinct.items()}
+    if set(map(type, chain.from_iterable(distinct.values()))) <= _PLAIN:
+        texts = {key: _spelt_flat(each) for key, each in distinct.items()}
     else:
-        inner = _spelt(members)
+        inner = _spelt(list(chain.from_iterable(distinct.values())))
         texts = {key: f"({''.join(islice(inner, len(each)))})" for key, each in distinct.items()}
     return map(texts.__getitem__, ids)
+
+
+def _spelt_flat(values: Sequence[Any]) -> str:
+    if values and isinstance(values[0], str):
+        with suppress(TypeError):  # Some are not texts.
+            # Texts that need no escapes together need none alone.
+            if ascii(whole := "".join(values)) == f"'{whole}'":
+                return "('" + "','".join(values) + "',)"
+    return "(" + ",".join([*map(ascii, values), ")"])

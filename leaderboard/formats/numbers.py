@@ -13,7 +13,7 @@ from leaderboard.inference.arrays import Booleans, Floats
 _LONGEST = 400
 _LONGEST_PLAIN = 32
 _LONGEST_UNGROUPED = len("-999")
-_PLAIN_BYTES = b"0123456789+-.eE\0"
+_PLAIN_BYTES = b"0123456789+-.eE\n"
 _WRAPPED = re.compile(
     r"""\[\s*(.*?)\s*\]|\((.*),\)|'(.*)'|"(.*)"|(?:tensor|array|np\.\w+)\((.*?)(?:, \w+=.*)?\)"""
 )
@@ -88,24 +88,22 @@ def _plain_numbers(cells: Strings, decimal: bytes) -> Floats | None:
         return None
     values = np.empty(len(cells))
     for batch in batches(len(cells)):
-        words = cells[batch].words()
-        data = words.tobytes()
-        if data.translate(None, _PLAIN_BYTES.replace(b".", decimal)):
+        lines = cells[batch].as_lines()
+        if lines is None or lines.translate(None, _PLAIN_BYTES.replace(b".", decimal)):
             return None
-        texts = np.frombuffer(data.replace(decimal, b"."), f"S{words[0].nbytes}")
         try:
-            values[batch] = _floats(texts.tolist())
+            values[batch] = _floats(lines.replace(decimal, b"."))
         except ValueError:
             return None
     return np.copysign(values, -1, out=values, where=cells.start_with("-"))  # JSON's -0 is 0.
 
 
-def _floats(texts: list[bytes]) -> Floats:
+def _floats(lines: bytes) -> Floats:
     """Pydantic's parser rounds as `float` does, in half the time, but takes neither +1 nor .5."""
     try:
-        return np.array(from_json(b"[%b,0]" % b",".join(texts))[:-1], float)
+        return np.array(from_json(b"[%b0]" % lines.replace(b"\n", b",")), float)[:-1]
     except ValueError:
-        return np.fromiter(map(float, texts), float, len(texts))
+        return np.fromiter(map(float, lines.splitlines()), float)
 
 
 def _mixed_numbers(written: list[str]) -> Numbers:

@@ -137,14 +137,17 @@ class Strings(Sequence[str]):
         words &= np.ascontiguousarray(_MASKS[:, :count]).take(self.sizes, axis=0, mode="clip")
         return words
 
+    def as_lines(self) -> bytes | None:
+        """Each cell with a line end; None if any is long, or has one itself, or a zero byte."""
+        if self.sizes.max(initial=0) > _LONG:
+            return None
+        ended = np.column_stack([self.words(), np.full(len(self), ord("\n"), np.uint64)])
+        lines = ended.tobytes().translate(None, b"\0")
+        return lines if lines.count(b"\n") == len(self) == len(lines) - self.sizes.sum() else None
+
     def _decoded(self) -> Iterable[str]:
-        if len(self) > _FEW and self.sizes.max() <= _LONG:
-            ended = np.column_stack([self.words(), np.full(len(self), ord("\n"), np.uint64)])
-            lines = ended.tobytes().translate(None, b"\0")
-            texts = lines.decode().split("\n")[:-1]
-            # Unless a cell has a zero byte or a line end of its own.
-            if len(texts) == len(self) == len(lines) - self.sizes.sum():
-                return texts
+        if len(self) > _FEW and (lines := self.as_lines()):
+            return lines[:-1].decode().split("\n")
         edges = zip(self.starts.tolist(), self.sizes.tolist(), strict=True)
         return (self.buffer[start : start + size].decode() for start, size in edges)
 

@@ -246,6 +246,8 @@ def test_one_file_with_both_gold_and_predictions(header):
         (CLEAN.replace("cat", "kat").replace("ex2,dog\n", ""), ["line 2", "line 3", "'ex2'"]),
         ('{"ex1": "cat", "ex1": "dog"}', ["'ex1' is repeated"]),
         ('{"id": "ex1", "label": "cat"}\n{"id": "ex2", "lab\n{oops}\n', ["line 2", "line 3"]),
+        ('{"id": "ex1", "label": "a"}\n{"id": "ex2", "id" : "ex3"}\n', ["line 2", "'id' is rep"]),
+        ('{"id": "ex1", "label": "a}\n{"id": "ex2", "label": "b"}\n', ["not valid JSON"]),
         (pd.Series(["cat", "dog"], index=["ex1", "ex1"]), ["'ex1' is repeated"]),
         (dict(ROWS) | {"ex2": None}, ["missing", "ex2"]),
         (dict(ROWS) | {"ex2": float("nan")}, ["missing", "ex2"]),
