@@ -17,18 +17,21 @@ from leaderboard.web.context import API_PREFIX, current_database, current_viewer
 _DATASET = {"type": "string", "description": "Default: the first; for runs, all of them."}
 
 
-@cache
 def analysis_routes() -> APIBlueprint:
     blueprint = APIBlueprint("api_analyses", __name__, tag="Analyses")
     for analysis in all_analyses():
-        result = get_type_hints(analysis.function).get("return", dict[str, Any])
-        reply = type(f"{analysis.name.title()}Reply", (RootModel[result],), {})  # type: ignore[valid-type]
-        view = blueprint.output(reply)(_view(analysis))
+        view = blueprint.output(_reply(analysis.name, analysis.function))(_view(analysis))
         view = blueprint.doc(analysis.summary, responses={422: "A parameter cannot be used"})(view)
         blueprint.get(f"/benchmarks/<benchmark>/analyses/{analysis.name}", endpoint=analysis.name)(
             view
         )
     return blueprint
+
+
+@cache
+def _reply(name: str, function: Callable[..., Any]) -> type:
+    result = get_type_hints(function).get("return", dict[str, Any])
+    return type(f"{name.title()}Reply", (RootModel[result],), {})  # type: ignore[valid-type]
 
 
 def _view(analysis: Analysis[Any, Any]) -> Callable[..., Any]:
