@@ -43,6 +43,7 @@ from leaderboard.services.analyses.base import (
     find_rows,
     first_run,
     is_testable,
+    limit_rows,
     parameter,
     trained_rows,
 )
@@ -52,6 +53,7 @@ from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import Baseline
 
+MOST_ROWS = 100
 _NOTHING = (
     "There is nothing to compare. Choose rows with --row, "
     "or submit a system with one part taken out, using --kind ablation."
@@ -117,6 +119,7 @@ def read_ablation(
         )
     variants = find_rows(board, asked.rows) if asked.rows else _ablations_of(whole, board, named)
     wanted = [row for row in variants if row["id"] != whole["id"]]
+    limit_rows(viewer, wanted, MOST_ROWS)
     others = [row for row in wanted if is_testable(opened, row)]
     notices += [
         f"{row_label(row, board['rows'])} has no complete score, and is left out."

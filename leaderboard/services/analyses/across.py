@@ -40,11 +40,12 @@ from leaderboard.services.analyses.base import (
     trained_rows,
 )
 from leaderboard.services.boards.queries import OpenBoard, open_board, view_notices
-from leaderboard.services.core.access import Viewer, open_benchmark
+from leaderboard.services.core.access import LOCAL_ADMIN, Viewer, open_benchmark
 from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.storage.database import Database
 
 _USUAL_SPLIT = "test"
+MOST_TESTS = 1200  # On a server.
 
 
 class AcrossParameters(BoardParameters):
@@ -119,7 +120,16 @@ def read_across(
             f"{reference} was picked for its scores, which flatters its p-values. "
             "For a claim, test against a system that you chose beforehand."
         )
-    for dataset, own in matched[names.index(reference)][1].items():
+    own_rows = matched[names.index(reference)][1]
+    most = max(1, MOST_TESTS // len(columns))
+    if len(matched) - 1 > most and viewer != LOCAL_ADMIN:
+        shown = {reference, *[name for name in names if name != reference][:most]}
+        matched = [each for each in matched if each[0]["name"] in shown]
+        notices.append(
+            f"These are {reference} and the best {most} of {len(names) - 1:,} other systems, since "
+            f"a server makes at most {MOST_TESTS:,} tests at once. --row chooses others."
+        )
+    for dataset, own in own_rows.items():
         board = boards[dataset]
         others = [each for each in matched if each[1].get(dataset, own) is not own]
         candidates = [board.candidate(match[dataset]["id"]) for _, match in others]

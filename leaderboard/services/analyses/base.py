@@ -21,7 +21,7 @@ from leaderboard.reports.figures import FIGURE_FORMATS, Charts, draw_figure
 from leaderboard.reports.render import render_table
 from leaderboard.reports.table import TextTable
 from leaderboard.services.boards.queries import OpenBoard, Outline
-from leaderboard.services.core.access import Viewer
+from leaderboard.services.core.access import LOCAL_ADMIN, Viewer
 from leaderboard.services.core.address import Address
 from leaderboard.storage.database import Database
 
@@ -247,6 +247,15 @@ def find_rows(board: BoardData, names: Sequence[RowName]) -> list[Row]:
     if others := [name for name in names if name not in ids]:
         ids.update(row["id"] for row in choose(board, others).rows)
     return [row for row in board["rows"] if row["id"] in ids]
+
+
+def limit_rows(viewer: Viewer, rows: Sequence[Row], most: int) -> None:
+    """A server works for all its readers. Whoever opens the database spends only their own time."""
+    if len(rows) > most and viewer != LOCAL_ADMIN:
+        raise InputError(
+            f"That is {len(rows):,} rows, and a server analyses at most {most} at once. "
+            "Choose fewer (--row)."
+        )
 
 
 def first_run(opened: OpenBoard, row: Row) -> OneRun | None:

@@ -25,6 +25,7 @@ from leaderboard.services.analyses.base import (
     Page,
     Rows,
     find_rows,
+    limit_rows,
     one_page,
     trained_rows,
 )
@@ -35,6 +36,7 @@ from leaderboard.storage.database import Database
 
 # Slices are scored on request, from the prediction files.
 _USUAL_ROWS = 10
+MOST_ROWS = 25
 _PAGE_SIZE = 12
 
 
@@ -67,6 +69,7 @@ def read_slices(
         return Slices(board=board, rows=[], page=1, pages=1, notices=[obstacle])
     candidates = find_rows(board, asked.rows) if asked.rows else trained_rows(board)
     chosen = candidates if asked.rows else candidates[:_USUAL_ROWS]
+    limit_rows(viewer, chosen, MOST_ROWS)
     every = list_slices(opened.evaluation.test_set)
     shown, page, pages = one_page(every, asked.page, _PAGE_SIZE)
     files = (

@@ -30,6 +30,7 @@ from leaderboard.web.context import current_database, current_viewer
 
 blueprint = Blueprint("boards", __name__, url_prefix="/b/<benchmark>/<dataset>")
 
+MOST_FIGURE_ROWS = 250
 _SHOWN: dict[str, Literal["all", "entries", "baselines"]] = {
     "all": "all",
     "entries": "entries",
@@ -129,7 +130,13 @@ def _download(board: BoardData, format: str) -> Response:
     if format == "plot":  # Of the rows that the page shows.
         content, format = render_svg(BoardView(board, _choices()).chart).encode(), "svg"
     elif format in FIGURE_FORMATS:
-        content = draw_figure(board_figure(choose(board, request.args.getlist("row"))), format)
+        excerpt = choose(board, request.args.getlist("row"))
+        if len(excerpt.rows) > MOST_FIGURE_ROWS:
+            raise InputError(
+                f"A server draws a figure of at most {MOST_FIGURE_ROWS} rows. Choose some by adding "
+                "&row=NAME to the address, or use `leaderboard show`."
+            )
+        content = draw_figure(board_figure(excerpt), format)
     else:
         content = render(board, format).encode()
     words = (board.get(key) for key in ("benchmark", "dataset", "split", "phase", "part", "track"))

@@ -37,6 +37,20 @@ def test_an_ablation_table_is_one_family_of_tests(database):
     assert all(words in table.caption for words in ("exact McNemar", "Holm", "n = 100 items"))
 
 
+@pytest.mark.parametrize("name", ["ablation", "slices"])
+def test_a_server_analyses_only_so_many_rows(database, monkeypatch, name):
+    monkeypatch.setattr(f"leaderboard.services.analyses.{name}.MOST_ROWS", 1)
+    lab = Project.described(database)
+    for system in "abc":
+        lab.submit(system, range(10))
+    full = {"full": "a"} if name == "ablation" else {}
+    with pytest.raises(InputError, match="That is 2 rows, and a server analyses at most 1 "):
+        analyse(name, database, ANONYMOUS, TEST, rows=["b", "c"], **full)
+    for viewer, rows in [(ANONYMOUS, ["b"]), (LOCAL_ADMIN, ["b", "c"])]:
+        found = analyse(name, database, viewer, TEST, rows=rows, **full)
+        assert len(found.get("contrasts") or found["rows"]) == len(rows)
+
+
 def test_rows_are_told_apart_by_their_params(database):
     lab = Project.described(database)
     for rate in (1, 2):
@@ -138,7 +152,7 @@ def across_five(database, systems):
     return lab
 
 
-def test_systems_across_datasets(database):
+def test_systems_across_datasets(database, monkeypatch):
     across_five(database, "abc").submit("partial", range(1))
     found = analyse("across", database, ANONYMOUS, LAB)
     ranks = {system["name"]: system["mean_rank"] for system in found["systems"]}
@@ -148,6 +162,14 @@ def test_systems_across_datasets(database):
     assert marks[1:3].tolist() == [["", "−", "", "", ""], ["−", "−", "−", "", "−"]]
     against_c = analyse("across", database, ANONYMOUS, LAB, against="c")["systems"][0]
     assert against_c["results"]["d2"]["comparison"]["verdict"] == "worse"
+
+    monkeypatch.setattr("leaderboard.services.analyses.across.MOST_TESTS", 5)
+    cut = analyse("across", database, ANONYMOUS, LAB, against="c")
+    assert {each["name"]: each["mean_rank"] for each in cut["systems"]} == {
+        name: ranks[name] for name in "ac"
+    }
+    assert "c and the best 1 of 3 other systems" in cut["notices"][-1]
+    assert len(analyse("across", database, LOCAL_ADMIN, LAB)["systems"]) == 4
 
 
 def test_across_datasets_a_teams_system_is_named_as_everywhere(database):

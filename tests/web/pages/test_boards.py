@@ -179,3 +179,15 @@ def test_a_description_can_neither_run_nor_load_anything():
         ' href="https://example.org/b.png"',
         ' class="number"',
     }
+
+
+def test_the_plot_is_the_pages_and_a_figure_has_a_limit(client, rows, monkeypatch):
+    link = re.search(r'href="([^"]+)">Plot as SVG', client.get(f"{BOARD}?q=careful").text)[1]
+    plot = client.get(link.replace("&amp;", "&"))
+    assert plot.mimetype == "image/svg+xml"
+    assert "careful" in plot.text and "eager" not in plot.text
+
+    monkeypatch.setattr("leaderboard.web.pages.boards.MOST_FIGURE_ROWS", 1)
+    refused = client.get(f"{BOARD}?format=svg")
+    assert refused.status_code == 422 and "at most 1 rows" in refused.text
+    assert client.get(f"{BOARD}?format=svg&row=eager").status_code == 200
