@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.speed import core, rush, stored, suite, tasks
+from benchmarks.speed import core, pages, rush, stored, suite, tasks
 from benchmarks.speed.timing import Cost, Line
 
 BENCHMARKS = (
@@ -15,6 +15,7 @@ BENCHMARKS = (
     suite.logs,
     stored.large_files,
     stored.crowded_board,
+    pages.pages,
     rush.deadline,
 )
 

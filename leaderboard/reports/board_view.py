@@ -134,6 +134,12 @@ class BoardView:
         return {row["id"]: row_label(row, self.board["rows"]) for row in self.baselines}
 
     @property
+    def has_identical(self) -> bool:
+        return any(
+            each["verdict"] == "identical" for row in self.rows for each in row["comparisons"]
+        )
+
+    @property
     def wordy(self) -> bool:
         figures = len(self.other_metrics) + self.shows_attempts
         return 2 * len(self.baselines) + figures <= _SPARE_COLUMNS

@@ -71,7 +71,13 @@ class BoardContext:
         return self.to("boards.board", **kept | changes)
 
     def row(self, row_id: int) -> str | None:
-        return self.to("systems.report", row_id=row_id) if self.dataset else None
+        return f"{row_id}".join(self._around_row) if self.dataset else None
+
+    @cached_property
+    def _around_row(self) -> tuple[str, str]:
+        """Building an address for each of a page's rows would take a tenth of its time."""
+        path, mark, query = self.to("systems.report", row_id=0).partition("?")
+        return path.removesuffix("0"), mark + query
 
     @cached_property
     def pairs(self) -> str | None:

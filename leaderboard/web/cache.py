@@ -6,6 +6,7 @@ The view and the policy behind it run as ever, so the cache can repeat only what
 
 import gzip
 import hashlib
+import sys
 import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -30,6 +31,7 @@ _LARGEST_ANSWER = MOST_BYTES // 8
 _BYTES_BESIDE_BODY = 2048
 # A board is found neglected by the clock alone, so even an unwritten database is looked at again.
 _STATE_SECONDS = 10
+_SWITCH_SECONDS = 0.0001
 PATIENCE_SECONDS = 60
 MOST_WAITING = 256
 # Where waiting holds one of the server's threads. The gunicorn recipe has four.
@@ -192,6 +194,9 @@ class AnswerCache:
 
 def cache_answers(app: Flask) -> None:
     """Call after all else that looks at a request before its view."""
+    # A quick request gives up the interpreter's lock dozens of times, and by default waits 5 ms
+    # to get it back from a drawing each time.
+    sys.setswitchinterval(min(sys.getswitchinterval(), _SWITCH_SECONDS))
     app.before_request(AnswerCache().answer)
 
 

@@ -133,8 +133,8 @@ def _download(board: BoardData, format: str) -> Response:
         excerpt = choose(board, request.args.getlist("row"))
         if len(excerpt.rows) > MOST_FIGURE_ROWS:
             raise InputError(
-                f"A server draws a figure of at most {MOST_FIGURE_ROWS} rows. Choose some by adding "
-                "&row=NAME to the address, or use `leaderboard show`."
+                f"A server draws a figure of at most {MOST_FIGURE_ROWS} rows. Choose some by "
+                "adding &row=NAME to the address, or use `leaderboard show`."
             )
         content = draw_figure(board_figure(excerpt), format)
     else:
