@@ -176,7 +176,7 @@ def _unit_vectors(estimates: Sequence[Estimate]) -> tuple[Floats, Floats]:
     """At unit length, fourth powers neither overflow nor vanish, however unlike the scales are."""
     vectors = np.array([estimate.deviations for estimate in estimates], dtype=np.float64)
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    vectors /= np.where(lengths > 0, lengths, 1.0)[:, None]
+    vectors *= 1 / np.where(lengths > 0, lengths, 1.0)[:, None]
     return vectors, lengths
 
 

@@ -15,7 +15,7 @@ from leaderboard.inference.estimates import Pairs
 
 POWER = 0.8
 MOST_REMEMBERED = 2048  # Systems, whose pairs then take 17 MB.
-_SYSTEMS_AT_ONCE = 400
+_SYSTEMS_AT_ONCE = 512
 _BLOCKS_AT_ONCE = 32
 # Without its sign and these bits, an error takes four bytes, on any scale and to seven digits.
 _DROPPED_BITS = 31
@@ -54,26 +54,28 @@ class PairTests:
         members, strongest = [systems[key] for key in keys], max(count, MOST_REMEMBERED)
         strengths = np.zeros((count, count), np.min_scalar_type(-strongest - 1))
         errors = np.zeros(math.comb(count, 2), np.uint32)
-        strengths[: len(known), : len(known)] = self.strengths[stays][:, stays]
+        strengths[: len(known), : len(known)] = self.strengths[stays].compress(stays, axis=1)
         both_stay = np.outer(stays, stays)[np.tri(len(stays), k=-1, dtype=bool)]
         errors[: math.comb(len(known), 2)] = self.errors[both_stay]
-        for new in _slices(len(known), count):
+        for new in _slices(len(known), count, _SYSTEMS_AT_ONCE):
             rows = members[new]
             strip = np.zeros((len(rows), new.stop), np.uint32)
-            for old in (*_slices(0, new.start), new):
+            # A few new rows spend their time in reading the others, which should stay in cache.
+            width = max(len(rows), _SYSTEMS_AT_ONCE // 4)
+            for old in (*_slices(0, new.start, width), new):
                 pairs, signatures = pairing(rows, rows if old is new else members[old])
                 found = _strengths(pairs, signatures, alpha, strongest, below_diagonal=old is new)
                 strengths[new, old] += found
                 strengths[old, new] -= found.T
                 strip[:, old] = _shorten(pairs.error)
-            below = np.tri(*strip.shape, k=new.start - 1, dtype=bool)
+            below = np.tri(len(rows), new.stop, k=new.start - 1, dtype=bool)
             errors[math.comb(new.start, 2) : math.comb(new.stop, 2)] = strip[below]
         return PairTests(keys, strengths, errors)
 
     def rank_ranges(self, direction: int) -> Integers:
         """Each one's best and worst plausible rank, from who significantly beats whom."""
         ranges = np.zeros((len(self.keys), 2), np.intp)
-        for some in _slices(0, len(ranges)):
+        for some in _slices(0, len(ranges), _SYSTEMS_AT_ONCE):
             beats = direction * separations(self.strengths[some])
             ranges[some, 0] = 1 + np.count_nonzero(beats < 0, axis=1)
             ranges[some, 1] = len(ranges) - np.count_nonzero(beats > 0, axis=1)
@@ -91,9 +93,8 @@ class PairTests:
         return (np.array(middle, np.uint64) << _DROPPED_BITS).view(np.float64)
 
 
-def _slices(start: int, stop: int) -> list[slice]:
-    starts = range(start, stop, _SYSTEMS_AT_ONCE)
-    return [slice(first, min(first + _SYSTEMS_AT_ONCE, stop)) for first in starts]
+def _slices(start: int, stop: int, size: int) -> list[slice]:
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
 def _shorten(errors: Floats) -> Integers:

@@ -3,10 +3,11 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from leaderboard.errors import InputError, UnavailableError
@@ -97,8 +98,7 @@ def make_engine(url: URL) -> Engine:
         url,
         # Parameters would put gold labels and password hashes into logged errors.
         hide_parameters=True,
-        # PostgreSQL refuses NaN in JSON, so SQLite must not accept what could never be moved.
-        json_serializer=partial(json.dumps, allow_nan=False),
+        json_serializer=_write_json,
         max_overflow=30,
     )
     if sqlite_path(url):
@@ -113,6 +113,16 @@ def make_engine(url: URL) -> Engine:
         raise InputError(
             "PostgreSQL needs its driver. Install this package with the extra [postgres]."
         ) from error
+
+
+def _write_json(value: object) -> str:
+    """`json` takes five times as long for a crowded board, and is left the rare cases."""
+    with suppress(PydanticSerializationError):  # A lone surrogate has to be escaped.
+        text = to_json(value)
+        if b"NaN" not in text and b"Infinity" not in text:
+            return text.decode()
+    # PostgreSQL refuses NaN in JSON, so SQLite must not accept what could never be moved.
+    return json.dumps(value, allow_nan=False)
 
 
 def for_reading(engine: Engine) -> Engine:

@@ -1,4 +1,6 @@
 import hashlib
+import json
+import math
 import os
 import socket
 import stat
@@ -8,7 +10,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from alembic import command
-from sqlalchemy import exc, func, make_url, select, text, update
+from sqlalchemy import JSON, Text, cast, exc, func, literal, make_url, select, text, update
 
 from leaderboard.errors import ConflictError, InputError, NotFoundError, UnavailableError
 from leaderboard.settings import Settings
@@ -29,6 +31,18 @@ def add_job(database, **columns):
 def in_threads(work, times):
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(lambda _: work(), range(times)))
+
+
+def test_json_comes_back_as_it_was_and_is_never_undefined(database):
+    def stored(value):
+        with database.write() as session:
+            return session.scalar(select(cast(literal(value, JSON), Text)))
+
+    for value in ([0.1 + 0.2, 1.0, 1e-300, 1e22, 2**70], ["Łukasz\0"], ["NaN"], ["\udce9"]):
+        assert repr(json.loads(stored(value))) == repr(value)
+    for number in (math.nan, -math.inf):
+        with pytest.raises((ValueError, exc.StatementError), match="not JSON compliant"):
+            stored({"score": number})
 
 
 def test_no_concurrent_update_is_lost(database):

@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, cast
 
-from leaderboard.evaluation.board import PairMemory, ScoredRow
+from leaderboard.evaluation.board import ScoredRow
 from leaderboard.evaluation.measure import RunStats
 from leaderboard.evaluation.rows import (
     CONTRASTIVE,
@@ -18,14 +18,13 @@ from leaderboard.evaluation.rows import (
     Candidate,
 )
 from leaderboard.evaluation.schema import BoardData, Row
-from leaderboard.services.core.cache import Recent, digest
+from leaderboard.services.core.cache import digest
 from leaderboard.services.core.phases import BY_ORGANISER, LATE
 from leaderboard.services.scoring.config import Run
 from leaderboard.services.scoring.scorer import SplitScorer, in_batches
 from leaderboard.services.scoring.snapshot import PhaseRules, RowInfo, ScoredFile, SplitSnapshot
 
 _SCORED_AT_ONCE = 32  # Bounds the memory that a rescore of many systems takes.
-_PAIRS: Recent[PairMemory] = Recent(8)
 
 
 @dataclass(frozen=True)
@@ -199,6 +198,7 @@ class BoardBuilder:
             self.rows = [replace(row, best_of=best_of[row.info.id]) for row in kept]
         self._baselines = [row for row in self.rows if row.info.kind != "entry"]
         self._baselines_key = digest([row.key for row in self._baselines])
+        self._comparison_keys: dict[tuple[str, str | None], str] = {}
         self.counts = self.rules.counts
         self._selected = {row for phase, row in snapshot.selected if phase == phase_id}
 
@@ -218,8 +218,10 @@ class BoardBuilder:
 
     def comparison_key(self, row: RowFiles, part: str | None) -> str:
         """No other entry is in it, which is why a new submission costs one row's tests."""
-        against = self._baselines_key if row.info.kind == "entry" else None
-        return digest(self.snapshot.config.key, part, row.key, against)
+        if (known := (row.key, part)) not in self._comparison_keys:
+            against = self._baselines_key if row.info.kind == "entry" else None
+            self._comparison_keys[known] = digest(self.snapshot.config.key, part, row.key, against)
+        return self._comparison_keys[known]
 
     def candidate(self, row: RowFiles, part: str | None) -> Candidate:
         info, runs = row.info, self.scorer.run_stats(row.runs, part)
@@ -242,7 +244,8 @@ class BoardBuilder:
         kinds = {row.info.kind for row in self._baselines}
         return self.scorer.evaluation(part).automatic_rows(beside=kinds)
 
-    def scored_rows(self, rows: Sequence[RowFiles], part: str | None) -> list[ScoredRow]:
+    def score(self, rows: Sequence[RowFiles], part: str | None) -> list[ScoredRow]:
+        """As they are stored, which is without their extras."""
         keys = {row.info.id: self.comparison_key(row, part) for row in rows}
         known = self.scorer.rows
         self.scorer.load_rows(list(keys.values()))
@@ -252,8 +255,11 @@ class BoardBuilder:
                 candidates = [self.candidate(row, part) for row in some]
                 for scored in self.scorer.evaluation(part).score_rows(candidates, baselines):
                     known[keys[scored.row["id"]]] = scored
-        found = [(known[keys[row.info.id]], row.extras) for row in rows]
-        return [replace(scored, row=cast(Row, scored.row | extras)) for scored, extras in found]
+        return [known[keys[row.info.id]] for row in rows]
+
+    def scored_rows(self, rows: Sequence[RowFiles], part: str | None) -> list[ScoredRow]:
+        found = zip(self.score(rows, part), rows, strict=True)
+        return [ScoredRow(cast(Row, each.row | row.extras), each.profile) for each, row in found]
 
     @cached_property
     def counting(self) -> list[RowFiles]:
@@ -266,8 +272,7 @@ class BoardBuilder:
             for row in self.counting
             if track in (None, row.info.track) or row.info.kind != "entry"
         ]
-        view = self.snapshot.config.key, self.phase_id, part, track, self._is_selection
-        memory = _PAIRS.get(view, PairMemory)
+        memory = self.scorer.pair_memory(self.phase_id, part, track, self._is_selection)
         board = self.scorer.evaluation(part).board(self.scored_rows(rows, part), memory)
         board["gold_version"] = self.snapshot.config.gold_version
         return board

@@ -18,7 +18,7 @@ from leaderboard.reading.predictions import Predictions
 from leaderboard.services.boards.builder import BoardBuilder, RowFiles
 from leaderboard.services.boards.ladder import without_withheld
 from leaderboard.services.boards.pseudonyms import with_pseudonyms
-from leaderboard.services.boards.store import is_neglected, rank_split
+from leaderboard.services.boards.store import BOARDS, decoded, is_neglected, rank_split
 from leaderboard.services.core.access import (
     Access,
     Feedback,
@@ -51,8 +51,6 @@ from leaderboard.storage.models.submissions import (
     Variant,
 )
 
-# Decoding a board of a thousand rows takes longer than drawing a page of it.
-_BOARDS: Recent[BoardData] = Recent(16)
 _OVERALL_BOARDS: Recent[BoardData] = Recent(16)
 
 
@@ -234,7 +232,7 @@ def _open(database: Database, access: Access, place: Place, gold: bool) -> OpenB
     )
     if stored is None:
         return None
-    board = _BOARDS.get(stored.key, lambda: cast(BoardData, stored.board))
+    board = decoded(stored)
     mask = access.mask(split, place.phase)
     return OpenBoard(
         database,
@@ -256,7 +254,7 @@ def _as_seen(stored: OpenBoard) -> OpenBoard:
     if not stored.is_whole:
         board = _without_entries(board)
     elif address.track or stored.mask:
-        board = _BOARDS.get(stored.key, lambda: stored.builder.board(address.part, address.track))
+        board = BOARDS.get(stored.key, lambda: stored.builder.board(address.part, address.track))
     board = {**board, "notices": [*board["notices"], *_pseudonym_notices([stored])]}
     return _placed(stored, with_risk_notice(board))
 
@@ -287,7 +285,7 @@ def _selected(whole: OpenBoard, viewer: Viewer, split: str) -> OpenBoard:
     choice = choose_configurations(whole.board, open_board(whole.database, viewer, other).board)
     key = digest(whole.key, sorted(choice.best_of.items()))
     opened = replace(whole, address=address, key=key, choice=choice)
-    board = _BOARDS.get(key, lambda: opened.builder.board(address.part, address.track))
+    board = BOARDS.get(key, lambda: opened.builder.board(address.part, address.track))
     notices = [*board["notices"], *_pseudonym_notices([opened]), *choice.notices]
     return _placed(opened, {**board, "notices": notices})
 

@@ -8,17 +8,19 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from typing import cast
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from leaderboard.evaluation.rows import CONTRASTIVE
+from leaderboard.evaluation.schema import BoardData
 from leaderboard.reports.excerpt import write_label
 from leaderboard.reports.numbers import write_score
 from leaderboard.services.boards.builder import BoardBuilder
 from leaderboard.services.boards.ladder import judge_new_files
-from leaderboard.services.core.cache import digest
-from leaderboard.services.scoring.config import Run, ScoringConfig
+from leaderboard.services.core.cache import Recent, digest
+from leaderboard.services.scoring.config import ScoringConfig
 from leaderboard.services.scoring.readings import store_readings
 from leaderboard.services.scoring.scorer import (
     SplitScorer,
@@ -34,6 +36,8 @@ from leaderboard.storage.models.submissions import StoredBoard, StoredResult, St
 
 Transaction = Callable[[], AbstractContextManager[Session]]
 
+# Decoding a board of a thousand rows takes longer than drawing a page of it.
+BOARDS: Recent[BoardData] = Recent(16)
 # Whoever changed a split refreshes it. After this long, readers assume that it died trying.
 _PATIENCE = timedelta(minutes=1)
 
@@ -98,9 +102,17 @@ def rank_split(
             scorer or SplitScorer(database, snapshot.config, split_id), config=snapshot.config
         )
         draft = draft_boards(scorer, snapshot, results, boards, scoring)
-        with suppress(_OvertakenError), transaction() as session:
-            _store(session, scorer, draft, scoring)
+        with suppress(_OvertakenError):
+            with transaction() as session:
+                _store(session, scorer, draft, scoring)
+            scorer.remember_rows(draft.comparison_keys)
+            for stored in draft.new:
+                decoded(stored)
             return
+
+
+def decoded(stored: StoredBoard) -> BoardData:
+    return BOARDS.get(stored.key, lambda: cast(BoardData, stored.board))
 
 
 def draft_boards(
@@ -112,26 +124,28 @@ def draft_boards(
 ) -> BoardDraft:
     """`results` and `boards` are the keys of those that need not be computed."""
     config = snapshot.config
+    result_keys = set()
     for each in snapshot.files:
-        if config.result_key((each.file,), config.parts[0]) not in results:
+        keys = [config.result_key((each.file,), part) for part in config.parts]
+        result_keys.update(keys)
+        if keys[0] not in results:
             (scorer.measure if each.id == scoring else scorer.remeasure)((each.file,))
-    draft = BoardDraft(snapshot, climbed=judge_new_files(scorer, snapshot))
-    runs: list[Run] = [(each.file,) for each in snapshot.files]
+    draft = BoardDraft(snapshot, result_keys=result_keys, climbed=judge_new_files(scorer, snapshot))
     for phase_id in snapshot.phases:
         builder = BoardBuilder(scorer, snapshot, phase_id)
-        runs += [run for row in builder.rows for run in row.runs if len(run) > 1]
+        joined = [run for row in builder.rows for run in row.runs if len(run) > 1]
         for part in config.parts:
+            draft.result_keys |= {config.result_key(run, part) for run in joined}
             draft.comparison_keys |= {builder.comparison_key(row, part) for row in builder.rows}
             key = digest(snapshot.split_id, phase_id, part, builder.key)
             draft.board_keys.add(key)
             if key not in boards:
                 draft.new.append(_stored_board(builder, part, key))
-    draft.result_keys = {config.result_key(run, part) for run in runs for part in config.parts}
     return draft
 
 
 def _stored_board(builder: BoardBuilder, part: str | None, key: str) -> StoredBoard:
-    builder.scored_rows(builder.rows, part)  # Rows that do not count have reports too.
+    builder.score(builder.rows, part)  # Rows that do not count have reports too.
     board = builder.board(part)
     return StoredBoard(
         split_id=builder.snapshot.split_id,

@@ -1,6 +1,6 @@
 """Stored files in, the pure evaluation's answers out. Never call this in a write transaction."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +10,7 @@ from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
-from leaderboard.evaluation.board import ScoredRow
+from leaderboard.evaluation.board import PairMemory, ScoredRow
 from leaderboard.evaluation.design import METHOD_VERSION, Design
 from leaderboard.evaluation.evaluation import Evaluation
 from leaderboard.evaluation.gold import as_admitted, read_gold_again
@@ -33,8 +33,11 @@ from leaderboard.tasks.program.run import limited_by
 Item = TypeVar("Item")
 
 _KEYS_PER_QUERY = 2000  # Well below either database's limit on parameters.
+_MOST_LAST_ROWS = 4096  # They take about 25 kB each.
 _GOLDS: Recent[Gold] = Recent(8)
 _EVALUATIONS: Recent[Evaluation] = Recent(8)
+_LAST_ROWS: Recent[dict[str, ScoredRow]] = Recent(4)  # By split, as it was last ranked here.
+_PAIRS: Recent[PairMemory] = Recent(8)
 
 
 class UnreadableGoldError(InputError):
@@ -176,9 +179,29 @@ class SplitScorer:
 
     def load_rows(self, keys: Sequence[str]) -> None:
         """Add those that are stored to `rows`."""
+        last = self._last_rows()
+        self.rows.update({key: row for key in keys if (row := last.get(key))})
         wanted = [key for key in keys if key not in self.rows]
         for key, row, profile in self._stored(StoredRow, wanted, StoredRow.row, StoredRow.profile):
             self.rows[key] = ScoredRow(cast(Row, row), profile)
+
+    def remember_rows(self, stored: Set[str]) -> None:
+        """Spare the next ranking from loading these again."""
+        last = self._last_rows()
+        rows = last | self.rows if len(stored) <= _MOST_LAST_ROWS else {}
+        last.clear()
+        last.update({key: row for key, row in rows.items() if key in stored})
+
+    def pair_memory(self, *view: Hashable) -> PairMemory:
+        """`view` tells the split's boards apart, so that each finds most of its rows again."""
+        if self.split_id is None:
+            return PairMemory()
+        return _PAIRS.get((self.config.key, *view), PairMemory)
+
+    def _last_rows(self) -> dict[str, ScoredRow]:
+        if self.split_id is None:
+            return {}
+        return _LAST_ROWS.get((self.database, self.split_id), dict)
 
     def _stored(
         self, table: type[StoredResult | StoredRow], keys: Sequence[str], *columns: Any
@@ -229,7 +252,7 @@ def remember_gold(task: str, stored: StoredGold, gold: Gold) -> None:
 
 
 def clear_caches() -> None:
-    for cache in (_GOLDS, _EVALUATIONS, PARSED):
+    for cache in (_GOLDS, _EVALUATIONS, _LAST_ROWS, _PAIRS, PARSED):
         cache.clear()
 
 

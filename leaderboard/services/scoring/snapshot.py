@@ -1,21 +1,29 @@
 """One consistent reading of everything that a split's boards are made from."""
 
-from collections.abc import Collection, Mapping
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import JSON, Text, cast, func, or_, select
 from sqlalchemy.orm import Session
 
 from leaderboard.evaluation.schema import Kind
 from leaderboard.services.core.address import TRAINING_SPLIT
-from leaderboard.services.core.fields import answers_to, track_among
+from leaderboard.services.core.cache import Recent, digest
+from leaderboard.services.core.fields import SystemField, answers_to, track_among
 from leaderboard.services.core.phases import carried_into, has_ladder, marks_of, phases_of
 from leaderboard.services.scoring.config import RunFile, ScoringConfig, StoredGold
 from leaderboard.storage.models.benchmarks import Phase, Split
 from leaderboard.storage.models.people import Team
 from leaderboard.storage.models.submissions import Baseline, Selection, Submission, System, Variant
+
+Value = TypeVar("Value")
+
+_MOST_ROWS = 4096
+_CONVERTERS: Recent[Callable[[Any], Any]] = Recent(8)
 
 
 @dataclass(frozen=True)
@@ -119,53 +127,75 @@ def _read_marks(session: Session, split: Split) -> dict[int, tuple[str, ...]]:
 
 
 def run_file_of(submission: Submission) -> RunFile:
-    return _run_file(submission, StoredGold.of(submission.gold_version))
+    return _run_file(submission, StoredGold.of(submission.gold_version), submission.layout)
 
 
-def _run_file(row: Any, admitted: StoredGold) -> RunFile:
-    return RunFile(row.file_name, row.blob, admitted, row.layout, row.fold, row.repeat)
+def _run_file(row: Any, admitted: StoredGold, layout: Mapping[str, Any]) -> RunFile:
+    return RunFile(row.file_name, row.blob, admitted, layout, row.fold, row.repeat)
 
 
-# These two read plain rows: for a thousand systems, ORM objects take several times as long.
+def _columns(*columns: Any) -> list[Any]:
+    """With JSON left as text, a row can be hashed."""
+    return [cast(c, Text).label(c.key) if isinstance(c.type, JSON) else c for c in columns]
+
+
+# Plain rows, since for a thousand systems ORM objects take several times as long.
+_FILE_COLUMNS = _columns(*Submission.__table__.columns)
+_ROW_COLUMNS = _columns(
+    Variant.id, Variant.system_id, Variant.params,
+    System.name, System.team_id, System.unofficial, System.hidden, System.fields,
+    Team.name.label("team"), Team.unofficial.label("team_unofficial"),
+    Baseline.kind, Baseline.source, Baseline.reported, Baseline.standard_errors,
+)  # fmt: skip
+
+
+def _remembering(convert: Callable[[Any], Value], *context: object) -> Callable[[Any], Value]:
+    """Few rows change between two readings. The others give the same objects, keys and all.
+
+    `context` is all that `convert` depends on besides its row.
+    """
+    return _CONVERTERS.get(digest(*context), lambda: lru_cache(_MOST_ROWS)(convert))
+
+
 def read_scored_files(
     session: Session, split: Split, *, also: int | None = None, rows: Collection[int] | None = None
 ) -> list[ScoredFile]:
     golds = {version.id: StoredGold.of(version) for version in split.versions}
     query = (
-        select(Submission.__table__)
+        select(*_FILE_COLUMNS)
         .where(Submission.split_id == split.id)
         .where(or_(Submission.status == "scored", Submission.id == also))
         .order_by(func.coalesce(Submission.resent_at, Submission.received_at), Submission.id)
     )
     if rows is not None:
         query = query.where(Submission.variant_id.in_(rows))
-    return [
-        ScoredFile(
-            id=row.id,
-            row_id=row.variant_id,
-            phase_id=row.phase_id,
-            received_at=row.received_at,
-            sent_at=row.resent_at or row.received_at,
-            seed=row.seed,
-            file=_run_file(row, golds[row.gold_version_id]),
-            tags=row.tags,
-            declared=row.declared,
-            withdrawn=row.withdrawn_at is not None,
-            hidden=row.hidden,
-            curve=row.curve,
-            climbed=row.climbed,
-        )
-        for row in session.execute(query)
-    ]
+    versions = [(number, gold.key, gold.fingerprint) for number, gold in golds.items()]
+    convert = _remembering(partial(_scored_file, golds), "files", versions)
+    return list(map(convert, session.execute(query).all()))
+
+
+def _scored_file(golds: Mapping[int, StoredGold], row: Any) -> ScoredFile:
+    return ScoredFile(
+        id=row.id,
+        row_id=row.variant_id,
+        phase_id=row.phase_id,
+        received_at=row.received_at,
+        sent_at=row.resent_at or row.received_at,
+        seed=row.seed,
+        file=_run_file(row, golds[row.gold_version_id], json.loads(row.layout)),
+        tags=json.loads(row.tags),
+        declared=row.declared,
+        withdrawn=row.withdrawn_at is not None,
+        hidden=row.hidden,
+        curve=row.curve,
+        climbed=row.climbed,
+    )
 
 
 def _read_rows(session: Session, split: Split) -> dict[int, RowInfo]:
     asked = split.dataset.benchmark.fields
     rows = session.execute(
-        select(Variant.id, Variant.system_id, Variant.params, Team.name.label("team"))
-        .add_columns(System.name, System.team_id, System.unofficial, System.hidden)
-        .add_columns(System.fields, Team.unofficial.label("team_unofficial"))
-        .add_columns(Baseline.kind, Baseline.source, Baseline.reported, Baseline.standard_errors)
+        select(*_ROW_COLUMNS)
         .select_from(Variant)
         .join(System)
         .outerjoin(Team)
@@ -173,28 +203,31 @@ def _read_rows(session: Session, split: Split) -> dict[int, RowInfo]:
         .where(System.dataset_id == split.dataset_id)
         .order_by(Variant.id)
     )
+    convert = _remembering(partial(_row_info, split.name, asked), "rows", split.name, asked)
+    return {info.id: info for info in map(convert, rows.all())}
 
-    def on_split(numbers: dict[str, dict[str, float]] | None, params: object) -> dict[str, float]:
-        """A stated number is that of the plain system, not of its variants."""
-        return numbers.get(split.name, {}) if numbers and not params else {}
 
-    return {
-        row.id: RowInfo(
-            id=row.id,
-            system_id=row.system_id,
-            name=row.name,
-            params=row.params,
-            team_id=row.team_id,
-            team=row.team,
-            kind=row.kind or "entry",
-            source=row.source,
-            reported=on_split(row.reported, row.params),
-            standard_errors=on_split(row.standard_errors, row.params),
-            unofficial=row.unofficial,
-            hidden=row.hidden,
-            team_unofficial=bool(row.team_unofficial),
-            fields=answers_to(asked, row.fields),
-            track=track_among(asked, row.fields),
-        )
-        for row in rows
-    }
+def _row_info(split: str, asked: Sequence[SystemField], row: Any) -> RowInfo:
+    params, fields = json.loads(row.params), json.loads(row.fields)
+    # A stated number is that of the plain system, not of its variants.
+    reported, standard_errors = (
+        json.loads(numbers).get(split, {}) if numbers and not params else {}
+        for numbers in (row.reported, row.standard_errors)
+    )
+    return RowInfo(
+        id=row.id,
+        system_id=row.system_id,
+        name=row.name,
+        params=params,
+        team_id=row.team_id,
+        team=row.team,
+        kind=row.kind or "entry",
+        source=row.source,
+        reported=reported,
+        standard_errors=standard_errors,
+        unofficial=row.unofficial,
+        hidden=row.hidden,
+        team_unofficial=bool(row.team_unofficial),
+        fields=answers_to(asked, fields),
+        track=track_among(asked, fields),
+    )

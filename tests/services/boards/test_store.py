@@ -3,24 +3,40 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import numpy as np
 import pytest
 from sqlalchemy import select, update
 
-from leaderboard.evaluation.board import score_row
+from leaderboard.evaluation.board import pair_rows, score_row
 from leaderboard.evaluation.evaluation import Evaluation
+from leaderboard.inference import ranks
 from leaderboard.services.analyses.history import read_progress
 from leaderboard.services.boards.queries import read_significance
-from leaderboard.services.boards.store import mark_changed, rank_split, refresh_boards
+from leaderboard.services.boards.store import (
+    decoded,
+    draft_boards,
+    mark_changed,
+    rank_split,
+    refresh_boards,
+)
 from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.cache import Recent
 from leaderboard.services.maintenance.verify import recompute_differences
 from leaderboard.services.queue.jobs import claim_job, release_job
 from leaderboard.services.queue.runner import complete_jobs, run_job
-from leaderboard.services.scoring import config
-from leaderboard.services.scoring.scorer import clear_caches
+from leaderboard.services.scoring import config, scorer, snapshot
+from leaderboard.services.scoring.scorer import SplitScorer, clear_caches
 from leaderboard.services.submissions.admission import admit_submission
+from leaderboard.services.submissions.edit import hide, rename_system, withdraw_submission
 from leaderboard.services.submissions.queries import get_submission
 from leaderboard.storage.models.benchmarks import Split
-from leaderboard.storage.models.submissions import StoredResult, StoredRow, Submission, System
+from leaderboard.storage.models.submissions import (
+    StoredBoard,
+    StoredResult,
+    StoredRow,
+    Submission,
+    System,
+)
 from tests.services.factories import (
     ITEMS,
     TASK,
@@ -63,6 +79,69 @@ def test_a_submission_is_read_once_and_no_other_row_is_tested_again(database):
     with counting_calls(Evaluation.read, Evaluation.measure, score_row) as calls:
         submit(database, 33, "new")
     assert calls == {"read": 1, "measure": 1, "score_row": 1}
+
+
+def test_a_submission_is_the_only_row_to_be_paired_and_no_stored_row_is_loaded(database):
+    add(database)
+    for number in range(5):
+        submit(database, 20 + number, f"s{number}")
+    with database.write() as session:
+        session.execute(update(StoredRow).values(profile=b"never read"))
+    with counting_calls(pair_rows) as calls:
+        assert submit(database, 33, "new")["row"]["rank_range"] == [1, 1]
+    assert calls == {"pair_rows": 2}  # With the others, and with itself.
+
+
+def from_scratch(database, monkeypatch):
+    """The stored board, and the one that the files give without any result or memory."""
+    with monkeypatch.context() as patch, database.read() as session:
+        patch.setattr(snapshot, "_CONVERTERS", Recent(8))
+        read = snapshot.read_snapshot(session, session.get_one(Split, 1))
+        stored = session.scalars(select(StoredBoard)).one()
+        # A reader in this process gets what was ranked here, and others what was stored.
+        assert repr(decoded(stored)) == repr(stored.board)
+    [fresh] = draft_boards(SplitScorer(database, read.config), read, set(), set()).new
+    return stored.board, fresh.board
+
+
+@pytest.mark.slow
+def test_a_board_that_grew_step_by_step_is_exactly_the_one_from_scratch(database, monkeypatch):
+    monkeypatch.setattr(ranks, "_SYSTEMS_AT_ONCE", 4)
+    rng, seen = np.random.default_rng(0), set()
+
+    def send(system, skill, **keys):
+        submit(database, answers(np.flatnonzero(rng.random(ITEMS) < skill)), system, **keys)
+
+    def elsewhere():
+        """As another process would, whose change this one has to notice."""
+        with monkeypatch.context() as patch:
+            for name in ("_LAST_ROWS", "_PAIRS"):
+                patch.setattr(scorer, name, Recent(8))
+            send("s2", 0.95)
+
+    add(database)
+    for number in range(8):
+        send(f"s{number}", 0.2 + 0.1 * number)
+    steps = [
+        lambda: submit(database, 30, "twin"),
+        lambda: submit(database, 30, "other twin"),
+        lambda: send("s0", 0.9),
+        lambda: send("s1", 0.4, seed=1),
+        lambda: hide(database, LOCAL_ADMIN, TASK, "twin", [], None, False),
+        lambda: rename_system(database, LOCAL_ADMIN, TASK, "s3", "renamed", None),
+        elsewhere,
+        lambda: send("base", 0.5, kind="standard"),
+        lambda: hide(database, LOCAL_ADMIN, TASK, "twin", [], None, True),
+        lambda: withdraw_submission(database, LOCAL_ADMIN, 5),
+        lambda: add(database, correction="Swapped", gold=CORRECTED),
+        lambda: send("last", 0.1),
+    ]
+    for step in steps:
+        step()
+        stored, fresh = from_scratch(database, monkeypatch)
+        assert stored == fresh
+        seen.add(repr([(row["name"], row["rank_range"]) for row in stored["rows"]]))
+    assert len(seen) == len(steps)
 
 
 def test_what_is_no_longer_wanted_is_dropped(database):
