@@ -16,6 +16,7 @@ BENCHMARKS = (
     stored.large_files,
     stored.crowded_board,
     pages.pages,
+    stored.huge_board,
     rush.deadline,
 )
 
@@ -28,14 +29,16 @@ def _write_cost(cost: Cost) -> str:
 
 def _write(line: Line) -> str:
     speed_up = line.peer.seconds / line.ours.seconds
-    if line.goal > 1:
+    if not line.goal:
+        result, goal = f"{line.ours.megabytes:,.0f} MB", ""
+    elif line.goal > 1:
         result, goal = (
             f"{speed_up:,.{1 if speed_up < 100 else 0}f}× faster",
             f"{line.goal:,g}× faster",
         )
     else:
         result, goal = f"{1 / speed_up:.2f}× the time", f"at most {1 / line.goal:g}×"
-    goals = "; ".join([goal, *(words for words, _ in line.conditions)])
+    goals = "; ".join(filter(None, [goal, *(words for words, _ in line.conditions)]))
     cells = [line.work, _write_cost(line.ours), line.beside, _write_cost(line.peer), result, goals]
     return f"| {' | '.join(cells)} | {'yes' if line.met else '**no**'} |"
 

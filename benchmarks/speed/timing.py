@@ -28,7 +28,10 @@ class Cost:
 
 @dataclass(frozen=True)
 class Line:
-    """`goal` is the least speed-up over the peer; below 1, it allows us to take longer."""
+    """`goal` is the least speed-up over the peer; below 1, it allows us to take longer.
+
+    It is 0 in a row about memory.
+    """
 
     work: str
     beside: str
