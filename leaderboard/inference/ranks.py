@@ -15,7 +15,7 @@ from leaderboard.inference.estimates import Pairs
 
 POWER = 0.8
 MOST_REMEMBERED = 2048  # Systems, whose pairs then take 17 MB.
-_SYSTEMS_AT_ONCE = 512
+_SYSTEMS_AT_ONCE = 320
 _BLOCKS_AT_ONCE = 32
 # Without its sign and these bits, an error takes four bytes, on any scale and to seven digits.
 _DROPPED_BITS = 31
@@ -61,7 +61,7 @@ class PairTests:
             rows = members[new]
             strip = np.zeros((len(rows), new.stop), np.uint32)
             # A few new rows spend their time in reading the others, which should stay in cache.
-            width = max(len(rows), _SYSTEMS_AT_ONCE // 4)
+            width = max(len(rows), _SYSTEMS_AT_ONCE // 3)
             for old in (*_slices(0, new.start, width), new):
                 pairs, signatures = pairing(rows, rows if old is new else members[old])
                 found = _strengths(pairs, signatures, alpha, strongest, below_diagonal=old is new)
