@@ -71,6 +71,12 @@ def open_zip(file: File) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """No more than its stated size, which limits are checked by. A member that lies fails."""
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)
+
+
 def real_names(names: Iterable[str]) -> list[str]:
     """Without what systems and editors leave in folders."""
     return [name for name in names if not _LITTER.search(name.replace("\\", "/"))]

@@ -34,11 +34,11 @@ _ESCAPE = re.compile(rb'\\(["\\])')
 
 
 def read(content: Content, expect: Expectation) -> Table:
-    return read_delimited(content.text, content.name, expect, first_line=content.first)
+    return _read_text(content.text, content.name, expect, content.first)
 
 
-def read_delimited(
-    data: bytes, name: str, expect: Expectation, delimiter: str | None = None, first_line: int = 1
+def _read_text(
+    data: bytes, name: str, expect: Expectation, first_line: int, delimiter: str | None = None
 ) -> Table:
     check_lines(data, name)
     if hint := _EXCEL_HINT.match(data):
@@ -56,7 +56,7 @@ def read_delimited(
 
 def _unpacked_rows(table: Table, expect: Expectation) -> Table | None:
     """A spreadsheet that expects another delimiter puts each whole row into one cell."""
-    if table.header is None or table.lines is None or len(table.columns) > 1:
+    if table.header is None or len(table.columns) > 1:
         return None
     for delimiter in ",;":
         names = table.header[0].split(delimiter)
@@ -84,9 +84,9 @@ def table_of_rows(
 ) -> Table:
     """Rows of cells, whose header is found as in text. Columns of numbers keep their type."""
     texts = [list(map(spell, row)) for row in rows]
-    table = read_delimited(_as_csv(texts), name, expect, ",", first_line)
+    table = _read_text(_as_csv(texts), name, expect, first_line, ",")
     starts = np.cumsum([first_line, *(1 + "".join(row).count("\n") for row in texts)])
-    kept = [rows[at] for at in np.searchsorted(starts, table.lines).tolist()]  # type: ignore[arg-type]
+    kept = [rows[at] for at in np.searchsorted(starts, table.lines).tolist()]
     columns: list[Sequence[Any]] = list(table.columns)
     for at in range(len(columns)):
         if all(len(row) > at and type(row[at]) in (Number, float, int) for row in kept):

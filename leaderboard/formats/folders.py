@@ -11,10 +11,10 @@ from pathlib import Path, PureWindowsPath
 from zipfile import ZipFile, ZipInfo
 
 from leaderboard.errors import InputError
-from leaderboard.formats.archives import open_zip
+from leaderboard.formats.archives import open_zip, read_member
 from leaderboard.formats.limits import ARCHIVE_MEMBERS, FILE_SIZE
 from leaderboard.formats.problems import quoted
-from leaderboard.formats.sources import File, read_file
+from leaderboard.formats.sources import File, is_folder, read_file
 
 # What systems and tools leave in a folder. It would change the hash, and rescore for nothing.
 _LITTER = {"__MACOSX", "__pycache__", ".DS_Store", ".git", ".ipynb_checkpoints"}
@@ -23,9 +23,9 @@ _ZIPS_INSIDE = (".npz", ".xlsx", ".pt", ".pth")  # Formats that are zips, and mu
 
 def read_folder(path: str | os.PathLike[str]) -> File:
     """A file as it is, or a folder as a zip."""
-    folder = Path(path).expanduser()
-    if not os.path.isdir(folder):  # noqa: PTH112  # Path.is_dir raises for a name that is too long.
+    if not is_folder(path):
         return read_file(path)
+    folder = Path(path).expanduser()
     files, size = dict[str, bytes](), 0
     for each in folder.rglob("*"):
         if each.is_file() and _LITTER.isdisjoint((name := each.relative_to(folder)).parts):
@@ -78,9 +78,7 @@ def unzip(archive: File) -> dict[str, bytes]:
             name = _name_of(member)
             if name in files:
                 raise InputError(f"{archive.name} holds {name} twice. Pack it afresh.")
-            with opened.open(member) as stream:
-                # The stated sizes are within the limit. A member that lies about its own fails.
-                files[name] = stream.read(member.file_size)
+            files[name] = read_member(opened, member)
     return files
 
 

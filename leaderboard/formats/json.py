@@ -104,8 +104,7 @@ def with_lists(table: Table) -> Table:
         sample = cells.sample()
         is_bracketed = 2 * sum(cell.startswith(("[", "{")) for cell in sample) > len(sample)
         if is_bracketed and any(map(_NESTED_CELL.match, sample)):
-            first = 1 if table.lines is None else int(table.lines[0])
-            values, _ = parse("\n".join(map(_as_json, cells)), table.name, first)
+            values, _ = parse("\n".join(map(_as_json, cells)), table.name, int(table.lines[0]))
             columns[at] = values if len(values) == len(cells) else cells
     return replace(table, columns=TypedColumns(columns))
 

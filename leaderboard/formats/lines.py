@@ -10,7 +10,7 @@ from leaderboard.errors import InputError
 from leaderboard.formats.lists import quoted_list
 from leaderboard.formats.names import name_key
 from leaderboard.formats.problems import counted
-from leaderboard.formats.table import Expectation, Table
+from leaderboard.formats.table import Expectation, Table, mostly
 from leaderboard.formats.text import Content
 
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz|\.zip)?$", re.IGNORECASE)
@@ -103,7 +103,7 @@ def _is_table(content: Content, expect: Expectation) -> bool:
         return _are_keyed_rows(filled)
     # One unquoted sentence per line is plain text under any name.
     firsts = [re.split("[\t,;]", line)[0] for line in filled]
-    has_ids = 2 * sum(" " not in cell for cell in firsts) > len(firsts) and firsts != filled
+    has_ids = mostly(lambda cell: " " not in cell, firsts) and firsts != filled
     is_quoted = all(line[0] == '"' == line[-1] for line in filled if "," in line) and any(
         "," in line for line in filled
     )

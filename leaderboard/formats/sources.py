@@ -54,6 +54,11 @@ def read_file(path: str | os.PathLike[str]) -> File:
     return File(name, data)
 
 
+def is_folder(path: object) -> bool:
+    # Path.is_dir raises for a name that is too long, and Path.expanduser for an unknown user.
+    return isinstance(path, str | os.PathLike) and os.path.isdir(os.path.expanduser(path))  # noqa: PTH111, PTH112
+
+
 def as_source(thing: object, name: str) -> Source:
     """A path, list, array, Series, DataFrame or id-to-value dict. Files keep their own name."""
     if isinstance(thing, File | Values):

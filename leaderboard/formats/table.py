@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -132,7 +133,7 @@ class Table:
     name: str
     header: tuple[str, ...] | None
     columns: Sequence[Strings]
-    lines: Integers | None = None  # Each row's number, in `line_word`s. By default, from 1.
+    lines: Integers  # Each row's number, in `number_word`s.
     line_word: str = "line"  # Or "row", "item"; "id" names a row by its first cell.
     notices: list[str] = field(default_factory=list)
     # A plain list of values, or a map from id to value: it has no columns for options to name.
@@ -149,12 +150,15 @@ class Table:
 
     @classmethod
     def of(cls, name: str, columns: Mapping[Any, Sequence[Any]], **details: Any) -> "Table":
+        """Without `lines`, the rows are items, numbered from 1."""
         rows = len(next(iter(columns.values()), ()))
         if not rows:
             raise no_items(name)
         ITEMS.check(rows, name)
         check_columns(len(columns), name)
         header = tuple(Strings.of(map(str, columns)))
+        if "lines" not in details:
+            details |= {"lines": np.arange(1, rows + 1), "line_word": "item"}
         return cls(name, header, TypedColumns(list(columns.values())), **details)
 
     def __len__(self) -> int:
@@ -163,6 +167,14 @@ class Table:
     @property
     def names(self) -> tuple[str, ...]:
         return self.header or ("",) * len(self.columns)
+
+    @property
+    def own_width(self) -> int:
+        return len(self.columns) - self.appended
+
+    @property
+    def number_word(self) -> str:
+        return "item" if self.line_word == "id" else self.line_word
 
     def values(self, column: int) -> Sequence[Any]:
         columns = self.columns
@@ -205,23 +217,19 @@ class Table:
         """A row for each block of rows, in which each cell is the list of the block's cells."""
         if not len(blocks):
             raise no_items(self.name)
-        keys = list(dict.fromkeys(key for setting in settings for key in setting))
-        check_columns(len(keys), self.name)
-        check_cells(len(keys) * len(settings), self.name)
-        more: list[Sequence[Any]] = [[setting.get(key) for setting in settings] for key in keys]
-        more += [] if ids is None else [ids]
+        said = columns_of(settings, self.name)
+        more = [*said.values(), *([] if ids is None else [ids])]
         own = [_Gathered(self.values(at), blocks) for at in range(len(self.columns))]
         # A setting is nearer to its item than a column of the same name.
-        names = ["" if name in keys else name for name in self.names]
-        firsts = np.array([rows[0] for rows in blocks])
+        names = ["" if name in said else name for name in self.names]
         return Table(
             self.name,
-            (*names, *keys, *[""] * (ids is not None)),
+            (*names, *said, *[""] * (ids is not None)),
             TypedColumns([*own, *more]),
-            firsts + 1 if self.lines is None else self.lines[firsts],
-            "item" if self.lines is None else self.line_word,
+            self.lines[[rows[0] for rows in blocks]],
+            self.number_word,
             self.notices,
-            declared={"id": None if ids is None else len(own) + len(keys)},
+            declared={"id": None if ids is None else len(own) + len(said)},
             is_gathered=True,
             appended=self.appended + len(more),
             id_parts=self.id_parts,
@@ -233,15 +241,13 @@ class Table:
             cells.take(kept) if isinstance(cells, Strings) else [cells[r] for r in kept.tolist()]
             for cells in map(self.values, range(len(self.columns)))
         ]
-        table = replace(self, columns=TypedColumns(columns))
+        table = replace(self, columns=TypedColumns(columns), lines=self.lines[kept])
         if self.blocks:
             new = {row: at for at, row in enumerate(kept.tolist())}
             blocks = [[new[row] for row in block if row in new] for block in self.blocks]
             settings = [said for said, block in zip(self.settings, blocks, strict=False) if block]
             table = replace(table, blocks=list(filter(None, blocks)), settings=settings)
-        if self.lines is not None:
-            return replace(table, lines=self.lines[kept])
-        return replace(table, lines=kept + 1, line_word="id" if self.line_word == "id" else "item")
+        return table
 
     def note(self, repair: str) -> None:
         self.notices.append(f"{self.name}: {repair}.")
@@ -249,7 +255,7 @@ class Table:
     def place(self, row: int) -> str:
         if self.line_word == "id":
             return f"id {quoted(self.columns[0][row])}"
-        return f"item {row + 1}" if self.lines is None else f"{self.line_word} {self.lines[row]}"
+        return f"{self.line_word} {self.lines[row]}"
 
     def title(self, column: int) -> str:
         """A column as messages name it."""
@@ -258,9 +264,14 @@ class Table:
     def titles(self, columns: Sequence[int]) -> str:
         return ", ".join(map(self.title, columns[:8])) + (", ..." if len(columns) > 8 else "")
 
+    def called(self, names: Iterable[str]) -> int | None:
+        """The column with the first of these names that any has."""
+        key = find_key(self.names, names)
+        return None if key is None else self.names.index(key)
+
     def find(self, column: Column) -> int | None:
         """The column at a position, or else of a name. An exact name comes before a similar one."""
-        position, width = position_of(column), len(self.columns) - self.appended
+        position, width = position_of(column), self.own_width
         if position is not None and 0 < abs(position) <= width:
             return position - 1 if position > 0 else width + position
         for spelling in (str, name_key):
@@ -279,8 +290,7 @@ class Table:
         if found is not None:
             return found
         if position_of(column) is not None:
-            width = len(self.columns) - self.appended
-            remedy = f"There are {counted(width, 'column')}, numbered from 1."
+            remedy = f"There are {counted(self.own_width, 'column')}, numbered from 1."
         elif not any(self.names):
             remedy = "The file has no header: add one, or give a position from 1."
         else:
@@ -303,6 +313,19 @@ class _Gathered(Sequence[list[Any]]):
     def __iter__(self) -> Iterator[list[Any]]:
         cells = list(self.cells)
         return ([cells[row] for row in rows] for rows in self.blocks)
+
+
+def columns_of(records: Sequence[Mapping[Any, Any]], name: str) -> dict[Any, list[Any]]:
+    """A column for each key, with None where a record lacks it."""
+    keys = dict.fromkeys(chain.from_iterable(records))
+    check_columns(len(keys), name)
+    check_cells(len(keys) * len(records), name)
+    return {key: [record.get(key) for record in records] for key in keys}
+
+
+def mostly(test: Callable[[Any], object], cells: Collection[Any]) -> bool:
+    """Whether it holds for more than half."""
+    return 2 * sum(map(bool, map(test, cells))) > len(cells)
 
 
 def spell(value: Any) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.problems import Problems, quoted
-from leaderboard.formats.table import Expectation, Table
+from leaderboard.formats.table import Expectation, Table, mostly
 from leaderboard.formats.text import Content
 
 # With a tab, a comma or a semicolon after the id, the line is a row of a table.
@@ -64,7 +64,7 @@ def _fits(layout: str, lines: list[str], content: Content, expect: Expectation) 
     if pattern is _SCLITE and content.name.lower().endswith(".trn"):
         return True
     # Codes alone on their lines are answers.
-    has_words = 2 * sum(bool(row["text"]) for row in rows) > len(rows)
+    has_words = mostly(lambda row: row["text"], rows)
     likely = list(filter(_ID.fullmatch, ids))
     is_series = any(
         count > _MOST * len(lines) and (len(stem) > 3 or count >= _ENOUGH_IDS)

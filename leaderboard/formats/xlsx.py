@@ -9,7 +9,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from leaderboard.errors import InputError, TooLargeError
-from leaderboard.formats.archives import is_workbook, open_zip
+from leaderboard.formats.archives import is_workbook, open_zip, read_member
 from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_columns, check_values
 from leaderboard.formats.problems import listed, quoted
@@ -52,8 +52,7 @@ def _check_elements(archive: ZipFile, name: str) -> None:
     """Of all parts, since openpyxl also builds every style and shared text, used or not."""
     elements = 0
     for member in archive.infolist():
-        with archive.open(member) as stream:
-            xml = stream.read(member.file_size).replace(b"\0", b"")  # It may be in UTF-16.
+        xml = read_member(archive, member).replace(b"\0", b"")  # It may be in UTF-16.
         if b"<!ENTITY" in xml:  # No spreadsheet writes one, and it may stand for any number.
             raise _damaged(name)
         elements += xml.count(b"<") - xml.count(b"</")

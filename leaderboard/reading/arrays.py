@@ -22,18 +22,18 @@ def is_plain(files: GoldFiles, options: ReadingOptions) -> bool:
 
 
 def array_numbers(source: Source) -> Floats | None:
-    array = _array(source)
-    if array is None:
-        return None
-    numbers = array.astype(float)
-    return numbers if (np.abs(numbers) <= LARGEST_NUMBER).all() else None
+    return _usable(_column(source))
+
+
+def array_matrix(source: Source) -> Floats | None:
+    return _usable(_matrix(source))
 
 
 def array_labels(
     source: Source, labels: tuple[str, ...]
 ) -> tuple[Integers, tuple[str, ...]] | None:
     """Codes into `labels`, or into the array's own values if none are given."""
-    array = _array(source)
+    array = _column(source)
     if array is None or (array.dtype.kind == "f" and (array != np.rint(array)).any()):
         return None
     low, high = array.min(), array.max()
@@ -70,16 +70,27 @@ def array_labels(
 
 def indicator_matrix(source: Source) -> Booleans | None:
     """A row per item and a column per label, all 0 or 1."""
-    if not isinstance(source, Values) or source.ids is not None:
-        return None
-    array = source.values
-    if not isinstance(array, np.ndarray) or array.ndim != 2 or array.dtype.kind not in "biuf":
+    if (array := _matrix(source)) is None:
         return None
     matrix: Booleans = array == 1
-    return matrix if len(array) and array.shape[1] > 1 and (matrix | (array == 0)).all() else None
+    return matrix if (matrix | (array == 0)).all() else None
 
 
-def _array(source: Source) -> Items | None:
+def _usable(array: Items | None) -> Floats | None:
+    if array is None:
+        return None
+    numbers = array.astype(float)
+    return numbers if (np.abs(numbers) <= LARGEST_NUMBER).all() else None
+
+
+def _matrix(source: Source) -> Items | None:
+    array = source.values if isinstance(source, Values) and source.ids is None else None
+    if not isinstance(array, np.ndarray) or array.ndim != 2 or array.dtype.kind not in "biuf":
+        return None
+    return array if len(array) and array.shape[1] > 1 else None
+
+
+def _column(source: Source) -> Items | None:
     if not isinstance(source, Values) or source.ids is not None or not len(source.values):
         return None
     values = source.values

@@ -90,6 +90,9 @@ class Columns:
         is_headed = self.table.header is not None and not self.table.is_gathered
         return is_headed and is_row_index(self.names[column])
 
+    def without_index(self, among: Sequence[int] | None = None) -> list[int]:
+        return [at for at in (self.free if among is None else among) if not self.is_index(at)]
+
     def may_only_count(self, column: int) -> bool:
         """Whether its name would suit row numbers, and is not that of the gold's ids."""
         key = name_key(self.names[column])
@@ -154,7 +157,7 @@ class Columns:
         if named := [at for at in named if self._repeats(at) <= slack]:
             return named
         indexes = [at for at in self.free if self.is_index(at)]
-        others = [at for at in self.having(None, "other") if at not in indexes]
+        others = self.without_index(self.having(None, "other"))
         if len(self.free) - len(indexes) > values_needed:
             values = [at for at in self.free if values_needed and self.holds_values(at)]
             for at in others[:1] if self.table.header else others:
@@ -231,7 +234,7 @@ class Columns:
         return (
             [at for at in plainly if at in matching]
             or [at for at in named if at in matching and name_key(self.names[at]) not in _COUNTERS]
-            or [at for at in others if self.names[at] and not self.is_index(at)]
+            or [at for at in self.without_index(others) if self.names[at]]
             or plainly
             or named
             or others
@@ -240,7 +243,7 @@ class Columns:
 
     def gold_values(self) -> list[int]:
         """Those that could best be meant, where each value is a cell."""
-        columns = [at for at in self.free if not self.is_index(at)] or self.free
+        columns = self.without_index() or self.free
         tiers: list[tuple[Role, ...]] = [("label",), ("score",)]
         if self.expect.kind == "number":
             columns = [at for at in columns if self.holds_values(at)] or columns
@@ -262,7 +265,7 @@ class Columns:
         """Other columns that could hold the gold, unless the chosen one's name leaves no doubt."""
         if is_surely_gold(self.names[chosen]):
             return []
-        others = [at for at in self.having(None, "label", "score") if not self.is_index(at)]
+        others = self.without_index(self.having(None, "label", "score"))
         if self.expect.kind == "number":
             return list(filter(self.holds_values, others))
         return [at for at in others if share_distinct(self.sample(at)) <= 0.5]
@@ -270,9 +273,9 @@ class Columns:
     def is_plainly_named(self, column: int) -> bool:
         return self.whole_roles[column] == "gold" or name_key(self.names[column]) in _PLAINEST
 
-    def predicted_values(self, among: Sequence[int] | None = None) -> list[int]:
+    def predicted_values(self) -> list[int]:
         """The columns named as predictions; else every one that could be the answer."""
-        columns = [at for at in among or self.free if not self.is_index(at)] or self.free
+        columns = self.without_index() or self.free
         if len(columns) <= 1:
             return columns
         if named := self.having("prediction", among=columns):
@@ -300,9 +303,8 @@ class Columns:
             are_codes = names in map(set, (numbers[:-1], numbers[1:], ascii_uppercase[:classes]))
         else:
             are_codes = len(names) > 1 and bool(plain_pair(names))
-        if self.roles[column] == "text" or not (
-            are_codes or all(map(_CLASS_NAME.fullmatch, cells))
-        ):
+        are_classes = are_codes or all(map(_CLASS_NAME.fullmatch, cells))
+        if self.roles[column] == "text" or not are_classes:
             return self.is_raw_output(column)
         is_same = len(set(zip(cells, answers, strict=True))) == len(names) == classes
         return self.is_new(column) and not is_same
@@ -383,12 +385,11 @@ class Columns:
         return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
 
 
-def ambiguity(
-    table: Table, columns: Sequence[int], what: str, option: str, doubt: str = ""
-) -> InputError:
+def ambiguity(table: Table, columns: Sequence[int], what: str, option: str) -> InputError:
     """A refusal that offers the columns to choose from."""
-    message = f"{table.name}: {doubt}" if doubt else _doubt(table, columns, what, option)
-    return AmbiguousColumnError(message, option, choices(table, columns))
+    return AmbiguousColumnError(
+        _doubt(table, columns, what, option), option, choices(table, columns)
+    )
 
 
 def choices(table: Table, columns: Sequence[int]) -> list[str]:
@@ -410,11 +411,8 @@ def _role(name: str, whole: Role | None) -> Role | None:
     role = whole or role_of(name)
     if role == "prediction" and not whole:
         return "text" if role_of(words_of(name)[-1]) == "text" else None
-    return (
-        None
-        if role == "other" and re.search(r"(run|team|seed|epoch)\W?_?\d", name.lower())
-        else role
-    )
+    is_system = role == "other" and re.search(r"(run|team|seed|epoch)\W?_?\d", name.lower())
+    return None if is_system else role
 
 
 def _is_prediction(name: str) -> bool:

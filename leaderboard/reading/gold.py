@@ -12,7 +12,7 @@ from leaderboard.errors import InputError
 from leaderboard.formats.names import name_key
 from leaderboard.formats.numbers import read_numbers
 from leaderboard.formats.open import open_table
-from leaderboard.formats.problems import Problems, listed, quoted
+from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import File, Source
 from leaderboard.formats.strings import Ids, OptionalIds, Strings
 from leaderboard.formats.table import Column, Expectation, Table
@@ -22,7 +22,7 @@ from leaderboard.reading.annotators import consensus, find_annotators, is_patter
 from leaderboard.reading.columns import Columns, GoldLayout
 from leaderboard.reading.labels import implied_labels, natural_order
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.order import Place, RowKeys, check_distinct, gold_keys
+from leaderboard.reading.order import RowKeys, check_distinct, gold_keys
 from leaderboard.reading.values import Cells, TableReader, asked_ids, objects, with_selection
 
 _PARTS = ("public", "private", "ignored")
@@ -71,6 +71,10 @@ class Gold:
 
     def item_name(self, item: int) -> str:
         return self.ids[item] if self.ids is not None else str(item + 1)
+
+    def label(self, code: int) -> str | None:
+        """None for the code of an unknown label."""
+        return self.labels[code] if code < len(self.labels) else None
 
     def take(self, items: Integers) -> "Gold":
         return replace(
@@ -151,9 +155,10 @@ class GoldTable(TableReader):
         """The values, where each is a cell."""
         is_open = self.value_column is None
         column = self.choose(Columns.gold_values)
-        self._passed_over = others = self.columns.passed_over(column) if is_open else []
-        if is_open:
-            self._check_first_zero()
+        if not is_open:
+            return self.cells_of(column)
+        self._passed_over = others = self.columns.passed_over(column)
+        self._check_first_zero()
         if others and not self.columns.is_plainly_named(column):
             self.table.note(
                 f"took the gold values from column {self.table.title(column)}, "
@@ -165,8 +170,8 @@ class GoldTable(TableReader):
     def has_only_annotators(self) -> bool:
         """Whether no column is left that could be the gold."""
         columns = self.columns
-        others = set(columns.free) - set(columns.having("text", "id"))
-        is_left = any(not columns.is_text(at) and not columns.is_index(at) for at in others)
+        others = set(columns.without_index()) - set(columns.having("id"))
+        is_left = not all(map(columns.is_text, others))
         return bool(self._annotators) and self.value_column is None and not is_left
 
     def annotators_labels(self) -> tuple[str, ...]:
@@ -266,7 +271,7 @@ class GoldTable(TableReader):
         if (self.options.by_line or is_numbered) and len(ids.repeats()):
             self._group_by_repeats([column])
             return None
-        check_distinct(ids, self.table.place, self.problems)
+        check_distinct(ids, self.table, self.problems)
         return ids
 
     def _are_texts_distinct(self, values_needed: bool) -> bool:
@@ -277,7 +282,7 @@ class GoldTable(TableReader):
     def _group_by_repeats(self, columns: list[int]) -> None:
         """Rows that share an id are not independent, so they are resampled together."""
         # Row numbers start again where files were joined.
-        columns = [at for at in columns if not self.columns.is_index(at)]
+        columns = self.columns.without_index(columns)
         if not columns or self._groups is not None or self.expect.is_nested:
             return
         ids = Ids.of(map("|".join, zip(*(self.table.columns[at] for at in columns), strict=True)))
@@ -307,9 +312,8 @@ class GoldTable(TableReader):
     def _filled(self, column: Column, option: str) -> Strings:
         at = self.table.require(column, option)
         # An item may be its own group or fold.
-        if at not in (
-            self.columns.called(["id"]) if self.expect.is_cell else self.columns.having("id")
-        ):
+        ids = self.columns.called(["id"]) if self.expect.is_cell else self.columns.having("id")
+        if at not in ids:
             self.columns.claim(at)
         cells = self.single_cells(at)
         self.problems.add_each(
@@ -320,29 +324,36 @@ class GoldTable(TableReader):
         return cells
 
     def _read_parts(self) -> Categories | None:
+        """Kaggle's Usage column. One of that name with none of its values is something else."""
         found = self.columns.called(["usage"])
-        if not found:
-            return None
         # A harness logs its `usage` of tokens, which is no concern of ours.
-        if any(isinstance(cell, dict) for cell in self.table.values(found[0])[:1]):
+        if not found or isinstance(self.table.values(found[0])[0], dict):
             return None
-        parts = read_parts(self.single_cells(found[0]), self.table.place, self.problems)
-        if parts is not None:
-            self.columns.claim(found[0])
-        return parts
+        cells = self.single_cells(found[0])
+        codes, distinct = cells.factorise()
+        words = [name_key(word).removesuffix("test") for word in distinct]
+        is_known = np.isin(words, _PARTS)
+        if not is_known.any():
+            return None
+        self.columns.claim(found[0])
+        self.problems.add_each(
+            np.flatnonzero(~is_known[codes]),
+            lambda row: (self.table.place(row), f"the usage is {quoted(cells[row])}."),
+            "Each usage must be Public, Private or Ignored.",
+        )
+        return _recoded(codes, words)
 
     def _read_texts(self) -> Strings | None:
         """Texts only illustrate reports, so inputs that do not fit are no reason to refuse."""
-        texts = _text_column(self.columns)
         if self.inputs is not None:
             try:
-                texts = self._texts_of_inputs(self.inputs)
+                return self._texts_of_inputs(self.inputs)
             except InputError:
                 self.table.notices.append(
                     f"{self.inputs.name}: found no text for each item of {self.table.name}, so "
                     "reports do not quote it."
                 )
-        return texts
+        return _text_column(self.columns)
 
     def _texts_of_inputs(self, inputs: Source) -> Strings:
         if isinstance(inputs, File) and self.ids is None:
@@ -366,21 +377,6 @@ class GoldTable(TableReader):
 def _text_column(columns: Columns) -> Strings | None:
     found = columns.having("text") or [at for at in columns.free if columns.is_text(at)]
     return columns.table.columns[found[0]] if found else None
-
-
-def read_parts(cells: Strings, place: Place, problems: Problems) -> Categories | None:
-    """Kaggle's Usage column. One of that name with none of its values is something else."""
-    codes, distinct = cells.factorise()
-    words = [name_key(word).removesuffix("test") for word in distinct]
-    is_known = np.isin(words, _PARTS)
-    if not is_known.any():
-        return None
-    problems.add_each(
-        np.flatnonzero(~is_known[codes]),
-        lambda row: (place(row), f"the usage is {quoted(cells[row])}."),
-        "Each usage must be Public, Private or Ignored.",
-    )
-    return _recoded(codes, words)
 
 
 def categories(cells: Strings) -> Categories:

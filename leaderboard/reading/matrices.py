@@ -12,9 +12,8 @@ from leaderboard.formats.lists import split_list
 from leaderboard.formats.names import without_role
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import listed, quoted
-from leaderboard.formats.sources import Source, Values
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Table, spell
+from leaderboard.formats.table import Table, mostly, spell
 from leaderboard.inference.arrays import Booleans, Floats
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import label_finder, natural_order
@@ -24,29 +23,18 @@ from leaderboard.reading.values import LARGEST_NUMBER, TableReader
 _ROUNDING = 0.005  # Of a probability with two decimals.
 
 
-def array_matrix(source: Source) -> Floats | None:
-    """The quick way in for a plain array. None for anything unusual."""
-    array = source.values if isinstance(source, Values) and source.ids is None else None
-    if not isinstance(array, np.ndarray) or array.ndim != 2 or array.dtype.kind not in "biuf":
-        return None
-    matrix = array.astype(float)
-    is_usable = len(matrix) and matrix.shape[1] > 1 and (np.abs(matrix) <= LARGEST_NUMBER).all()
-    return matrix if is_usable else None
-
-
 def add_up_to_one(matrix: Floats) -> bool:
     slack = min(_ROUNDING * matrix.shape[1], 0.1) + 1e-9
     return bool((matrix >= 0).all() and (np.abs(matrix.sum(axis=1) - 1) <= slack).all())
 
 
 def holds_numbers(columns: Columns, at: int) -> bool:
-    cells = columns.sample(at)
-    return 2 * sum(map(is_number, cells)) > len(cells)
+    return mostly(is_number, columns.sample(at))
 
 
 def holds_lists(columns: Columns, at: int) -> bool:
     lists = list(map(_entries, columns.sample(at, 20)))
-    return 2 * sum(len(each) > 1 and is_number(each[0]) for each in lists) > len(lists)
+    return mostly(lambda each: len(each) > 1 and is_number(each[0]), lists)
 
 
 def class_name(column: str) -> str:
@@ -56,9 +44,10 @@ def class_name(column: str) -> str:
 
 def named_columns(reader: TableReader, names: tuple[str, ...]) -> list[int]:
     """A column of numbers for each of the names, in their order; else none."""
+    if reader.value_column is not None:
+        return []
     columns, finder = reader.columns, label_finder(names)
-    found = columns.of_labels(names) if reader.value_column is None else {}
-    if reader.value_column is None and not found:
+    if not (found := columns.of_labels(names)):
         codes = [(finder.find(class_name(columns.names[at])), at) for at in columns.free]
         known = [(code, at) for code, at in codes if code is not None]
         found = dict(known) if len(known) == len(names) else {}
@@ -73,7 +62,7 @@ def unnamed_columns(reader: TableReader) -> list[int]:
     if lists := [at for at in among if holds_lists(columns, at)]:
         named = columns.having("prediction", "probability", among=lists)
         return named if named and not columns.could_be_gold(named[0]) else lists
-    free = [at for at in among if not columns.is_index(at)]
+    free = columns.without_index(among)
     names = [class_name(columns.names[at]) for at in free]
     is_unnamed = not any(columns.names) or names == list(map(str, range(len(free))))
     is_matrix = len(free) > 1 and is_unnamed and all(holds_numbers(columns, at) for at in free)
@@ -175,8 +164,8 @@ def note_order(
 def check_no_class_is_left(reader: TableReader, matrix: Floats) -> None:
     """Without the column of a class that the gold lacks, the others would look better."""
     columns = reader.columns
-    left = [at for at in columns.having(None, "probability", "label") if holds_numbers(columns, at)]
-    left = [at for at in left if not columns.is_index(at)]
+    left = columns.without_index(columns.having(None, "probability", "label"))
+    left = [at for at in left if holds_numbers(columns, at)]
     if left and not add_up_to_one(matrix):
         raise InputError(
             f"{reader.table.name}: {reader.table.titles(left)} could be a further class, as the "

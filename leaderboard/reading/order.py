@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -13,12 +13,11 @@ from leaderboard.formats.names import name_key
 from leaderboard.formats.numbers import read_numbers
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.strings import Ids
+from leaderboard.formats.table import Table
 from leaderboard.inference.arrays import Hashes, Integers
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.labels import label_key
 from leaderboard.reading.options import ReadingOptions
-
-Place = Callable[[int], int | str]
 
 _MOST_COMPARED = 10_000
 _MOST_COLUMNS = 4
@@ -32,7 +31,7 @@ _ROUNDED_REMEDY = (
 
 
 def match_ids(
-    ids: Ids, gold_ids: Ids, place: Place, problems: Problems, options: ReadingOptions
+    ids: Ids, gold_ids: Ids, table: Table, problems: Problems, options: ReadingOptions
 ) -> Integers:
     """For each gold item, its row among `ids`, or -1.
 
@@ -52,11 +51,11 @@ def match_ids(
         missing = missing if options.missing == "refuse" else []
     problems.add_each(
         unknown,
-        lambda row: (place(row), f"the id {quoted(ids[row])} is not in the gold."),
+        lambda row: (table.place(row), f"the id {quoted(ids[row])} is not in the gold."),
         cause or "Use the ids of this split exactly as they were given, and no others.",
     )
     repeats = ids.repeats()
-    _add_repeats(ids, repeats[positions[repeats] >= 0], place, problems)
+    _add_repeats(ids, repeats[positions[repeats] >= 0], table, problems)
     problems.add_each(
         np.arange(len(missing)),
         lambda at: (None, f"no prediction for the id {quoted(missing[at])}."),
@@ -71,24 +70,23 @@ def in_plain_order(gold_ids: Ids) -> list[str]:
     return sorted(sorted(gold_ids), key=len)
 
 
-def check_distinct(ids: Ids, place: Place, problems: Problems) -> None:
+def check_distinct(ids: Ids, table: Table, problems: Problems) -> None:
     """The gold's own ids: each present, and none twice."""
     problems.add_each(
         np.flatnonzero(ids.sizes == 0),
-        lambda row: (place(row), "the id is empty."),
+        lambda row: (table.place(row), "the id is empty."),
         "Give every item an id.",
     )
     if rounded := next(filter(_ROUNDED.fullmatch, ids.sample()), None):
         problems.add(None, f"{quoted(rounded)} is no longer an id.", _ROUNDED_REMEDY)
     repeats = ids.repeats()
-    _add_repeats(ids, repeats[ids.sizes[repeats] > 0], place, problems)
+    _add_repeats(ids, repeats[ids.sizes[repeats] > 0], table, problems)
 
 
-def _add_repeats(ids: Ids, repeats: Integers, place: Place, problems: Problems) -> None:
-    def describe(row: int) -> tuple[int | str, str]:
-        first = place(int(np.argmax(ids.hashes == ids.hashes[row])))
-        where = f"line {first}" if isinstance(first, int) else first
-        return place(row), f"the id {quoted(ids[row])} is repeated from {where}."
+def _add_repeats(ids: Ids, repeats: Integers, table: Table, problems: Problems) -> None:
+    def describe(row: int) -> tuple[str, str]:
+        first = table.place(int(np.argmax(ids.hashes == ids.hashes[row])))
+        return table.place(row), f"the id {quoted(ids[row])} is repeated from {first}."
 
     problems.add_each(repeats, describe, "Keep one row for each id.")
 

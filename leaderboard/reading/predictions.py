@@ -17,7 +17,7 @@ from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Ids, OptionalIds
 from leaderboard.formats.table import Expectation, Table
 from leaderboard.inference.arrays import Booleans, Hashes, Integers, Items
-from leaderboard.reading.columns import Columns, ambiguity
+from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import (
@@ -106,16 +106,11 @@ class PredictionTable(TableReader):
 
     @classmethod
     def open(
-        cls,
-        source: Source,
-        gold: Gold,
-        options: ReadingOptions,
-        expect: Expectation,
-        by_content: bool = False,
+        cls, source: Source, gold: Gold, options: ReadingOptions, expect: Expectation
     ) -> "PredictionTable":
         expect = prediction_expectation(expect, gold, options)
         table = keep_system(open_table(source, expect, options.skip_lines), options)
-        return cls(table, gold, options, expect, by_content)
+        return cls(table, gold, options, expect)
 
     def cells(self) -> Cells:
         """The values, where each is a cell."""
@@ -139,7 +134,7 @@ class PredictionTable(TableReader):
             else:  # An empty text or set is a prediction.
                 is_given = np.array([value is not None for value in self.table.values(column)])
             if is_given.any() and not is_given.all():
-                self._keep(is_given if self._rows is None else is_given[self._rows])
+                self._keep(self._in_order(is_given))
         return column
 
     def check_not_gold(self, column: int) -> None:
@@ -150,7 +145,7 @@ class PredictionTable(TableReader):
             return
         if not self.columns.is_named_like_golds(column):
             remedy = f"If it holds the predictions, rename it, or name it with {self.option}."
-            raise ambiguity(self.table, [column], self.what, self.option, f"{doubt}. {remedy}")
+            raise self.doubted(column, f"{doubt}. {remedy}")
         self.table.note(f"{doubt}, and was read as the predictions")
 
     def ordered(self, entries: Sequence[_Entry]) -> list[_Entry]:
@@ -181,10 +176,8 @@ class PredictionTable(TableReader):
         free, chosen = self.columns.free, self.value_column
         if free and self.options.prediction_column is None and not self.expect.is_nested:
             read = "" if chosen is None else f"read column {self.table.title(chosen)} and "
-            self.table.note(
-                f"{read}ignored column{'s' * (len(free) > 1)} {self.table.titles(free)}"
-            )
-        return self.result(values if self._rows is None else values[self._rows])
+            self.table.note(f"{read}ignored {_columns(self.table, free)}")
+        return self.result(self._in_order(values))
 
     def result(self, ordered: Items, content: str | None = None) -> Predictions:
         """From values in the gold's order. `content` is what lined up a file that has no ids."""
@@ -195,6 +188,9 @@ class PredictionTable(TableReader):
             matched = f"by {content}"
         reading = describe_reading(table.name, columns, matched)
         return Predictions(ordered, self.notices(), self._items, reading=reading)
+
+    def _in_order(self, values: Items) -> Items:
+        return values if self._rows is None else values[self._rows]
 
     def _keep(self, is_predicted: Booleans) -> None:
         """Narrow the gold to these of its items, and a table of plain cells to their rows."""
@@ -216,9 +212,9 @@ class PredictionTable(TableReader):
         if column is None:
             return
         self.ids = ids = Ids.of(self.single_cells(column))
-        self._rows = match_ids(ids, gold_ids, self.table.place, self.problems, self.options)
+        self._rows = match_ids(ids, gold_ids, self.table, self.problems, self.options)
         self._had_job.add(column)
-        is_own = not self.table.bare and column < len(self.table.columns) - self.table.appended
+        is_own = not self.table.bare and column < self.table.own_width
         named = list(self.table.id_parts) or [column] * is_own
         self._matched = f"by the ids in {_columns(self.table, named)}" if named else "by id"
         found = self._rows[self._rows >= 0]
@@ -350,20 +346,21 @@ def by_position(
 
 def _check_ids_may_lack(name: str, gold: Gold, options: ReadingOptions) -> tuple[str, ...]:
     """Refuse predictions without ids, unless their positions can stand for the gold's items."""
-    needs_ids = gold.ids is not None and not options.by_line
-    if gold.ids is not None and needs_ids and not isinstance(gold.ids, OptionalIds):
-        first = in_plain_order(gold.ids)[0]
-        if isinstance(options.id_column, tuple):
-            raise InputError(
-                f"{name}: an id is made of the columns {listed(map(str, options.id_column))}. "
-                f"Give each of them, or one column 'id' with ids such as {quoted(first)}."
-            )
+    if gold.ids is None or options.by_line:
+        return ()
+    if isinstance(gold.ids, OptionalIds):
+        return (f"{name}: it has no index, so rows were matched by position.",)
+    first = quoted(in_plain_order(gold.ids)[0])
+    if isinstance(options.id_column, tuple):
         raise InputError(
-            f"{name}: found no column with the gold's ids, such as {quoted(first)}. "
-            "Give each prediction its id (from Python, in a dict or a Series). If the rows are "
-            "in the gold's order, --by-line on the dataset matches them by position."
+            f"{name}: an id is made of the columns {listed(map(str, options.id_column))}. "
+            f"Give each of them, or one column 'id' with ids such as {first}."
         )
-    return (f"{name}: it has no index, so rows were matched by position.",) if needs_ids else ()
+    raise InputError(
+        f"{name}: found no column with the gold's ids, such as {first}. "
+        "Give each prediction its id (from Python, in a dict or a Series). If the rows are "
+        "in the gold's order, --by-line on the dataset matches them by position."
+    )
 
 
 def _check_count(

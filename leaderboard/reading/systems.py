@@ -12,7 +12,7 @@ from leaderboard.formats.harnesses.suite import MODEL, LogTable, read_suite
 from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.selection import keep_where
-from leaderboard.formats.sources import File, Source, Values, as_source
+from leaderboard.formats.sources import File, Source, Values, as_source, is_folder
 from leaderboard.formats.table import Column, Table, position_of
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.values import NUMBERS, conditions
@@ -21,9 +21,8 @@ from leaderboard.reading.values import NUMBERS, conditions
 def open_grades(given: object, name: str, options: ReadingOptions) -> Source:
     """As `as_source`. But logs and long tables are read here, once, and only their table kept."""
     asked = _named_columns(options)
-    is_folder = isinstance(given, str | os.PathLike) and os.path.isdir(os.path.expanduser(given))  # noqa: PTH111, PTH112
     # Columns have positions only in a plain table, so a log is then read as one.
-    wants_logs = is_folder or all(position_of(column) is None for column in asked)
+    wants_logs = is_folder(given) or all(position_of(column) is None for column in asked)
     if isinstance(given, str | os.PathLike | File) and wants_logs:
         folder = LogFolder.of(given) if isinstance(given, File) else LogFolder.on_disk(given)
         if (suite := read_suite(folder, list(map(str, asked)))) is not None:

@@ -1,5 +1,6 @@
 """A column's cells as numbers or label codes, with each fault named by its line and id."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from leaderboard.errors import InputError
+from leaderboard.errors import AmbiguousColumnError, InputError
 from leaderboard.formats.limits import LABELS
 from leaderboard.formats.lists import quoted_list
 from leaderboard.formats.numbers import could_be_grouped, is_number, read_numbers, unwrap
@@ -15,7 +16,7 @@ from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.strings import Ids, Strings
 from leaderboard.formats.table import Column, Condition, Expectation, Table, joined_name, spell
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
-from leaderboard.reading.columns import Columns, GoldLayout
+from leaderboard.reading.columns import Columns, GoldLayout, choices
 from leaderboard.reading.labels import LabelFinder, label_finder
 from leaderboard.reading.options import CONDITION, ReadingOptions
 
@@ -70,6 +71,10 @@ class Cells:
         if bounded and len(distinct) > 2 * LABELS.most:  # Room for a second spelling of each.
             raise LABELS.refusal(self.table.name)
         return codes, list(distinct)
+
+    def counts(self, bounded: bool = True) -> Counter[str]:
+        codes, spellings = self.spellings(bounded)
+        return Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
 
     def labels(self, labels: tuple[str, ...], unknown_is_wrong: bool = False) -> Integers:
         codes, spellings = self.spellings(bounded=not unknown_is_wrong)
@@ -203,15 +208,20 @@ class TableReader:
             )
         return column
 
+    def doubted(self, column: int, doubt: str) -> InputError:
+        """A refusal of the column that was chosen, which naming it would settle."""
+        message = f"{self.table.name}: {doubt}"
+        return AmbiguousColumnError(message, self.option, choices(self.table, [column]))
+
     def cells_of(self, column: int) -> Cells:
         return Cells(self.table, column, self.problems, self.ids)
 
     def single_cells(self, column: int) -> Strings:
         """One text for each row. An item of several rows has a list, whose cells must agree."""
         values = self.table.values(column)
-        if self.expect.is_cell:  # A pair of texts, for instance, may name a group.
-            return self.table.columns[column]
-        if isinstance(values, Strings) or not any(isinstance(v, list | dict) for v in values):
+        # Where values are cells, a list is one too: a pair of texts may name a group.
+        is_text = self.expect.is_cell or isinstance(values, Strings)
+        if is_text or not any(isinstance(v, list | dict) for v in values):
             return self.table.columns[column]
         found = [set(map(spell, v if isinstance(v, list | dict) else [v])) - {""} for v in values]
         title = self.table.title(column)
@@ -226,7 +236,7 @@ class TableReader:
         """The rows that follow a skipped line, where that line may stand for an item."""
         table = self.table
         is_row = len(table.columns) == 1 or (self.expect.kind == "number" and not table.header)
-        if table.lines is None or table.delimiter is None or not is_row:
+        if table.delimiter is None or not is_row:
             return ()
         return tuple((np.flatnonzero(np.diff(table.lines) > 1) + 1).tolist())
 

@@ -17,6 +17,8 @@ from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.options import TASK_OPTIONS, ReadingOptions
 from leaderboard.reading.predictions import Predictions
 
+UNKNOWN_LABEL = "(unknown label)"
+
 
 @dataclass(frozen=True, eq=False)
 class AutomaticBaseline:
@@ -46,8 +48,8 @@ class Task:
     gold_reader: Callable[[GoldFiles, ReadingOptions], Gold]
     read_predictions: Callable[[Source, Gold, ReadingOptions], Predictions]
     # (gold, training data, options). The training data is the gold itself where there is no other.
-    baselines: Callable[[Gold, Gold, ReadingOptions], list[AutomaticBaseline]]
-    baselines_summary: str
+    baselines: Callable[[Gold, Gold, ReadingOptions], list[AutomaticBaseline]] = lambda *_: []
+    baselines_summary: str = "none"
     # How good each item's prediction is, higher being better: finds items fixed and broken.
     item_quality: Callable[[Gold, Items, ReadingOptions], Floats]
     # One item's gold value, and one item's prediction, as a reader would write them.

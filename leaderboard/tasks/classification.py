@@ -25,14 +25,14 @@ from leaderboard.metrics.classes import (
 )
 from leaderboard.metrics.details import Details, confusion_matrix, score_classes
 from leaderboard.reading import matrices
-from leaderboard.reading.arrays import array_labels, is_plain
-from leaderboard.reading.columns import Columns, ambiguity
+from leaderboard.reading.arrays import array_labels, array_matrix, is_plain
+from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
 from leaderboard.reading.values import Cells, find_spelling, single_value
-from leaderboard.tasks.base import AutomaticBaseline, Task
+from leaderboard.tasks.base import UNKNOWN_LABEL, AutomaticBaseline, Task
 
 _FEW_LABELS = 8
 _ENOUGH_TO_JUDGE = 20
@@ -68,7 +68,7 @@ def read_labels(table: GoldTable, labels: tuple[str, ...]) -> Gold:
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     if coded := array_labels(source, gold.labels):
         return by_position(coded[0], source, gold, options)
-    matrix = matrices.array_matrix(source)
+    matrix = array_matrix(source)
     if matrix is not None and _are_class_scores(matrix):
         notices = matrices.note_order(source.name, matrix, gold.labels, options)
         notices += (f"{source.name}: {_LIKELIEST}.",)
@@ -100,7 +100,7 @@ def _check_follow_scores(table: PredictionTable, column: int, codes: Integers) -
                 f"{table.table.title(chosen[0])}, so they may be the gold. If they are the "
                 f"predictions, name their column with {table.option}."
             )
-            raise ambiguity(table.table, [column], table.what, table.option, doubt)
+            raise table.doubted(column, doubt)
 
 
 def _contradict(columns: Columns, at: int, scores: Floats, codes: Integers, classes: int) -> bool:
@@ -125,7 +125,7 @@ def _read_class_scores(table: PredictionTable) -> Floats | None:
         return None
     named = matrices.named_columns(table, labels) if len(columns.free) > 1 else []
     chosen = named or matrices.unnamed_columns(table)
-    others = [at for at in columns.free if at not in chosen and not columns.is_index(at)]
+    others = [at for at in columns.without_index() if at not in chosen]
     has_labels = any(columns.holds_values(at) or columns.roles[at] == "prediction" for at in others)
     if not chosen or (has_labels and table.value_column is None):
         return None
@@ -153,9 +153,8 @@ def expect_labels(labels: tuple[str, ...]) -> Expectation:
 
 def _single_labels(cells: Cells) -> Counter[str]:
     """How often each cell occurs, lists of one unpacked. Longer lists belong to another task."""
-    codes, spellings = cells.spellings()
     counts: Counter[str] = Counter()
-    for cell, count in zip(spellings, np.bincount(codes).tolist(), strict=True):
+    for cell, count in cells.counts().items():
         counts[single_value(cell) if _LIST.fullmatch(cell) else cell] += count
     if lists := sorted(label for label in counts if _LIST.fullmatch(label) and "," in label):
         raise InputError(
@@ -181,7 +180,7 @@ def _check_not_real_valued(cells: Cells) -> None:
 def _check_first_row(codes: Integers, cells: Cells) -> None:
     """An unusual header above labels looks just like an item whose label no other item has."""
     table = cells.table
-    if table.header is not None or table.lines is None or table.line_word == "item" or table.bare:
+    if table.header is not None or table.line_word == "item" or table.bare:
         return
     counts = np.bincount(codes)
     singles = int((counts == 1).sum())
@@ -278,8 +277,7 @@ def _details(gold: Gold, predicted: Items, _: ReadingOptions) -> Details:
 
 
 def _show(gold: Gold, codes: Items, item: int) -> str:
-    code = int(codes[item])
-    return gold.labels[code] if code < len(gold.labels) else "(unknown label)"
+    return gold.label(codes[item]) or UNKNOWN_LABEL
 
 
 TASK = Task(

@@ -36,7 +36,7 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
 def _records(reader: TableReader, left_out: str | None = None) -> Items:
     """The field that an option names; else each item as the file has it."""
     table, rows = reader.table, range(len(reader.table))
-    own = range(len(table.columns) - table.appended)
+    own = range(table.own_width)
     if reader.value_column is not None or table.bare:
         values = table.values(reader.choose(lambda _: []))
     elif WHOLE_RECORD in table.names:
@@ -93,8 +93,6 @@ TASK = Task(
     uses=("system_column",),
     gold_reader=_read_gold,
     read_predictions=_read_predictions,
-    baselines=lambda *_: [],
-    baselines_summary="none",
     item_quality=lambda gold, predicted, _: _are_equal(gold.values, predicted).astype(float),
     show_gold=lambda gold, item: _show(gold.values[item]),
     show_prediction=lambda _, predicted, item: _show(predicted[item]),

@@ -23,7 +23,7 @@ from leaderboard.metrics.base import (
 from leaderboard.metrics.details import Details
 from leaderboard.metrics.views import mean_over_columns
 from leaderboard.reading import matrices
-from leaderboard.reading.arrays import array_numbers, is_plain
+from leaderboard.reading.arrays import array_matrix, array_numbers, is_plain
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import declared_labels
 from leaderboard.reading.options import ReadingOptions
@@ -39,7 +39,7 @@ def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     if is_plain(files, options) and (numbers := array_numbers(files.gold)) is not None:
         return Gold(files.gold.name, numbers)
     # A first column of whole numbers may be the ids.
-    matrix = matrices.array_matrix(files.gold) if is_plain(files, options) else None
+    matrix = array_matrix(files.gold) if is_plain(files, options) else None
     if matrix is not None and options.gold_column is None and (matrix[:, 0] % 1).any():
         return Gold(files.gold.name, matrix, labels=tuple(map(str, range(matrix.shape[1]))))
     table = GoldTable.open(files, options, NUMBERS)
@@ -63,7 +63,7 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
 
 def _read_targets(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     name, targets = source.name, gold.labels
-    if (matrix := matrices.array_matrix(source)) is not None and matrix.shape[1] == len(targets):
+    if (matrix := array_matrix(source)) is not None and matrix.shape[1] == len(targets):
         notices = matrices.note_order(name, matrix, targets)
         return by_position(matrix, source, gold, options, *notices)
     table = PredictionTable.open(source, gold, options, replace(NUMBERS, names=targets))

@@ -62,6 +62,13 @@ def test_where_keeps_rows_in_each_file_that_has_the_field(task):
     assert "no row has set=tset" in refusal(lambda: Split(task, both, where="set=tset"))
 
 
+def test_a_tag_in_rows_that_where_kept_is_placed_by_its_item_and_not_taken_for_an_id():
+    tags = {"s1": ("dev", "O"), "s2": ("test", "B-PER"), "s3": ("test", "Z!")}
+    gold = {id_: {"set": set_, "tags": ["O", tag]} for id_, (set_, tag) in tags.items()}
+    message = refusal(lambda: Split("spans", json.dumps(gold), where="set=test"))
+    assert "item 3: 'Z!' is not a span tag" in message
+
+
 def test_where_on_a_sentences_comment():
     text = "# lang = en\na X\nb Y\n\n# lang = de\nc Z\n\n# lang = en\nd X\n"
     split = Split("tagging", text, where="lang=en")

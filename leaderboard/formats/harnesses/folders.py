@@ -12,7 +12,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from leaderboard.errors import InputError
-from leaderboard.formats.archives import GZIP, is_workbook, open_zip, real_names, unpack
+from leaderboard.formats.archives import (
+    GZIP,
+    is_workbook,
+    open_zip,
+    read_member,
+    real_names,
+    unpack,
+)
 from leaderboard.formats.harnesses import (
     alpaca_eval,
     evalplus,
@@ -26,7 +33,7 @@ from leaderboard.formats.harnesses import (
 from leaderboard.formats.harnesses.base import Harness, Log, LogSample, Record, records
 from leaderboard.formats.json import CLOSING_FENCE, OPENING_REMARKS
 from leaderboard.formats.limits import FILE_SIZE, ITEMS, check_values, count_values
-from leaderboard.formats.sources import File, read_file
+from leaderboard.formats.sources import File, is_folder, read_file
 from leaderboard.formats.text import Content
 
 HARNESSES = tuple(
@@ -57,7 +64,7 @@ class LogFolder:
     def on_disk(cls, given: str | os.PathLike[str]) -> "LogFolder":
         # Paths start at the folder's own name, which may be that of a model or a run.
         path = Path(os.path.abspath(Path(given).expanduser()))  # noqa: PTH100
-        if not os.path.isdir(path):  # noqa: PTH112
+        if not is_folder(path):
             file = read_file(given)
             return cls._unzipped(file) or cls._alone(file, path.parent)
 
@@ -96,7 +103,7 @@ class LogFolder:
         with open_zip(file) as archive:
             names = [] if is_workbook(file) else real_names(archive.namelist())
             members = {
-                PurePosixPath(name.replace("\\", "/")): _member(archive, name)
+                PurePosixPath(name.replace("\\", "/")): read_member(archive, archive.getinfo(name))
                 for name in names
                 if name.endswith(_SUFFIXES)
             }
@@ -110,17 +117,10 @@ class LogFolder:
                 continue
             harness, logged = found
             try:
-                read = harness.read(log, logged)
+                read = islice(harness.read(log, logged), ITEMS.most + 1)
                 samples = [
-                    LogSample(
-                        id_,
-                        grades,
-                        {k: record[k] for k in kept if k in record},
-                        asked,
-                        model,
-                        fields,
-                    )
-                    for id_, grades, record, asked, model, fields in islice(read, ITEMS.most + 1)
+                    LogSample(id_, grades, _only(kept, record), asked, model, fields)
+                    for id_, grades, record, asked, model, fields in read
                 ]
             except _MISFITS as error:
                 fault = f"found {error}, or lacked it" if isinstance(error, KeyError) else error
@@ -191,9 +191,13 @@ def _first_and_rest(log: Log) -> tuple[Any, Iterator[Any]]:
     return next(logged := records(text, log.name), None), logged
 
 
+def _only(keys: Collection[str], record: Record) -> Record:
+    return {key: record[key] for key in keys if key in record}
+
+
 def read_path(path: str | os.PathLike[str]) -> File:
     """A file as it is. A folder as a zip of its logs, with the same bytes for the same logs."""
-    if not os.path.isdir(Path(path).expanduser()):  # noqa: PTH112
+    if not is_folder(path):
         return read_file(path)
     return pack_logs(LogFolder.on_disk(path), str(path))
 
@@ -220,11 +224,6 @@ def no_logs(name: str) -> InputError:
 def _possible_logs(folder: str, names: Iterable[str]) -> list[PurePosixPath]:
     found = real_names(name for name in names if name.endswith(_SUFFIXES))
     return sorted(PurePosixPath(folder, name) for name in found)
-
-
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    with archive.open(name) as stream:
-        return stream.read(archive.getinfo(name).file_size)
 
 
 def _read_if_there(path: Path) -> bytes | None:

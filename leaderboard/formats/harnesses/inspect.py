@@ -11,7 +11,7 @@ from io import BytesIO
 from typing import Any
 
 from leaderboard.errors import InputError
-from leaderboard.formats.archives import refusing_damage
+from leaderboard.formats.archives import read_member, refusing_damage
 from leaderboard.formats.harnesses.base import Harness, Log, LogSample, Record, number, parse
 from leaderboard.formats.limits import LOG_SAMPLES
 from leaderboard.formats.problems import counted, listed, quoted
@@ -68,8 +68,7 @@ def archived_records(
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     if member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        with archive.open(member) as stream:
-            return stream.read(member.file_size)
+        return read_member(archive, member)
     if member.compress_type != _ZSTANDARD:
         raise zipfile.BadZipFile
     # Where zipfile knows Zstandard, it cannot bound its output. So it only hands over the bytes.

@@ -40,7 +40,7 @@ class LogTable(Table):
         return f"{item} of {quoted(subtask)}" if subtask else item
 
 
-def read_suite(folder: LogFolder, asked: Sequence[str] = ()) -> LogTable | None:
+def read_suite(folder: LogFolder, asked: Sequence[str]) -> LogTable | None:
     """None if it holds no log. `asked` are further fields to keep, such as `doc.category`."""
     columns: dict[str, list[Any]] = {}
     harness, rows, notices = None, 0, list[str]()

@@ -96,12 +96,11 @@ class _GradeTable(PredictionTable):
     def read(self) -> Predictions:
         main, others = self._choose_grades()
         rows, item_of_row = self._samples_of_items()
-        names = [self.table.names[at] for at in others]
         grades = {UNCHOSEN: np.full(len(rows), np.nan)}
         if main is not None:
             grades = {self.table.names[main] or _UNNAMED: self._main_grades(rows, main)}
-        for name, at in zip(names, others, strict=True):
-            grades.setdefault(name, _other_grades(rows, at))
+        for at in others:
+            grades.setdefault(self.table.names[at], _other_grades(rows, at))
         values = summarise(grades, item_of_row, len(self.table))
         if main is not None:
             first = next(iter(grades))
@@ -140,7 +139,7 @@ class _GradeTable(PredictionTable):
 
     def _further_grades(self) -> list[int]:
         columns = self.columns
-        named = [at for at in columns.free if columns.names[at] and not columns.is_index(at)]
+        named = [at for at in columns.without_index() if columns.names[at]]
         return list(filter(columns.holds_values, named))[:_MOST_GRADES]
 
     def _samples_of_items(self) -> tuple[Table, Integers]:
@@ -193,7 +192,7 @@ class _GradeTable(PredictionTable):
             self.table.note(f"{ungraded:,} of its {counted(rows, 'sample')} had no grade")
         if is_graded.all():
             return values
-        self._keep(is_graded if self._rows is None else is_graded[self._rows])
+        self._keep(self._in_order(is_graded))
         return values[is_graded]
 
 
@@ -244,10 +243,10 @@ def _check_questions(samples: Samples, gold: Gold) -> None:
 
 def _grade_columns(columns: Columns) -> list[int]:
     """A harness also logs the system's answer and the right one, and those are no grades."""
+    unexplained = columns.without_index(columns.having(None))
     named = sorted({*columns.called(_VERDICTS), *columns.wholly("score")})
     if not named and (worded := columns.having("score")):  # One word does not settle `z_score`.
-        others = [at for at in columns.having(None) if not columns.is_index(at)]
-        named = sorted([*worded, *filter(columns.holds_values, others)])
+        named = sorted([*worded, *filter(columns.holds_values, unexplained)])
     named = list(filter(columns.holds_values, named)) or named
     if found := named or sorted(columns.called(_OTHER_MEASURES)):
         return found
@@ -260,7 +259,7 @@ def _grade_columns(columns: Columns) -> list[int]:
     answers = [at for at in columns.having("gold", "label") if at not in verdicts]
     if verdicts and answers:
         return verdicts
-    others = [at for at in columns.having(None) if answers and not columns.is_index(at)]
+    others = unexplained if answers else []
     others += columns.wholly("gold") if columns.having("prediction") else []
     return sorted({*verdicts, *filter(columns.holds_values, others), *columns.predicted_values()})
 

@@ -1,5 +1,6 @@
 """Reads a label or a distribution as the gold, and a row of class probabilities as a prediction."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,10 @@ from leaderboard.formats.problems import Problems, listed
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats
 from leaderboard.reading import matrices
-from leaderboard.reading.arrays import array_labels, is_plain
+from leaderboard.reading.arrays import array_labels, array_matrix, is_plain
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
 from leaderboard.reading.labels import declared_labels, find_label
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.order import Place
 from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
 from leaderboard.reading.values import NUMBERS
 from leaderboard.tasks import classification
@@ -26,7 +26,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     name = files.gold.name
     labels = declared_labels(options.labels, name)
     if is_plain(files, options) and options.gold_column is None:
-        if (matrix := matrices.array_matrix(files.gold)) is not None:
+        if (matrix := array_matrix(files.gold)) is not None:
             labels = _classes_by_position(matrix, labels, name)
             return Gold(name, _shares(matrix, _item, Problems(name)), labels=labels)
         if coded := array_labels(files.gold, labels):
@@ -45,7 +45,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
     name, labels = source.name, gold.labels
-    if (matrix := matrices.array_matrix(source)) is not None:
+    if (matrix := array_matrix(source)) is not None:
         notices = matrices.note_order(name, matrix, labels, options) + _note_sums(name, matrix)
         return by_position(_shares(matrix, _item, Problems(name)), source, gold, options, *notices)
     table = PredictionTable.open(source, gold, options, replace(NUMBERS, names=labels))
@@ -157,7 +157,7 @@ def _note_sums(name: str, matrix: Floats) -> tuple[str, ...]:
     return () if matrices.add_up_to_one(matrix) else (f"{name}: divided each row by its sum.",)
 
 
-def _shares(matrix: Floats, place: Place, problems: Problems) -> Floats:
+def _shares(matrix: Floats, place: Callable[[int], str], problems: Problems) -> Floats:
     sums = matrix.sum(axis=1, keepdims=True)
     problems.add_each(
         np.flatnonzero((matrix < 0).any(axis=1) | (sums[:, 0] == 0)),

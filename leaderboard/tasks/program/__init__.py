@@ -106,8 +106,6 @@ TASK = Task(
     refuses=("references",),
     gold_reader=read_reference,
     read_predictions=read_entry,
-    baselines=lambda *_: [],
-    baselines_summary="none",
     item_quality=_no_qualities,
     show_gold=lambda gold, item: gold.values[item].text.decode(errors="replace"),
     show_prediction=lambda _, values, item: values[item].text.decode(errors="replace"),

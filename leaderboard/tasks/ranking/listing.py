@@ -62,7 +62,7 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
     if table.bare:
         ids = table.values(0) if len(table.columns) > 1 else [None] * len(table)
         return _of_queries(table, ids, table.values(-1), is_run)
-    if len(table.columns) == 1 and table.delimiter is not None and table.lines is not None:
+    if len(table.columns) == 1 and table.delimiter is not None:
         words = table_of_words(table.name, table.columns[0], table.lines)
         table = replace(words, notices=table.notices)
     query, number = _named(table, _QUERY), None

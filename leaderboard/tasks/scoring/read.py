@@ -15,7 +15,7 @@ from leaderboard.inference.arrays import Floats
 from leaderboard.metrics.classes import label_code
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_numbers
-from leaderboard.reading.columns import Columns, ambiguity
+from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import PLAIN_PAIRS, find_label, label_key, natural_order, plain_pair
 from leaderboard.reading.options import ReadingOptions
@@ -86,7 +86,7 @@ def _score_columns(columns: Columns, labels: tuple[str, ...]) -> list[int]:
     pairs = [at for at in free if _holds_pairs(columns, at)]
     if are_shares := [at for at in pairs if _add_up_to_one(columns, [at])]:
         return are_shares
-    fitting = [at for at in free if columns.holds_values(at) and not columns.is_index(at)]
+    fitting = list(filter(columns.holds_values, columns.without_index(free)))
     named = columns.having("score", "probability", among=fitting)
     scores = list(filter(columns.has_fractions, fitting)) or [
         at for at in named if any(find_label(c, labels) is None for c in columns.sample(at))
@@ -174,4 +174,4 @@ def _check_not_confidence(table: PredictionTable, chosen: int, scores: Floats) -
                 f"{table.table.title(column)}. Give the probability of {quoted(positive)}; if "
                 f"they are that already, name their column with {table.option}."
             )
-            raise ambiguity(table.table, [chosen], table.what, table.option, doubt)
+            raise table.doubted(chosen, doubt)

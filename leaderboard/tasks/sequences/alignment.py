@@ -185,7 +185,7 @@ def _where(table: Table, system: Tagged, token: int) -> str:
     first, last = ends[sentence] - system.lengths[sentence], ends[sentence] - 1
     if first < last and system.lines[first] == system.lines[last]:
         return f"{system.place(sentence)}, token {token - first + 1}"
-    return f"{'item' if table.lines is None else table.line_word} {system.lines[token]}"
+    return f"{table.number_word} {system.lines[token]}"
 
 
 def _gold_has(expected: Sequence[str], at: int) -> str:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from leaderboard.formats.limits import check_cells, check_columns
 from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import Problems, quoted
-from leaderboard.formats.table import Table
+from leaderboard.formats.table import Table, columns_of
 from leaderboard.reading.columns import Columns
 from leaderboard.tasks.sequences.schemes import UNTYPED
 
@@ -34,12 +33,11 @@ def with_named_fields(table: Table) -> Table:
     if not all(isinstance(item, list) and list(map(type, item)) == [str, dict] for item in items):
         return table
     records = [{"text": text, **fields} for text, fields in items]
-    keys = dict.fromkeys(chain(*records))
-    check_columns(len(keys), table.name)
-    check_cells(len(keys) * len(records), table.name)
     ids = {"id": table.values(0)} if len(table.columns) > 1 else {}
-    columns = {key: [record.get(key) for record in records] for key in keys} | ids
-    return Table.of(table.name, columns, lines=table.lines, notices=table.notices)
+    columns = columns_of(records, table.name) | ids
+    return Table.of(
+        table.name, columns, lines=table.lines, line_word=table.number_word, notices=table.notices
+    )
 
 
 def holds_offsets(table: Table) -> bool | None:

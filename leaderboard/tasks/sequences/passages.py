@@ -37,7 +37,6 @@ from leaderboard.tasks.sequences.sentences import (
     label_codes,
     label_set,
     predicted_tags,
-    row_numbers,
     tag_cells,
 )
 
@@ -164,7 +163,7 @@ def _parse_tags(cells: Cells, labels: tuple[str, ...]) -> tuple[Items, Cells]:
     roles = np.array([tag.role for tag in tags], str)[codes]
     inside = np.flatnonzero(roles != "O")
     types = Strings.of(tag.type for tag in tags).take(codes[inside])
-    return roles, cells_at(cells.table, types, row_numbers(cells.table)[inside])
+    return roles, cells_at(cells.table, types, cells.table.lines[inside])
 
 
 def _spans_of_tags(
@@ -217,7 +216,7 @@ def _checked_types(
         else:
             check_offsets(spans, text, table.place(row), problems)
     problems.refuse_if_any()
-    lines = np.repeat(np.take(row_numbers(table), rows), list(map(len, offsets)))
+    lines = np.repeat(np.take(table.lines, rows), list(map(len, offsets)))
     return cells_at(table, Strings.of(span.type for span in chain(*offsets)), lines)
 
 

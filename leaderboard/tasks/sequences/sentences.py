@@ -64,7 +64,7 @@ def predicted_tags(
     if sentences is None and _is_flat(table):
         tags, lengths = table.columns[len(table.columns) - 1], np.array([len(table)])
         whole = Tagged(
-            tags, [""] * len(tags), row_numbers(table), lengths, lengths < 0, lambda _: "the list"
+            tags, [""] * len(tags), table.lines, lengths, lengths < 0, lambda _: "the list"
         )
         return tag_cells(table, line_up(table, whole, gold, by_id=False)), gold, system.result
     sentences = sentences or _of_items(table, system.choose_list(partial(_tag_lists, wanted)))
@@ -85,8 +85,7 @@ def tag_cells(table: Table, sentences: Tagged) -> Cells:
 
 def cells_at(table: Table, texts: Strings, lines: Integers) -> Cells:
     """Texts from inside the table's rows, each with the line or item number to name it by."""
-    word = "item" if table.lines is None else table.line_word
-    inner = Table(table.name, None, [texts], lines, word, table.notices)
+    inner = Table(table.name, None, [texts], lines, table.number_word, table.notices)
     return Cells(inner, 0, Problems(table.name))
 
 
@@ -112,7 +111,7 @@ def label_set(cells: Cells, declared: tuple[str, ...]) -> tuple[str, ...]:
 def _divided(table: Table, wanted: Wanted) -> tuple[Table, Tagged | None]:
     """A table with a row per sentence; and the sentences, if it had a row per token."""
     given = table
-    if table.delimiter is not None and table.lines is not None:
+    if table.delimiter is not None:
         # A list in a row is a sentence's, unless the rows say that they share their sentences.
         ids = id_column(table, wanted)
         has_lists = table.nested_columns() or _spaced_columns(table, wanted)
@@ -148,7 +147,7 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, Tagged | None]:
     has_documents = len({said.get("document") for said in settings}) > 1
     if has_documents and wanted.options.group_column is None:
         table.note("it marks documents; --group-column document resamples them whole")
-    lines, lengths = row_numbers(table), np.diff(starts, append=len(table))
+    lines, lengths = table.lines, np.diff(starts, append=len(table))
     table = table.gather(_ranges(starts, len(table)), settings, names)
     has_tokens = np.full(len(starts), of_tokens is not None)
     sentences = Tagged(tags, tokens, lines, lengths, has_tokens, table.place)
@@ -159,11 +158,6 @@ def _divided(table: Table, wanted: Wanted) -> tuple[Table, Tagged | None]:
 
 def _ranges(starts: list[int], end: int) -> list[range]:
     return list(map(range, starts, [*starts[1:], end]))
-
-
-def row_numbers(table: Table) -> Integers:
-    """The line of each row, or its number as an item."""
-    return np.arange(1, len(table) + 1) if table.lines is None else table.lines
 
 
 def _starts_by_id(ids: Sequence[str]) -> tuple[list[int], list[str]]:
@@ -236,7 +230,7 @@ def _of_items(table: Table, column: int, ignored: Container[int] = ()) -> Tagged
     return Tagged(
         Strings.of(chain.from_iterable(tags for _, tags in sentences)),
         list(chain.from_iterable(words or [""] * len(tags) for words, tags in sentences)),
-        np.repeat(row_numbers(table), lengths),
+        np.repeat(table.lines, lengths),
         lengths,
         np.array([bool(words) for words, _ in sentences]),
         table.place,
