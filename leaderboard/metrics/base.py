@@ -1,7 +1,7 @@
 """What a metric is: a score of sums, a value with each item's influence, or just a function."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -95,6 +95,18 @@ def parse_cutoff(text: str) -> int:
     return int(text)
 
 
+def one_of(*choices: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in choices:
+            raise ValueError(f"choose from {', '.join(choices)}.")
+        return text
+
+    return parse
+
+
+DIRECTION = Option("Whether `higher` or `lower` is better.", one_of("higher", "lower"))
+
+
 @dataclass(frozen=True)
 class MetricDefinition:
     """A registry entry. `build(gold, reading_options, **options)` binds it to a split.
@@ -134,14 +146,43 @@ def mean_score(totals: Floats) -> Floats:
     return mean
 
 
+def sum_and_count(
+    values: Callable[[Items, Items], Items],
+) -> Callable[[Items, Items, Blocks], Floats]:
+    """The statistics of a mean over items. `values` takes the gold values and the predictions."""
+    return lambda gold, predictions, blocks: np.column_stack(
+        [blocks.sum(values(gold, predictions)), blocks.sizes]
+    )
+
+
 def item_share(
     title: str, hits: Callable[[Items, Items], Booleans], **described: Any
 ) -> AdditiveMetric:
     """The share of items for which `hits` holds, such as accuracy."""
-
-    def statistics(gold: Items, predictions: Items, blocks: Blocks) -> Floats:
-        return np.column_stack([blocks.sum(hits(gold, predictions)), blocks.sizes])
-
     return AdditiveMetric(
-        title=title, statistics=statistics, score=mean_score, hits=hits, **described
+        title=title, statistics=sum_and_count(hits), score=mean_score, hits=hits, **described
     )
+
+
+def join_signature(*parts: str) -> str:
+    return "|".join(filter(None, parts))
+
+
+# Gold values and predictions, to another form of them, such as their likeliest classes.
+_View = Callable[[Items, Items], tuple[Items, Items]]
+
+
+@dataclass(frozen=True)
+class _Viewed:
+    """A class, so that metrics with equal statistics and views still share one call."""
+
+    function: Callable[..., Any]
+    view: _View
+
+    def __call__(self, gold: Items, predictions: Items, *more: Any) -> Any:
+        return self.function(*self.view(gold, predictions), *more)
+
+
+def viewed(metric: AdditiveMetric, view: _View) -> AdditiveMetric:
+    hits = metric.hits and _Viewed(metric.hits, view)
+    return replace(metric, statistics=_Viewed(metric.statistics, view), hits=hits)

@@ -15,7 +15,13 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import AGREEMENT, Limits, wilson
-from leaderboard.metrics.base import AdditiveMetric, MetricDefinition, Option
+from leaderboard.metrics.base import (
+    AdditiveMetric,
+    MetricDefinition,
+    Option,
+    join_signature,
+    one_of,
+)
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
@@ -32,11 +38,7 @@ F1 = 0.5
 
 def split_counts(totals: Floats, classes: Classes = None) -> tuple[Floats, Floats, Floats]:
     size = totals.shape[-1] // 3
-    hits, predicted, gold = (
-        totals[..., :size],
-        totals[..., size : 2 * size],
-        totals[..., 2 * size :],
-    )
+    hits, predicted, gold = (totals[..., at * size : (at + 1) * size] for at in range(3))
     if classes is None:
         return hits, predicted, gold
     return hits[..., classes], predicted[..., classes], gold[..., classes]
@@ -155,16 +157,14 @@ def _positive_number(text: str) -> float:
     return float(text)
 
 
-def _form(text: str) -> str:
-    if text not in ("mean", "harmonic"):
-        raise ValueError("write mean or harmonic.")
-    return text
-
-
 _BETA = {"beta": Option("How many times recall counts as much as precision.", _positive_number)}
 _CLASSES = {"classes": Option("The classes to average over, as a|b.")}
 _CLASS = {"class": Option("The class to score.")}
-_FORM = {"form": Option("`harmonic` gives the F1 of macro precision and macro recall.", _form)}
+_FORM = {
+    "form": Option(
+        "`harmonic` gives the F1 of macro precision and macro recall.", one_of("mean", "harmonic")
+    )
+}
 _MEASURES = {"precision": "precision", "recall": "recall", "f1": "F1"}
 _AVERAGES: dict[Average, str] = {
     "macro": "The mean of each class's {}, over the classes with gold items.",
@@ -181,7 +181,7 @@ def averaged_metrics(
         MetricDefinition(
             f"{average}_{measure}",
             summary.format(_MEASURES[measure]),
-            partial(_build, counter_for, average, measure),
+            partial(_build, counter_for, measure, average=average),
             _CLASSES
             | (_BETA if measure == "f1" else {})
             | (_FORM if (average, measure) == ("macro", "f1") else {})
@@ -204,7 +204,7 @@ def one_class_metrics(
         MetricDefinition(
             measure,
             f"The {word} of one class; by default of {default}.",
-            partial(_build if pool else _build_for_positive, counter_for, None, measure),
+            partial(_build if pool else _build_for_positive, counter_for, measure),
             _CLASS
             | (_CLASSES if pool else {})
             | (_BETA if measure == "f1" else {})
@@ -224,7 +224,7 @@ def agreement_metrics(counter_for: ClassCounterFor) -> tuple[MetricDefinition, .
             counter = counter_for(gold, options)
             return AdditiveMetric(
                 title=title,
-                signature=_join(_label_signature(gold.labels), counter.signature),
+                signature=join_signature(_label_signature(gold.labels), counter.signature),
                 scale=AGREEMENT,
                 statistics=counter.statistics,
                 expected=counter.expected,
@@ -234,18 +234,8 @@ def agreement_metrics(counter_for: ClassCounterFor) -> tuple[MetricDefinition, .
         return MetricDefinition(name, summary, build)
 
     return (
-        define(
-            "mcc",
-            "MCC",
-            "Matthews' correlation; 0 for a constant prediction.",
-            matthews,
-        ),
-        define(
-            "cohen_kappa",
-            "Cohen's κ",
-            "Agreement with the gold beyond chance.",
-            cohen_kappa,
-        ),
+        define("mcc", "MCC", "Matthews' correlation; 0 for a constant prediction.", matthews),
+        define("cohen_kappa", "Cohen's κ", "Agreement with the gold beyond chance.", cohen_kappa),
     )
 
 
@@ -258,12 +248,7 @@ def label_code(label: str, gold: Gold) -> int:
 
 
 def _build_for_positive(
-    counter_for: ClassCounterFor,
-    average: None,
-    measure: str,
-    gold: Gold,
-    options: ReadingOptions,
-    **given: Any,
+    counter_for: ClassCounterFor, measure: str, gold: Gold, options: ReadingOptions, **given: Any
 ) -> AdditiveMetric:
     if "class_" not in given:
         yes_or_no = [label.lower() for label in gold.labels] in (["0", "1"], ["false", "true"])
@@ -273,16 +258,16 @@ def _build_for_positive(
                 f"or average over the classes with macro_{measure}."
             )
         given["class_"] = gold.labels[1] if options.positive is None else options.positive
-    return _build(counter_for, average, measure, gold, options, **given)
+    return _build(counter_for, measure, gold, options, **given)
 
 
 def _build(
     counter_for: ClassCounterFor,
-    average: Average | None,
     measure: str,
     gold: Gold,
     options: ReadingOptions,
     *,
+    average: Average | None = None,
     class_: str | None = None,
     classes: str | None = None,
     beta: float = 1.0,
@@ -293,7 +278,7 @@ def _build(
     named = ([class_] if class_ else []) + (classes.split("|") if classes else [])
     chosen = tuple(sorted({label_code(label, gold) for label in named})) or None
     labels = gold.labels if chosen is None else tuple(gold.labels[code] for code in chosen)
-    weight = {"precision": 1.0, "recall": 0.0, "f1": 1 / (1 + beta**2)}[measure]
+    weight = {"precision": PRECISION, "recall": RECALL, "f1": 1 / (1 + beta**2)}[measure]
     score: ClassAverage | HarmonicMacro = ClassAverage(average or "micro", weight, chosen)
     title = f"F{beta:g}" if measure == "f1" else measure
     title = f"{average}-{title}" if average else title
@@ -301,7 +286,7 @@ def _build(
         score, title = HarmonicMacro(weight, chosen), f"harmonic {title}"
     return AdditiveMetric(
         title=title[0].upper() + title[1:] + (f" ({_some(labels)})" if chosen else ""),
-        signature=_join(
+        signature=join_signature(
             f"average:{average or ('none' if len(labels) == 1 else 'micro')}",
             "form:harmonic" if form == "harmonic" else "",
             f"beta:{beta:g}" if beta != 1 else "",
@@ -316,7 +301,7 @@ def _build(
             _zero_divisions,
             labels,
             chosen,
-            1.0 if form == "harmonic" else weight,
+            PRECISION if form == "harmonic" else weight,
             pooled=average in ("micro", None),
         ),
     )
@@ -341,7 +326,3 @@ def _label_signature(labels: tuple[str, ...]) -> str:
 
 def _some(labels: tuple[str, ...]) -> str:
     return ", ".join(labels[:4]) + (f" and {len(labels) - 4} more" if len(labels) > 4 else "")
-
-
-def _join(*parts: str) -> str:
-    return "|".join(part for part in parts if part)

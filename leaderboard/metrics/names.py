@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from leaderboard.errors import InputError, suggest
-from leaderboard.metrics.average import average
 from leaderboard.metrics.base import BoundMetric, MetricDefinition, Option, TaskMetrics
-from leaderboard.metrics.means import mean_over_slices
+from leaderboard.metrics.means import average, mean_over_slices
 from leaderboard.metrics.plugins import Metric, find_plugin, look_up_plugin
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions

@@ -22,11 +22,11 @@ from leaderboard.inference.arrays import Floats, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import Scale
 from leaderboard.metrics.base import (
+    DIRECTION,
     AdditiveMetric,
     BoundMetric,
     FunctionMetric,
     MetricDefinition,
-    Option,
     TaskMetrics,
 )
 from leaderboard.metrics.functions import FunctionCall, check_direction
@@ -113,16 +113,6 @@ def names_code(text: str) -> bool:
         return ":" in text.partition("(")[0]
     # The option `of` names metrics in its turn. Only another option's value may hold a colon.
     return ":" in re.sub(r"\b(?!of\b)\w+\s*=[^()|,=]*", "", text)
-
-
-def parse_direction(text: str) -> bool:
-    """Whether higher is better."""
-    if text not in ("higher", "lower"):
-        raise ValueError("write higher or lower.")
-    return text == "higher"
-
-
-DIRECTION = Option("Whether `higher` or `lower` is better.", parse_direction)
 
 
 def _from_function(function: Callable[..., Any], taken: Collection[str] = ()) -> Metric:
@@ -213,13 +203,13 @@ def _load(name: str) -> Metric | None:
 
 
 def _bind(
-    metric: Metric, task: TaskMetrics, gold: Gold, _: ReadingOptions, direction: bool | None = None
+    metric: Metric, task: TaskMetrics, gold: Gold, _: ReadingOptions, direction: str | None = None
 ) -> BoundMetric:
     described: dict[str, Any] = {
         "title": metric.name,
         "signature": f"plug-in:{metric.name}|version:{metric.version}",
         "scale": Scale.between(metric.minimum, metric.maximum),
-        "higher_is_better": metric.higher_is_better if direction is None else direction,
+        "higher_is_better": direction == "higher" if direction else metric.higher_is_better,
     }
     pairs = partial(_pairs, task, gold.labels)
     if metric.function:
@@ -240,7 +230,9 @@ def _bind(
 def _pairs(
     task: TaskMetrics, labels: tuple[str, ...], gold: Items, predictions: Items
 ) -> Iterable[tuple[Any, Any]]:
-    return (task.plain_items or _plain_items)(Gold("", gold, labels=labels), predictions)
+    if task.plain_items:
+        return task.plain_items(Gold("", gold, labels=labels), predictions)
+    return zip(_plain(gold, labels), _plain(predictions, labels), strict=True)
 
 
 def _statistics(
@@ -279,10 +271,6 @@ def _as_rows(metric: Metric, returned: list[Any]) -> Floats:
             "Give a score function that combines their totals."
         )
     return rows
-
-
-def _plain_items(gold: Gold, predictions: Items) -> Iterable[tuple[Any, Any]]:
-    return zip(_plain(gold.values, gold.labels), _plain(predictions, gold.labels), strict=True)
 
 
 def _plain(values: Items, labels: tuple[str, ...]) -> list[Any]:

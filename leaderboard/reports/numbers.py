@@ -1,6 +1,7 @@
 """How scores, intervals, p-values and ranks are written, in every format and on every page."""
 
 import math
+from collections.abc import Iterable
 from statistics import median
 
 from leaderboard.evaluation.schema import BoardData, Interval
@@ -21,6 +22,11 @@ def decimals_for(board: BoardData, metric: str | None = None) -> int:
     if widths:
         decimals = max(decimals, -math.floor(math.log10(median(widths) / 2)))
     return min(max(decimals, 0), _MOST_DECIMALS)
+
+
+def best_score(board: BoardData, metric: str, values: Iterable[float | None]) -> float | None:
+    pick = max if board["definitions"][metric]["higher_is_better"] else min
+    return pick((value for value in values if value is not None), default=None)
 
 
 def write_score(value: float | None, decimals: int = 3) -> str:

@@ -9,14 +9,13 @@ from leaderboard.reports.methods import (
     describe_tests,
 )
 from leaderboard.reports.numbers import (
+    best_score,
     decimals_for,
-    write_interval,
-    write_level,
     write_rank_range,
     write_score,
 )
 from leaderboard.reports.selection import describe_choices
-from leaderboard.reports.table import Cell, Column, Filled, TextTable
+from leaderboard.reports.table import Cell, Column, Filled, TextTable, interval_columns, text_column
 
 
 def paper_table(excerpt: Excerpt) -> TextTable:
@@ -27,39 +26,39 @@ def paper_table(excerpt: Excerpt) -> TextTable:
         track_column(excerpt),
     ]
     for metric in excerpt.metrics:
-        columns.append(score_column(excerpt, metric))
+        columns.append(metric_column(excerpt, metric))
         if metric == excerpt.primary:
             columns.append(interval_column(excerpt))
     return TextTable.of_columns(columns, _caption(excerpt))
 
 
 def rank_column(excerpt: Excerpt) -> Filled:
-    return Column("Rank"), [Cell(_write_rank(row)) for row in excerpt.rows]
+    return text_column("Rank", map(_write_rank, excerpt.rows))
 
 
 def name_column(excerpt: Excerpt) -> Filled:
-    return Column("System"), [Cell(_write_name(excerpt, row)) for row in excerpt.rows]
+    return text_column("System", (_write_name(excerpt, row) for row in excerpt.rows))
 
 
 def team_column(excerpt: Excerpt) -> Filled:
-    return Column("Team"), [Cell(row["team"] or "") for row in excerpt.rows]
+    return text_column("Team", (row["team"] for row in excerpt.rows))
 
 
 def track_column(excerpt: Excerpt) -> Filled:
     is_mixed = not excerpt.board.get("track")
-    return Column("Track"), [Cell(row.get("track", "") * is_mixed) for row in excerpt.rows]
+    return text_column("Track", (row.get("track", "") * is_mixed for row in excerpt.rows))
 
 
 def interval_column(excerpt: Excerpt) -> Filled:
-    decimals = decimals_for(excerpt.board)
     scores = [row["scores"][excerpt.primary] for row in excerpt.rows]
-    column = Column(f"{write_level(excerpt.board['alpha'])} CI", numeric=True)
-    return column, [Cell(write_interval(score, decimals)) for score in scores]
+    board = excerpt.board
+    return interval_columns(scores, board["alpha"], decimals_for(board), raw=False)[0]
 
 
-def score_column(excerpt: Excerpt, metric: str) -> Filled:
+def metric_column(excerpt: Excerpt, metric: str) -> Filled:
     decimals = decimals_for(excerpt.board, metric)
-    best = write_score(_best(excerpt, metric), decimals)
+    values = (row["scores"][metric]["value"] for row in excerpt.rows if _competes(row, metric))
+    best = write_score(best_score(excerpt.board, metric, values), decimals)
     cells = []
     for row in excerpt.rows:
         score = row["scores"][metric]
@@ -107,12 +106,6 @@ def _competes(row: Row, metric: str) -> bool:
         and not row["unranked"]
         and row["scores"][metric]["value"] is not None
     )
-
-
-def _best(excerpt: Excerpt, metric: str) -> float | None:
-    values = [row["scores"][metric]["value"] for row in excerpt.rows if _competes(row, metric)]
-    pick = max if excerpt.board["definitions"][metric]["higher_is_better"] else min
-    return pick((value for value in values if value is not None), default=None)
 
 
 def _marks(excerpt: Excerpt, row: Row) -> str:

@@ -45,7 +45,7 @@ def render(
         case "json":
             return json.dumps(excerpt.as_board(), indent=2, allow_nan=False) + "\n"
         case "csv":
-            return board_as_csv(excerpt)
+            return write_csv(board_records(excerpt))
         case "html":
             # Jinja takes longer to import than a small board takes to score.
             from leaderboard.reports.templates import render_html
@@ -85,10 +85,6 @@ def write_csv(records: Iterable[Sequence[Field]]) -> str:
 def table_as_csv(table: TextTable) -> str:
     header = [column.title for column in table.columns]
     return write_csv([header, *([cell_value(cell) for cell in row] for row in table.rows)])
-
-
-def board_as_csv(excerpt: Excerpt) -> str:
-    return write_csv(board_records(excerpt))
 
 
 def board_records(excerpt: Excerpt) -> list[list[Field]]:

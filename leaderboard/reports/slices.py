@@ -7,7 +7,13 @@ from dataclasses import replace
 from leaderboard.evaluation.schema import BoardData, Interval, Row, SliceScore
 from leaderboard.metrics.names import parse_metric
 from leaderboard.reports.excerpt import Excerpt, row_label
-from leaderboard.reports.numbers import decimals_for, write_difference, write_interval, write_score
+from leaderboard.reports.numbers import (
+    best_score,
+    decimals_for,
+    write_difference,
+    write_interval,
+    write_score,
+)
 from leaderboard.reports.selection import describe_selection
 from leaderboard.reports.table import (
     Cell,
@@ -104,8 +110,7 @@ def slices_table(board: BoardData, groups: Sequence[Scored], raw: bool = False) 
 
 def _scores(board: BoardData, group: Scored, decimals: int) -> list[Cell]:
     values = [each["score"]["value"] for _, each in group]
-    pick = max if board["definitions"][board["metrics"][0]]["higher_is_better"] else min
-    best = write_score(pick((v for v in values if v is not None), default=None), decimals)
+    best = write_score(best_score(board, board["metrics"][0], values), decimals)
     texts = [write_score(value, decimals) for value in values]
     return [
         Cell(t, v, bold=v is not None and t == best) for t, v in zip(texts, values, strict=True)

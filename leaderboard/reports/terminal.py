@@ -17,7 +17,7 @@ from leaderboard.reports.numbers import decimals_for, write_score
 from leaderboard.reports.selection import describe_choices
 from leaderboard.reports.slices import slice_tables
 from leaderboard.reports.summary import first_few, summarise
-from leaderboard.reports.table import Cell, Column, Filled, TextTable
+from leaderboard.reports.table import Cell, Column, Filled, TextTable, score_column
 
 _GAP = "  "
 _JOINT = re.compile(r"(?<=[-_/])")  # Where a name that is too long for a line breaks best.
@@ -167,13 +167,14 @@ def _columns(excerpt: Excerpt) -> list[Filled]:
     """In order of importance, since the last may have to move to a second block."""
     columns = [paper.rank_column(excerpt), _name_column(excerpt), paper.track_column(excerpt)]
     if excerpt.primary in excerpt.metrics:
-        columns += [_score_column(excerpt, excerpt.primary), paper.interval_column(excerpt)]
+        columns += [_metric_column(excerpt, excerpt.primary), paper.interval_column(excerpt)]
     baselines = list(excerpt.letters)
     for start in range(0, len(baselines), _VERDICTS_PER_COLUMN):
         columns.append(_verdict_column(excerpt, baselines[start : start + _VERDICTS_PER_COLUMN]))
-    columns += [_score_column(excerpt, key) for key in excerpt.metrics if key != excerpt.primary]
+    columns += [_metric_column(excerpt, key) for key in excerpt.metrics if key != excerpt.primary]
     if _pooling_matters(excerpt):
-        columns.append(_pooled_column(excerpt))
+        pooled = (row["scores"][excerpt.primary].get("pooled") for row in excerpt.rows)
+        columns.append(score_column("Pooled", pooled, decimals_for(excerpt.board)))
     runs = [Cell(str(row["runs"]) if row["runs"] > 1 else "") for row in excerpt.rows]
     attempts = [Cell(str(row.get("attempts") or "") if row["team"] else "") for row in excerpt.rows]
     return [*columns, (Column("Runs", True), runs), (Column("Attempts", True), attempts)]
@@ -187,8 +188,8 @@ def _name_column(excerpt: Excerpt) -> Filled:
     ]
 
 
-def _score_column(excerpt: Excerpt, metric: str) -> Filled:
-    column, cells = paper.score_column(excerpt, metric)
+def _metric_column(excerpt: Excerpt, metric: str) -> Filled:
+    column, cells = paper.metric_column(excerpt, metric)
     return column, [replace(cell, marks="") for cell in cells]
 
 
@@ -200,13 +201,6 @@ def _pooling_matters(excerpt: Excerpt) -> bool:
         for score in (row["scores"][excerpt.primary] for row in excerpt.rows)
         if "pooled" in score
     )
-
-
-def _pooled_column(excerpt: Excerpt) -> Filled:
-    decimals = decimals_for(excerpt.board)
-    scores = (row["scores"][excerpt.primary].get("pooled") for row in excerpt.rows)
-    cells = [Cell("" if score is None else write_score(score, decimals)) for score in scores]
-    return Column("Pooled", numeric=True), cells
 
 
 def _verdict_column(excerpt: Excerpt, baselines: list[int]) -> Filled:

@@ -18,10 +18,12 @@ from leaderboard.metrics.base import (
     BoundMetric,
     InfluenceMetric,
     MetricDefinition,
+    join_signature,
     mean_score,
+    sum_and_count,
 )
 from leaderboard.metrics.details import Details
-from leaderboard.metrics.views import mean_over_columns
+from leaderboard.metrics.means import mean_over_columns
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_matrix, array_numbers, is_plain
 from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
@@ -77,12 +79,8 @@ def _read_targets(source: Source, gold: Gold, options: ReadingOptions) -> Predic
     return table.finish(matrices.read_unnamed(table, unnamed, targets))
 
 
-def _squared_errors(gold: Items, predicted: Items, blocks: Blocks) -> Floats:
-    return np.column_stack([blocks.sum((predicted - gold) ** 2), blocks.sizes])
-
-
-def _absolute_errors(gold: Items, predicted: Items, blocks: Blocks) -> Floats:
-    return np.column_stack([blocks.sum(np.abs(predicted - gold)), blocks.sizes])
+_squared_errors = sum_and_count(lambda gold, predicted: (predicted - gold) ** 2)
+_absolute_errors = sum_and_count(lambda gold, predicted: np.abs(predicted - gold))
 
 
 def _root_mean(totals: Floats) -> Floats:
@@ -220,7 +218,7 @@ def _build_over_targets(
         return definition.build(gold, options)
     each = [definition.build(replace(gold, values=column), options) for column in gold.values.T]
     mean = mean_over_columns(each)
-    return replace(mean, signature="|".join(filter(None, [mean.signature, f"targets:{len(each)}"])))
+    return replace(mean, signature=join_signature(mean.signature, f"targets:{len(each)}"))
 
 
 def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBaseline]:

@@ -21,7 +21,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-_LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _USAGE = ("input_tokens", "output_tokens", "total_tokens", "total_cost")
 _HEADERS = ("header.json", "_journal/start.json")  # The first is written when the run ends.
@@ -133,7 +133,7 @@ def _grade(value: object) -> float | None:
         return number(value)
     with suppress(ValueError):
         return number(float(value))
-    return _LETTERS.get(value, _WORDS.get(value.lower()))
+    return LETTERS.get(value, _WORDS.get(value.lower()))
 
 
 def _question(given: str | list[Record]) -> str:

@@ -13,6 +13,7 @@ from leaderboard.reports.charts.strips import Mark, Strip, Strips, interval_char
 from leaderboard.reports.excerpt import row_label
 from leaderboard.reports.methods import describe_sample
 from leaderboard.reports.numbers import (
+    best_score,
     decimals_for,
     write_difference,
     write_interval,
@@ -157,8 +158,7 @@ def _bounds(board: BoardData, metric: str) -> list[Mark]:
 
 def _best(board: BoardData, metric: str, kinds: tuple[str, ...]) -> float | None:
     values = [row["scores"][metric]["value"] for row in board["rows"] if row["kind"] in kinds]
-    best = max if board["definitions"][metric]["higher_is_better"] else min
-    return best((value for value in values if value is not None), default=None)
+    return best_score(board, metric, values)
 
 
 def _strip(label: str, score: Interval, decimals: int) -> Strip:

@@ -242,7 +242,7 @@ def ablation_table(ablation: Ablation, raw: bool = False) -> TextTable:
 def _scores(
     excerpt: Excerpt, metric: str, comparisons: Sequence[Comparison | None], raw: bool
 ) -> list[Filled]:
-    column, cells = paper.score_column(excerpt, metric)
+    column, cells = paper.metric_column(excerpt, metric)
     tested = metric == excerpt.primary
     marks = (
         SIGNIFICANCE_MARKS.get(each["verdict"], "") if each and tested else ""

@@ -9,7 +9,7 @@ from leaderboard.errors import InputError
 from leaderboard.formats.problems import counted
 from leaderboard.formats.sources import Values
 from leaderboard.inference.arrays import Floats, Items
-from leaderboard.metrics.base import MetricDefinition, Option
+from leaderboard.metrics.base import DIRECTION, MetricDefinition, Option
 from leaderboard.metrics.means import ItemMean, item_mean
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import GRADE_OPTIONS, ReadingOptions
@@ -90,20 +90,17 @@ def _filler(gold: Gold, options: ReadingOptions) -> float:
     return float(main_means(read_grades(given, one, ReadingOptions()).values)[0])
 
 
-def _direction(text: str) -> str:
-    if text not in ("higher", "lower"):
-        raise ValueError("choose higher or lower.")
-    return text
-
-
 def _samples(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 100_000:
         raise ValueError("give a number of samples, from 1.")
     return int(text)
 
 
+_SAMPLES = Option("How many samples an item may take. Default: 1.", _samples)
 _COLUMN = Option("The grade, by the name of its column. Default: the main one.")
-_DIRECTION = Option("`lower` where less is better, as for costs. Default: `higher`.", _direction)
+_DIRECTION = Option(
+    "`lower` where less is better, as for costs. Default: `higher`.", DIRECTION.parse
+)
 
 TASK = Task(
     name="graded",
@@ -119,8 +116,7 @@ TASK = Task(
             "pass",
             "The chance that one of k samples of an item passes, by the unbiased estimator.",
             _pass_at,
-            {"k": Option("How many samples an item may take. Default: 1.", _samples)}
-            | {"column": _COLUMN},
+            {"k": _SAMPLES, "column": _COLUMN},
         ),
     ),
     default_metric="mean",

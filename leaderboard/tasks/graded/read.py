@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from leaderboard.errors import AmbiguousColumnError, InputError
+from leaderboard.formats.harnesses import inspect
 from leaderboard.formats.harnesses.suite import SUBTASK, LogTable
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.open import open_table
@@ -31,9 +32,9 @@ from leaderboard.tasks.graded.values import UNCHOSEN, GradedGold, range_of, summ
 _VERDICTS = ("correct", "iscorrect", "passed", "acc", "accuracy", "exactmatch", "em")
 _OTHER_MEASURES = ("accnorm", "f1", "pass", "resolved", "success")
 _WORDS = {
-    **dict.fromkeys(("correct", "right", "pass", "passed", "true", "yes", "C"), 1.0),
-    **dict.fromkeys(("incorrect", "wrong", "fail", "failed", "false", "no", "I", "N"), 0.0),
-    "P": 0.5,  # The letters are Inspect's, as its tables of results have them.
+    **dict.fromkeys(("correct", "right", "pass", "passed", "true", "yes"), 1.0),
+    **dict.fromkeys(("incorrect", "wrong", "fail", "failed", "false", "no"), 0.0),
+    **inspect.LETTERS,  # As its tables of results have them.
 }
 _UNNAMED = "grade"
 _MOST_GRADES = 200

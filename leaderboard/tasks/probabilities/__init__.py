@@ -17,9 +17,9 @@ from leaderboard.metrics.base import (
     Option,
     item_share,
     parse_cutoff,
+    viewed,
 )
 from leaderboard.metrics.means import item_mean
-from leaderboard.metrics.views import viewed
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks import classification

@@ -12,8 +12,7 @@ from typing import Any, NoReturn, NotRequired, TypedDict
 from leaderboard.errors import InputError
 from leaderboard.inference.arrays import Items
 from leaderboard.inference.scales import UNBOUNDED
-from leaderboard.metrics.base import FunctionMetric, MetricDefinition
-from leaderboard.metrics.plugins import DIRECTION
+from leaderboard.metrics.base import DIRECTION, FunctionMetric, MetricDefinition
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.base import Task
 from leaderboard.tasks.program.files import kept_by
@@ -76,7 +75,7 @@ def _score(name: str, columns: Mapping[str, ScoreColumn], scores: Mapping[str, A
 
 
 def _bind(
-    name: str, gold: ProgramGold, _: ReadingOptions, direction: bool | None = None
+    name: str, gold: ProgramGold, _: ReadingOptions, direction: str | None = None
 ) -> FunctionMetric:
     columns: dict[str, ScoreColumn] = json.loads(gold.program.files.get(COLUMNS_FILE, "{}"))
     column = columns.get(name, ScoreColumn(title=name, higher_is_better=True))
@@ -84,7 +83,7 @@ def _bind(
         title=column["title"],
         signature=f"program:{gold.program.version}",
         scale=UNBOUNDED,
-        higher_is_better=column["higher_is_better"] if direction is None else direction,
+        higher_is_better=direction == "higher" if direction else column["higher_is_better"],
         function=_Call(gold.program),
         score=partial(_score, name, columns),
         may_mismatch=True,

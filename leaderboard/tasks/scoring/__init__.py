@@ -15,10 +15,11 @@ from leaderboard.metrics.base import (
     InfluenceMetric,
     MetricDefinition,
     Option,
+    join_signature,
     mean_score,
+    viewed,
 )
 from leaderboard.metrics.details import Details
-from leaderboard.metrics.views import viewed
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks import classification
@@ -68,8 +69,8 @@ def _build_at_threshold(
     )
     metric = definition.build(gold, replace(options, positive=gold.labels[1]), **given)
     assert isinstance(metric, AdditiveMetric)
-    signature = (metric.signature, _signature(gold), f"threshold:{threshold:g}")
-    return replace(viewed(metric, _Cut(threshold)), signature="|".join(filter(None, signature)))
+    signature = join_signature(metric.signature, _signature(gold), f"threshold:{threshold:g}")
+    return replace(viewed(metric, _Cut(threshold)), signature=signature)
 
 
 def _signature(gold: Gold) -> str:
