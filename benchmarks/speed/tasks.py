@@ -126,7 +126,7 @@ def _our_spans(folder: Path) -> Cost:
 
     gold, system, baseline = _files(folder, "conll")
     return best_of(
-        5, lambda: leaderboard.compare(gold, {"a": system}, baselines={"b": baseline}, task="spans")
+        3, lambda: leaderboard.compare(gold, {"a": system}, baselines={"b": baseline}, task="spans")
     )
 
 
@@ -137,7 +137,7 @@ def _seqeval(folder: Path) -> Cost:
         [sentence.split()[1::2] for sentence in path.read_text().split("\n\n")]
         for path in _files(folder, "conll")
     )
-    return best_of(5, lambda: [f1_score(gold, system) for system in systems])
+    return best_of(3, lambda: [f1_score(gold, system) for system in systems])
 
 
 def _has(oracle: str) -> bool:

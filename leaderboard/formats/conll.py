@@ -96,14 +96,14 @@ class _ColumnFile:
         self, content: Content, expect: Expectation, is_tag: Callable[[str], bool]
     ) -> None:
         self.content, self.expect, self.is_tag = content, expect, is_tag
-        lines = content.lazy_lines
+        self.lines = lines = content.lazy_lines
         odd = np.flatnonzero(lines.start_with('#-"<'))
         texts = dict(zip(odd.tolist(), lines.take(odd), strict=True))
         self.is_mark = np.zeros(len(lines), bool)
         self.is_mark[odd] = list(map(DOCUMENT_MARK.match, texts.values()))
         breaks = [at for at, text in texts.items() if _SENTENCE_MARK.match(text)]
         self._note_skipped(breaks, "sentence mark")
-        self.lines, self.grid = lines, _split_cells(content, breaks)
+        self.grid = _split_cells(content, breaks)
         filled = np.flatnonzero((self.grid.widths > 0) & ~self.is_mark)
         if not len(filled):
             raise no_items(content.name)
@@ -190,9 +190,8 @@ class _ColumnFile:
         rows = np.flatnonzero(~is_break[top:]) + top
         if header:
             alike = rows[self.grid.column(rows, 0).hashes == Strings.of(header).hashes[0]]
-            rows = np.setdiff1d(
-                rows, [at for at in alike if self.grid.whole_row(at) == header], True
-            )
+            repeats = [at for at in alike if self.grid.whole_row(at) == header]
+            rows = np.delete(rows, np.searchsorted(rows, repeats))
         stretches, is_kept = np.cumsum(is_break), ~self.grid.column(rows, 0).start_with("#")
         # Of each stretch between breaks, the line of its first token.
         firsts = np.full(stretches[-1] + 1, len(is_break))
@@ -208,9 +207,8 @@ class _ColumnFile:
         for owner, line in zip(owners.tolist(), self.lines.take(comments), strict=True):
             settings[owner] |= read_setting(line)
         if self.is_mark.any():
-            for said, count in zip(
-                settings, np.cumsum(self.is_mark[top:])[firsts - top], strict=False
-            ):
+            documents = np.cumsum(self.is_mark[top:])[firsts - top]
+            for said, count in zip(settings, documents, strict=False):
                 said.setdefault("document", str(count))
         if not self.is_numbered:
             self._note_skipped(comments.tolist(), "comment line")
@@ -278,9 +276,8 @@ def _split_cells(content: Content, blanked: list[int]) -> Grid:
     grid = cut_words(content.text, content.name, cells_of, every_line=split is not _split_blanks)
     grid.widths[blanked] = 0
     # Empty cells at the end of a line are padding, unless other lines fill that column.
-    reached = np.maximum.accumulate(
-        np.arange(len(grid.cells) + 1) * np.append(0, grid.cells.sizes > 0)
-    )
+    is_filled = np.append(False, grid.cells.sizes > 0)
+    reached = np.maximum.accumulate(np.arange(len(is_filled)) * is_filled)
     filled = np.maximum(reached[grid.firsts + grid.widths] - grid.firsts, 0)
     if len(widths := grid.widths[filled > 0]):
         is_usual = (grid.widths == widths[np.bincount(widths)[widths].argmax()]) & (filled > 0)

@@ -10,7 +10,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from leaderboard.inference.arrays import Floats, Items
+from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
 from leaderboard.metrics.base import MetricDefinition, Option
 from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
@@ -188,12 +188,7 @@ def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBase
 
 def _recall(passages: Items, memory: Memory) -> list[tuple[Span, ...]]:
     """From left to right, the longest run of whole tokens that is remembered."""
-    if passages[0].scheme == OFFSETS:
-        words = [list(_WORD.finditer(passage.text)) for passage in passages]
-        tokens = [[word[0] for word in each] for each in words]
-        starts, ends = np.array([word.span() for word in chain(*words)], int).reshape(-1, 2).T
-    else:
-        starts, ends = token_bounds(tokens := [passage.tokens for passage in passages])
+    tokens, starts, ends = _tokens(passages)
     # Few tokens open as any remembered text does, and only from those is it worth a search.
     openings = set(map(_opening, memory.texts))
     could_open = cache(lambda token: _opening(token) in openings)
@@ -201,9 +196,7 @@ def _recall(passages: Items, memory: Memory) -> list[tuple[Span, ...]]:
     limits = np.cumsum(list(map(len, tokens)))
     owners = np.searchsorted(limits, firsts, side="right")
     lasts = np.minimum(firsts + _LONGEST_REMEMBERED, limits[owners])
-    searches = zip(
-        owners.tolist(), starts[firsts].tolist(), firsts.tolist(), lasts.tolist(), strict=True
-    )
+    searches = zip(*np.array([owners, starts[firsts], firsts, lasts]).tolist(), strict=True)
     found: list[tuple[Span, ...]] = [()] * len(passages)
     make, all_ends, known = cache(Span), ends.tolist(), memory.texts
     for owner, own in groupby(searches, itemgetter(0)):
@@ -216,6 +209,16 @@ def _recall(passages: Items, memory: Memory) -> list[tuple[Span, ...]]:
                     break
         found[owner] = tuple(spans)
     return found
+
+
+def _tokens(passages: Items) -> tuple[Sequence[Sequence[str]], Integers, Integers]:
+    """Those of each passage; and end to end, where each starts and ends in its text."""
+    if passages[0].scheme != OFFSETS:
+        tokens = [passage.tokens for passage in passages]
+        return tokens, *token_bounds(tokens)
+    words = [list(_WORD.finditer(passage.text)) for passage in passages]
+    starts, ends = np.array([word.span() for word in chain(*words)], int).reshape(-1, 2).T
+    return [[word[0] for word in each] for each in words], starts, ends
 
 
 def _opening(text: str) -> str:
