@@ -170,7 +170,7 @@ def cut_words(
     def per_line(found: Booleans) -> Integers:
         return np.diff(np.searchsorted(np.flatnonzero(found), ends))
 
-    widths = (np.diff(ends) - per_line(~has_word)).astype(offsets)
+    widths: Integers = (np.diff(ends) - per_line(~has_word)).astype(offsets)
     wide_spaces = 0 if data.isascii() else sum(map(data.count, _WIDE_SPACE_STARTS))
     check_values(int(widths.sum()) + wide_spaces, name)
     cells = Strings(buffer, gaps[:-1] + 1, sizes)
