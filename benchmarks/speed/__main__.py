@@ -31,7 +31,7 @@ def _write(line: Line) -> str:
     speed_up = line.peer.seconds / line.ours.seconds
     if not line.goal:
         result, goal = f"{line.ours.megabytes:,.0f} MB", ""
-    elif line.goal > 1:
+    elif line.goal >= 2:
         result, goal = (
             f"{speed_up:,.{1 if speed_up < 100 else 0}f}× faster",
             f"{line.goal:,g}× faster",

@@ -40,11 +40,9 @@ class SetCounts:
 
 def _shared(one: Pairs, other: Pairs) -> Pairs:
     step = int(max(one[1].max(initial=0), other[1].max(initial=0))) + 1
-    # Each half is in order already, which a stable sort merges in one pass.
-    both = np.concatenate([items * step + codes for items, codes in (one, other)])
-    both.sort(kind="stable")
-    items, codes = np.divmod(both[1:][both[1:] == both[:-1]], step)
-    return items, codes
+    mine, theirs = (items * step + codes for items, codes in (one, other))  # Both are in order.
+    is_shared = np.append(theirs, -1)[np.searchsorted(theirs, mine)] == mine
+    return one[0][is_shared], one[1][is_shared]
 
 
 def _counter(gold: Gold, options: ReadingOptions) -> ClassCounter:
