@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 
-from sqlalchemy import delete, exists, or_, select
+from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
@@ -17,7 +17,7 @@ from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.names import name_key
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import AuditEvent, Benchmark, FrozenBoard, Split
-from leaderboard.storage.models.people import Credential, Invitation, Membership, Team, User
+from leaderboard.storage.models.people import Credential, Membership, Team, User
 from leaderboard.storage.models.submissions import System, Variant
 
 # The actions whose detail names a person or their team, and nothing else.
@@ -61,7 +61,7 @@ def _delete(session: Session, viewer: Viewer, user: User) -> list[int]:
     for benchmark in session.scalars(touched).all():
         teams.lock_people(session, benchmark.id)
         if _leave(session, benchmark, user):
-            splits += [split for dataset in benchmark.datasets for split in dataset.splits]
+            splits += benchmark.splits
         detail = "Deleted an account, and took its name out of this log."
         record_event(session, viewer, benchmark.id, "delete account", detail=detail)
     is_theirs = (Credential.user_id == user.id) | (Credential.issuer_id == user.id)
@@ -86,13 +86,7 @@ def _leave(session: Session, benchmark: Benchmark, user: User) -> bool:
     _rewrite_frozen(session, team, mention)
 
     session.delete(membership)
-    session.flush()
-    has_members = session.scalar(select(exists().where(Membership.team_id == team.id)))
-    if has_members or teams.has_submitted(session, team):
-        teams.renew_invitation(session, benchmark.id, team.id)
-    else:
-        session.execute(delete(Invitation).filter_by(team_id=team.id))
-        session.delete(team)
+    teams.settle_after_leaving(session, team)
     return is_named_after
 
 
@@ -101,8 +95,7 @@ def _rewrite_log(session: Session, benchmark: Benchmark, user: User, gone: dict[
     members = select(User.name).join(Membership).filter_by(benchmark_id=benchmark.id)
     people = set(session.scalars(members)) - {user.name}
     team_names = set(session.scalars(select(Team.name).filter_by(benchmark_id=benchmark.id)))
-    splits = [split for dataset in benchmark.datasets for split in dataset.splits]
-    things = {benchmark.name, *(each.name for each in splits)}
+    things = {benchmark.name, *(each.name for each in benchmark.splits)}
     things |= {each.name for each in benchmark.phases} | {each.name for each in benchmark.datasets}
     unmistakable = {name for name in team_names if name_key(name) != user.name_key}
     of_people = _replacer(gone, people | unmistakable | {f"team {name}" for name in team_names})

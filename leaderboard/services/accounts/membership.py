@@ -233,8 +233,8 @@ def rename_team(database: Database, viewer: Viewer, benchmark_name: str, name: s
             session, viewer, benchmark.id, "rename team", detail=f"{team.name} is now {name}."
         )
         team.name, team.name_key = name, name_key(name)
-        splits = [split for dataset in benchmark.datasets for split in dataset.splits]
-        changed = mark_changed(session, splits if teams.has_submitted(session, team) else [])
+        splits = benchmark.splits if teams.has_submitted(session, team) else []
+        changed = mark_changed(session, splits)
     refresh_boards(database, changed)
 
 

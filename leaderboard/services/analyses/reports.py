@@ -63,4 +63,4 @@ def _submissions_of(
     with database.read() as session:
         access = open_benchmark(session, viewer, opened.address.benchmark)
         submissions = session.scalars(query.order_by(Submission.received_at, Submission.id)).all()
-        return describe_submissions(session, access, submissions, opened.address.part)
+        return describe_submissions(access, submissions, opened.address.part)

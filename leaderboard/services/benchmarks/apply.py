@@ -19,6 +19,7 @@ from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.benchmarks.prepare import (
     Blobs,
     PreparedDataset,
+    PreparedSplit,
     prepare_dataset,
     read_stored,
 )
@@ -51,7 +52,7 @@ from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT
 from leaderboard.services.core.audit import record_event
 from leaderboard.services.core.location import find_split
 from leaderboard.services.core.phases import is_late, is_open, phases_of
-from leaderboard.services.core.systems import lock_dataset
+from leaderboard.services.core.systems import lock_datasets
 from leaderboard.services.scoring.readings import store_readings
 from leaderboard.services.scoring.scorer import SplitScorer, store_rows
 from leaderboard.services.scoring.snapshot import read_snapshot
@@ -122,10 +123,7 @@ def apply_plan(
     """
     if revision is None:
         return apply_afresh(database, viewer, lambda: plan, correction, reason, unseal)
-    prepared = _prepare(database, viewer, plan, correction)
-    if prepared.revision != revision:
-        raise StaleError(plan.name)
-    return _commit(database, viewer, prepared, reason, unseal)
+    return _apply(database, viewer, replace(plan, revision=revision), correction, reason, unseal)
 
 
 def apply_afresh(
@@ -138,17 +136,10 @@ def apply_afresh(
 ) -> Outcome:
     """Starts over where another got in first, as when every job of a sweep begins with `add`."""
 
-    def attempt() -> Outcome:
-        plan = make_plan()
-        prepared = _prepare(database, viewer, plan, correction)
-        if plan.revision not in (None, prepared.revision):
-            raise StaleError(plan.name)
-        return _commit(database, viewer, prepared, reason, unseal)
-
     for _ in range(_ATTEMPTS - 1):
         with suppress(StaleError):
-            return attempt()
-    return attempt()
+            return _apply(database, viewer, make_plan(), correction, reason, unseal)
+    return _apply(database, viewer, make_plan(), correction, reason, unseal)
 
 
 @dataclass(frozen=True)
@@ -159,10 +150,13 @@ class _Prepared:
     blobs: Blobs
 
     @property
+    def splits(self) -> list[PreparedSplit]:
+        return [split for dataset in self.datasets for split in dataset.splits]
+
+    @property
     def rescored(self) -> dict[int, SplitScorer]:
         """The splits whose stored files were scored anew, by id."""
-        splits = (split for dataset in self.datasets for split in dataset.splits)
-        return {split.rescored_id: split.scorer for split in splits if split.rescored_id}
+        return {split.rescored_id: split.scorer for split in self.splits if split.rescored_id}
 
 
 def _prepare(database: Database, viewer: Viewer, plan: Plan, correction: str | None) -> _Prepared:
@@ -196,15 +190,22 @@ def _authorise(session: Session, viewer: Viewer, benchmark: Benchmark | None) ->
         require_organiser(session, viewer, benchmark.id)
 
 
-def _commit(
-    database: Database, viewer: Viewer, prepared: _Prepared, reason: str, unseal: bool
+def _apply(
+    database: Database,
+    viewer: Viewer,
+    plan: Plan,
+    correction: str | None,
+    reason: str,
+    unseal: bool,
 ) -> Outcome:
-    rescored = prepared.rescored
-    before = read_ranks(database, rescored)
+    prepared = _prepare(database, viewer, plan, correction)
+    if plan.revision not in (None, prepared.revision):
+        raise StaleError(plan.name)
+    before = read_ranks(database, prepared.rescored)
     with database.write() as session:
         outcome, split_ids = _store(session, viewer, prepared, reason, unseal)
     refresh_boards(database, split_ids)
-    if moves := rank_changes(before, read_ranks(database, rescored)):
+    if moves := rank_changes(before, read_ranks(database, prepared.rescored)):
         _record_moves(database, viewer, outcome.benchmark, moves)
     return replace(outcome, rank_changes=moves)
 
@@ -233,7 +234,7 @@ def _store(
     outcome = Outcome(
         plan.name, benchmark.revision == 0, prepared.revision, changes, notices, warnings=warnings
     )
-    splits = [split for dataset in benchmark.datasets for split in dataset.splits]
+    splits = benchmark.splits
     if changes and not outcome.created:
         moves = {
             f"{d.plan.name}/{s.plan.name}": s.moves for d in prepared.datasets for s in d.splits
@@ -254,8 +255,6 @@ def _store(
         benchmark.revision += 1
         mark_changed(session, splits)
         _store_results(session, benchmark, prepared.datasets)
-        for split in (split for dataset in prepared.datasets for split in dataset.splits):
-            store_readings(session, split.scorer.readings)
         logged = [*changes, *(f"unsealed {each}" for each in outcome.unsealed)]
         _record(session, viewer, benchmark, prepared, logged, reason)
         notices += _entries_outside_phases(session, benchmark) + _gold_handed_out(benchmark)
@@ -296,8 +295,7 @@ def _lock_benchmark(session: Session, viewer: Viewer, name: str, revision: int) 
             raise StaleError(name) from None
     if benchmark.revision != revision:
         raise StaleError(name)
-    for dataset_id in sorted(dataset.id for dataset in benchmark.datasets):
-        lock_dataset(session, dataset_id)
+    lock_datasets(session, *(dataset.id for dataset in benchmark.datasets))
     return benchmark
 
 
@@ -307,6 +305,7 @@ def _store_results(session: Session, benchmark: Benchmark, datasets: list[Prepar
         for split in dataset.splits:
             split_id = find_split(stored[dataset.plan.name], split.plan.name).id
             store_rows(session, StoredResult, split_id, split.scorer.results)
+            store_readings(session, split.scorer.readings)
 
 
 def _record(
@@ -317,9 +316,8 @@ def _record(
     changes: list[str],
     reason: str,
 ) -> None:
-    splits = (split for dataset in prepared.datasets for split in dataset.splits)
     corrections = [
-        split.version.correction for split in splits if split.change and split.version.correction
+        s.version.correction for s in prepared.splits if s.change and s.version.correction
     ]
     action = "create" if prepared.revision == 0 else "correct gold" if corrections else "change"
     why = "; ".join(dict.fromkeys(filter(None, [reason, *corrections])))
@@ -330,10 +328,9 @@ def _entries_outside_phases(session: Session, benchmark: Benchmark) -> list[str]
     entries = select(Submission.id).filter_by(phase_id=None, curve=None).join(Variant)
     entries = entries.where(Variant.system_id.not_in(select(Baseline.system_id))).limit(1)
     return [
-        f"{dataset.name}/{split.name} has entries from before it had phases. They are kept, but "
-        "stand on no phase's board."
-        for dataset in benchmark.datasets
-        for split in dataset.splits
+        f"{split.dataset.name}/{split.name} has entries from before it had phases. They are kept, "
+        "but stand on no phase's board."
+        for split in benchmark.splits
         if phases_of(split) and session.scalar(entries.where(Submission.split_id == split.id))
     ]
 
@@ -341,11 +338,11 @@ def _entries_outside_phases(session: Session, benchmark: Benchmark) -> list[str]
 def _gold_handed_out(benchmark: Benchmark) -> list[str]:
     """Training data is meant to be; the gold of any other hidden split most likely is not."""
     return [
-        f"The download {download.name} is the hidden gold of {dataset.name}/{split.name}, and "
-        f"hands it out to {download.access}. If that is not meant, remove it from the downloads."
-        for dataset in benchmark.datasets
-        for split in dataset.splits
+        f"The download {download.name} is the hidden gold of {split.dataset.name}/{split.name}, "
+        f"and hands it out to {download.access}. If that is not meant, remove it from the "
+        "downloads."
+        for split in benchmark.splits
         if split.gold_access == "organisers" and split.name != TRAINING_SPLIT
         for download in benchmark.downloads
-        if any(f["blob"] == download.blob and f["role"] != "inputs" for f in split.gold.files)
+        if download.blob in split.gold.answer_blobs
     ]

@@ -22,7 +22,7 @@ from leaderboard.formats.sources import File
 from leaderboard.services.benchmarks import schema
 from leaderboard.services.benchmarks.load import USUAL_NAME
 from leaderboard.services.core.access import Viewer, open_as_organiser
-from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.audit import record_act
 from leaderboard.services.core.phases import find_zone, parse_time
 from leaderboard.services.scoring.config import design_of, options_from
 from leaderboard.storage.blobs import load_blob
@@ -69,9 +69,8 @@ def download_benchmark(database: Database, viewer: Viewer, name: str) -> File:
     """It holds the hidden gold, so the log says who took it."""
     archive = read_document(database, viewer, name).zipped()
     with database.write() as session:
-        benchmark = open_as_organiser(session, viewer, name).benchmark
-        detail = "Downloaded the benchmark file with its data."
-        record_event(session, viewer, benchmark.id, "download", detail=detail)
+        access = open_as_organiser(session, viewer, name)
+        record_act(access, "download", "Downloaded the benchmark file with its data.")
     return archive
 
 

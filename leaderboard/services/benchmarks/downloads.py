@@ -58,13 +58,8 @@ def downloads_of(access: Access) -> list[Download]:
     """Those of the benchmark file, then the splits' own files that it does not list."""
     listed = access.benchmark.downloads
     blobs = {download.blob for download in listed}
-    splits = [split for dataset in access.benchmark.datasets for split in dataset.splits]
-    hidden = {
-        file["blob"]
-        for split in splits
-        for file in split.gold.files
-        if file["role"] != "inputs" and split.gold_access == "organisers"
-    }
+    splits = access.benchmark.splits
+    hidden = {blob for s in splits if s.gold_access == "organisers" for blob in s.gold.answer_blobs}
     of_splits = [download for split in splits for download in _files_of(access, split)]
     # `inputs` may name the very file that holds the hidden gold.
     return [*listed, *(each for each in of_splits if each.blob not in blobs | hidden)]

@@ -13,7 +13,13 @@ from leaderboard.services.benchmarks.corrections import Move
 from leaderboard.services.benchmarks.downloads import downloads_of
 from leaderboard.services.core.access import ANONYMOUS, LEVELS, Access, Role
 from leaderboard.services.core.fields import track_field
-from leaderboard.services.core.phases import carried_into, has_ladder, phases_of, unreleased_up_to
+from leaderboard.services.core.phases import (
+    board_phases,
+    carried_into,
+    has_ladder,
+    phases_of,
+    unreleased_up_to,
+)
 from leaderboard.storage.models.benchmarks import Benchmark, Phase, Split
 from leaderboard.storage.models.submissions import Submission
 
@@ -69,14 +75,8 @@ def unsealed(before: list[View], after: list[View], moves: Mapping[str, set[Move
 
 def leaks_between_phases(benchmark: Benchmark) -> list[str]:
     """A warning for each way in which one phase weakens another's pseudonyms or ladder."""
-    leaks = (
-        leak
-        for dataset in benchmark.datasets
-        for split in dataset.splits
-        for phase in phases_of(split)
-        for leak in _leaks(split, phase)
-    )
-    return list(dict.fromkeys(leaks))
+    places = ((split, phase) for split in benchmark.splits for phase in phases_of(split))
+    return list(dict.fromkeys(leak for place in places for leak in _leaks(*place)))
 
 
 def _leaks(split: Split, phase: Phase) -> Iterator[str]:
@@ -102,15 +102,14 @@ def _leaks(split: Split, phase: Phase) -> Iterator[str]:
 def _view(access: Access) -> View:
     benchmark = access.benchmark
     view = View(enters=benchmark.visibility == "public" or access.role.is_member)
-    splits = [split for dataset in benchmark.datasets for split in dataset.splits]
     open_blobs = set()
     for download in downloads_of(access):
         if view.enters and access.sees_download(download):
             open_blobs.add(download.blob)
         view.downloads[download.blob] = download.name, download.blob in open_blobs
-    for split in splits:
-        gold = {f["blob"] for v in split.versions for f in v.files if f["role"] != "inputs"}
-        phases: list[Phase | None] = [*phases_of(split)] or [None]
+    for split in benchmark.splits:
+        gold = {blob for version in split.versions for blob in version.answer_blobs}
+        phases = board_phases(split)
         entered = [p for p in phases if p and _has_entries(access.session, split, p)]
         view.splits[f"{split.dataset.name}/{split.name}"] = _SplitView(
             split.gold.fingerprint,

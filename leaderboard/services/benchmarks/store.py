@@ -216,11 +216,10 @@ def _store_phases(
                 + f", carry_over {plan.carry_over}" * bool(plan.carry_over)
             )
             continue
-        for dataset in benchmark.datasets:
-            for split in dataset.splits:
-                if split.name != plan.split or dataset.name not in plan.datasets:
-                    is_its = (Submission.phase_id == phase.id) & (Submission.split_id == split.id)
-                    _vacate(session, is_its, f"phase {phase.name} on {dataset.name}/{split.name}")
+        for split in benchmark.splits:
+            if split.name != plan.split or split.dataset.name not in plan.datasets:
+                is_its = (Submission.phase_id == phase.id) & (Submission.split_id == split.id)
+                _vacate(session, is_its, f"phase {phase.name} on {split.dataset.name}/{split.name}")
         yield from _assign(phase, asdict(plan), f"phase {plan.name}")
     for phase in stored.values():
         _vacate(session, Submission.phase_id == phase.id, f"phase {phase.name}")

@@ -19,7 +19,7 @@ from leaderboard.services.core.access import (
 from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT, Address
 from leaderboard.services.core.fields import SystemField, tracks_of
 from leaderboard.services.core.location import usual_split
-from leaderboard.services.core.phases import State, phases_of, state_of
+from leaderboard.services.core.phases import State, board_phases, state_of
 from leaderboard.services.scoring.config import ScoringConfig
 from leaderboard.services.scoring.scorer import SplitScorer
 from leaderboard.storage.database import Database
@@ -177,7 +177,6 @@ def _dataset_info(access: Access, dataset: Dataset) -> DatasetInfo:
 
 
 def _boards(access: Access, split: Split) -> list[BoardInfo]:
-    phases: list[Phase | None] = [*phases_of(split)] or [None]
     has_board = select(StoredBoard.id).filter_by(split_id=split.id).limit(1)
     if split.name == TRAINING_SPLIT and not access.session.scalar(has_board):
         return []
@@ -186,7 +185,7 @@ def _boards(access: Access, split: Split) -> list[BoardInfo]:
         BoardInfo(
             split.name, phase.name if phase else None, part, access.feedback(split, phase, part)
         )
-        for phase in phases
+        for phase in board_phases(split)
         for part in parts
     ]
 

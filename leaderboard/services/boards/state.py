@@ -77,7 +77,7 @@ def read_state(database: Database, viewer: Viewer, benchmark: str | None) -> Vis
 class _Sight:
     def __init__(self, access: Access) -> None:
         self.access, benchmark, role = access, access.benchmark, access.role
-        self.splits = [split for dataset in benchmark.datasets for split in dataset.splits]
+        self.splits = benchmark.splits
         # By split, phase and part. The phase 0 stands for none.
         self.boards = {
             (split.id, phase.id if phase else 0, part): access.feedback(split, phase, part)

@@ -81,12 +81,10 @@ def require_user(viewer: Viewer) -> int:
     return viewer.user_id
 
 
-def require_organiser(session: Session, viewer: Viewer, benchmark_id: int) -> Role:
-    role = role_in(session, viewer, benchmark_id)
-    if not role.is_organiser:
+def require_organiser(session: Session, viewer: Viewer, benchmark_id: int) -> None:
+    if not role_in(session, viewer, benchmark_id).is_organiser:
         require_user(viewer)
         raise ForbiddenError("Only an organiser of this benchmark may do that.")
-    return role
 
 
 def require_confirmed(session: Session, viewer: Viewer, benchmark: Benchmark) -> None:

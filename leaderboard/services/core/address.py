@@ -19,20 +19,12 @@ class Address:
     select_on: str | None = None  # One row a system: its best configuration on this split.
 
     @classmethod
-    def parse(
-        cls,
-        text: str,
-        *,
-        split: str | None = None,
-        phase: str | None = None,
-        part: str | None = None,
-        track: str | None = None,
-        select_on: str | None = None,
-    ) -> "Address":
+    def parse(cls, text: str, **place: str | None) -> "Address":
+        """`text` names the first two fields, and `place` any of the others."""
         benchmark, _, dataset = text.partition("/")
         if not benchmark or "/" in dataset:
             raise InputError(f"{text!r} names no dataset. Write benchmark or benchmark/dataset.")
-        return cls(benchmark, dataset or None, split, phase, part, track, select_on)
+        return cls(benchmark, dataset or None, **place)
 
 
 def name_board(address: Address) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import InputError
 from leaderboard.reports.escaping import on_one_line
-from leaderboard.services.core.access import Viewer, open_as_organiser
+from leaderboard.services.core.access import Access, Viewer, open_as_organiser
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import AuditEvent
 
@@ -50,6 +50,11 @@ def record_event(
             detail=on_one_line(detail),
         )
     )
+
+
+def record_act(access: Access, action: str, detail: str, reason: str = "") -> None:
+    """An event of the viewer's own, in the benchmark that they have open."""
+    record_event(access.session, access.viewer, access.benchmark.id, action, reason, detail)
 
 
 def require_reason(reason: str) -> None:

@@ -79,6 +79,11 @@ def phases_of(split: Split) -> list[Phase]:
     ]
 
 
+def board_phases(split: Split) -> list[Phase | None]:
+    """A split without phases has one board, outside any."""
+    return [*phases_of(split)] or [None]
+
+
 def unreleased_up_to(split: Split, phase: Phase) -> list[Phase]:
     """A later phase on the same gold would give away what an earlier one keeps sealed."""
     return [
@@ -107,9 +112,16 @@ def state_of(phase: Phase, at: datetime) -> State:
     return "open" if is_open(phase, at) else "closed"
 
 
-def is_open(phase: Phase, at: datetime, extension: Extension | None = None) -> bool:
-    deadline = deadline_of(phase, extension)
-    return phase.opens_at <= at and (deadline is None or at < deadline)
+def is_open(phase: Phase, at: datetime) -> bool:
+    return phase.opens_at <= at and (phase.closes_at is None or at < phase.closes_at)
+
+
+def is_open_for(session: Session, phase: Phase, team_id: int | None, at: datetime) -> bool:
+    """With the team's extension, which is looked up only where it can matter."""
+    if phase.closes_at is None or at < phase.closes_at:
+        return phase.opens_at <= at
+    deadline = deadline_of(phase, find_extension(session, phase, team_id))
+    return deadline is not None and phase.opens_at <= at < deadline
 
 
 def deadline_of(phase: Phase, extension: Extension | None) -> datetime | None:
@@ -127,7 +139,7 @@ def is_late(session: Session, submission: Submission) -> bool:
     phase, at = submission.phase, submission.received_at
     if phase is None or phase.closes_at is None or at < phase.closes_at:
         return False
-    return not is_open(phase, at, find_extension(session, phase, submission.variant.system.team_id))
+    return not is_open_for(session, phase, submission.variant.system.team_id, at)
 
 
 def marks_of(session: Session, submission: Submission) -> tuple[str, ...]:
@@ -137,8 +149,4 @@ def marks_of(session: Session, submission: Submission) -> tuple[str, ...]:
 
 def open_phases(session: Session, split: Split, team_id: int | None, at: datetime) -> list[Phase]:
     """More than one only while the team's extension reaches into the next phase."""
-    return [
-        phase
-        for phase in phases_of(split)
-        if is_open(phase, at, find_extension(session, phase, team_id))
-    ]
+    return [phase for phase in phases_of(split) if is_open_for(session, phase, team_id, at)]

@@ -15,9 +15,11 @@ from leaderboard.storage.models.benchmarks import Dataset
 from leaderboard.storage.models.submissions import System, Variant
 
 
-def lock_dataset(session: Session, dataset_id: int) -> None:
-    """Take turns over a dataset's systems and quotas. SQLite's one writer has its turn already."""
-    session.execute(select(Dataset.id).filter_by(id=dataset_id).with_for_update(key_share=True))
+def lock_datasets(session: Session, *ids: int) -> None:
+    """Take turns over their systems and quotas. SQLite's one writer has its turn already."""
+    # In order, so that two callers cannot deadlock.
+    wanted = select(Dataset.id).where(Dataset.id.in_(ids)).order_by(Dataset.id)
+    session.execute(wanted.with_for_update(key_share=True))
 
 
 def find_system(

@@ -73,12 +73,18 @@ def change_team(session: Session, membership: Membership, new: Team) -> None:
             "so its members stay. Others can still join it by its invitation link."
         )
     membership.team = new
+    settle_after_leaving(session, old)
+
+
+def settle_after_leaving(session: Session, team: Team) -> None:
+    """Whoever left knows the team's link, so it gets a new one. With nothing left, it goes."""
     session.flush()
-    if session.scalar(select(exists().where(Membership.team_id == old.id))):
-        renew_invitation(session, old.benchmark_id, old.id)
+    has_members = session.scalar(select(exists().where(Membership.team_id == team.id)))
+    if has_members or has_submitted(session, team):
+        renew_invitation(session, team.benchmark_id, team.id)
     else:
-        session.execute(delete(Invitation).filter_by(team_id=old.id))
-        session.delete(old)
+        session.execute(delete(Invitation).filter_by(team_id=team.id))
+        session.delete(team)
 
 
 def find_invitation(session: Session, benchmark_id: int, team_id: int | None) -> Invitation | None:
@@ -87,7 +93,7 @@ def find_invitation(session: Session, benchmark_id: int, team_id: int | None) ->
 
 
 def renew_invitation(session: Session, benchmark_id: int, team_id: int | None) -> None:
-    """The old link stops working. Whoever leaves a team knows its link, so that calls for this."""
+    """The old link stops working."""
     invitation = find_invitation(session, benchmark_id, team_id)
     if invitation is None:
         session.add(Invitation(benchmark_id=benchmark_id, team_id=team_id))

@@ -12,9 +12,10 @@ from leaderboard.services.boards.frozen import failed_files
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_as_organiser
 from leaderboard.services.core.address import Address, name_board
-from leaderboard.services.core.audit import record_event, require_reason
+from leaderboard.services.core.audit import record_act, require_reason
 from leaderboard.services.core.location import Place
 from leaderboard.services.core.phases import (
+    board_phases,
     find_extension,
     is_open,
     parse_time,
@@ -86,9 +87,8 @@ def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
             [why for phase in due if (why := _kept_sealed(access, phase))],
             [
                 f"{name_board(Place(split, phase, None).address)}: {file}"
-                for dataset in access.benchmark.datasets
-                for split in dataset.splits
-                for phase in list[Phase | None](phases_of(split)) or [None]
+                for split in access.benchmark.splits
+                for phase in board_phases(split)
                 for file in failed_files(session, split, phase)
             ],
             list(session.scalars(teams.where(Team.unofficial))),
@@ -109,7 +109,7 @@ def release_phase(
     """Unseal a phase's results for good. Returns what was done, in a sentence."""
     with database.write() as session:
         access = open_as_organiser(session, viewer, benchmark)
-        phase = _lock_phase(session, access, phase_name)
+        phase = _lock_phase(access, phase_name)
         if phase.released_at is not None:
             return f"The phase {phase.name} was released at {write_time(phase.released_at)}."
         if access.at < phase.opens_at:
@@ -124,7 +124,7 @@ def release_phase(
             done += f" That ends {counted(ended, 'extended deadline')}."
         if is_open(phase, access.at):
             done += " It has not closed, so it still takes submissions and shows their scores."
-        record_event(session, viewer, access.benchmark.id, "release", reason, done)
+        record_act(access, "release", done, reason)
         return done
 
 
@@ -144,8 +144,7 @@ def _kept_sealed(access: Access, phase: Phase) -> str | None:
 
 
 def _splits_of(access: Access, phase: Phase) -> list[Split]:
-    datasets = access.benchmark.datasets
-    return [split for each in datasets for split in each.splits if phase in phases_of(split)]
+    return [split for split in access.benchmark.splits if phase in phases_of(split)]
 
 
 def extend_phase(
@@ -165,7 +164,7 @@ def extend_phase(
         require_reason(reason)
         if closes is None and extra_files is None:
             raise InputError("Give a later deadline, a number of extra files, or both.")
-        phase = _lock_phase(session, access, phase_name)
+        phase = _lock_phase(access, phase_name)
         if phase.released_at is not None:
             raise ConflictError(
                 f"The phase {phase.name} is released, so its results are known. "
@@ -181,17 +180,17 @@ def extend_phase(
             grants.append(_move_deadline(phase, extension, closes))
         session.add(extension)
         done = f"Gave {team.name} {' and '.join(grants)} in the phase {phase.name}."
-        record_event(session, viewer, access.benchmark.id, "extend", reason, done)
+        record_act(access, "extend", done, reason)
         # A team's deadline decides which of its files are marked as late.
         split_ids = mark_changed(session, _splits_of(access, phase) if closes else [])
     refresh_boards(database, split_ids)
     return done
 
 
-def _lock_phase(session: Session, access: Access, name: str) -> Phase:
+def _lock_phase(access: Access, name: str) -> Phase:
     """Two organisers who act at once must each see what the other did."""
     phase = access.phase(name)
-    session.refresh(phase, with_for_update=True)
+    access.session.refresh(phase, with_for_update=True)
     return phase
 
 
@@ -252,9 +251,8 @@ def mark_team(
             return f"The team {team.name} is {state} already."
         team.unofficial = unofficial
         done = f"Marked the team {team.name} as {state}."
-        record_event(session, viewer, access.benchmark.id, f"mark {state}", reason, done)
-        splits = (split for dataset in access.benchmark.datasets for split in dataset.splits)
-        split_ids = mark_changed(session, splits)
+        record_act(access, f"mark {state}", done, reason)
+        split_ids = mark_changed(session, access.benchmark.splits)
     refresh_boards(database, split_ids)
     return done
 
@@ -284,7 +282,7 @@ def mark_entry(
             return f"{entry} is {state} already."
         system.unofficial = unofficial
         done = f"Marked {entry} as {state} on {dataset.name}."
-        record_event(session, viewer, access.benchmark.id, f"mark {state}", reason, done)
+        record_act(access, f"mark {state}", done, reason)
         split_ids = mark_changed(session, dataset.splits)
     refresh_boards(database, split_ids)
     return done

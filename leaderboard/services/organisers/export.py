@@ -15,7 +15,7 @@ from leaderboard.services.boards.frozen import list_frozen, read_frozen
 from leaderboard.services.boards.queries import read_board
 from leaderboard.services.core.access import Viewer, open_as_organiser
 from leaderboard.services.core.address import Address, name_board
-from leaderboard.services.core.audit import read_log, record_event, require_reason
+from leaderboard.services.core.audit import read_log, record_act, require_reason
 from leaderboard.services.organisers.people import list_people
 from leaderboard.services.submissions.queries import download_submission, list_submissions
 from leaderboard.services.submissions.schema import SubmissionData
@@ -44,7 +44,7 @@ def export_benchmark(
         require_reason(reason)
         detail = "Exported every file and result, the hidden gold among them."
         if not is_logged:
-            record_event(session, viewer, access.benchmark.id, "export", reason, detail)
+            record_act(access, "export", detail, reason)
     info = describe_benchmark(database, viewer, benchmark)
     with ZipFile(target, "w", ZIP_DEFLATED) as archive:
         for part in (_description, _organisers_files, _submissions, _boards, _records):

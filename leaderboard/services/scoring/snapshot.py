@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache, partial
 from typing import Any, TypeVar
 
-from sqlalchemy import JSON, Text, cast, func, or_, select
+from sqlalchemy import JSON, Text, cast, or_, select
 from sqlalchemy.orm import Session
 
 from leaderboard.evaluation.schema import Kind
@@ -165,7 +165,7 @@ def read_scored_files(
         select(*_FILE_COLUMNS)
         .where(Submission.split_id == split.id)
         .where(or_(Submission.status == "scored", Submission.id == also))
-        .order_by(func.coalesce(Submission.resent_at, Submission.received_at), Submission.id)
+        .order_by(Submission.sent_at, Submission.id)
     )
     if rows is not None:
         query = query.where(Submission.variant_id.in_(rows))

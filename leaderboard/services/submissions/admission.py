@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from leaderboard.services.boards.store import mark_changed, refresh_boards
@@ -15,7 +15,7 @@ from leaderboard.services.core.systems import (
     ensure_system,
     ensure_variant,
     find_variant,
-    lock_dataset,
+    lock_datasets,
 )
 from leaderboard.services.queue.jobs import enqueue, find_job
 from leaderboard.services.queue.runner import complete_job
@@ -136,7 +136,7 @@ def _admit(
 ) -> Receipt:
     admission = prepare_admission(database, viewer, address, upload, at)
     with database.write() as session:
-        lock_dataset(session, admission.dataset_id)
+        lock_datasets(session, admission.dataset_id)
         receipt, changed = store_admission(session, admission)
     refresh_boards(database, changed)
     return receipt
@@ -256,13 +256,12 @@ def _find_earlier(
     )
     if variant is None:
         return None
-    sent_at = func.coalesce(Submission.resent_at, Submission.received_at)
     of_run = (
         select(Submission)
         .filter_by(variant_id=variant.id, split_id=destination.split.id, withdrawn_at=None)
         .filter_by(seed=upload.seed, repeat=file.repeat, curve=upload.curve)
         .where(Submission.status != "failed")
-        .order_by(sent_at.desc(), Submission.id.desc())
+        .order_by(Submission.sent_at.desc(), Submission.id.desc())
     )
     if phase is not None:
         of_run = of_run.filter_by(phase_id=phase.id)

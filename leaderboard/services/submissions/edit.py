@@ -10,11 +10,11 @@ from leaderboard.errors import ConflictError, ForbiddenError, InputError, NotFou
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Role, Viewer, open_benchmark, require_user
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.audit import record_act
 from leaderboard.services.core.fields import track_among
 from leaderboard.services.core.names import clean_name
-from leaderboard.services.core.phases import find_extension, is_open
-from leaderboard.services.core.systems import choose_system, find_system, lock_dataset
+from leaderboard.services.core.phases import is_open_for
+from leaderboard.services.core.systems import choose_system, find_system, lock_datasets
 from leaderboard.services.submissions.eligibility import ClosedError
 from leaderboard.services.submissions.fields import set_fields
 from leaderboard.services.submissions.queries import describe_submissions, open_submission
@@ -23,6 +23,8 @@ from leaderboard.services.submissions.upload import UploadFields
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import Dataset
 from leaderboard.storage.models.submissions import Baseline, Selection, Submission, System, Variant
+
+_NOT_THEIRS = "Only its team and the organisers may change an entry."
 
 
 def withdraw_submission(
@@ -34,7 +36,7 @@ def withdraw_submission(
         if submission.withdrawn_at is None:
             submission.withdrawn_at = access.at
             _unselect_if_empty(session, submission)
-            _record(access, "withdraw", _describe(submission), reason)
+            record_act(access, "withdraw", _describe(submission), reason)
         changed = mark_changed(session, [submission.split])
     refresh_boards(database, changed)
 
@@ -61,9 +63,9 @@ def select_submission(
         )
         _unselect_track(access, phase.id, system)
         session.add(selection)
-        if describe_submissions(session, access, [submission])[0]["superseded"]:
+        if describe_submissions(access, [submission])[0]["superseded"]:
             make_last(session, submission, access.at)
-        _record(access, "select", _describe(submission), reason)
+        record_act(access, "select", _describe(submission), reason)
         changed = mark_changed(session, [submission.split])
     refresh_boards(database, changed)
 
@@ -99,7 +101,7 @@ def annotate_submission(
         access, submission = open_submission(session, viewer, submission_id)
         if not access.answers_for(submission.variant.system):
             require_user(viewer)
-            raise ForbiddenError("Only its team and the organisers may change an entry.")
+            raise ForbiddenError(_NOT_THEIRS)
         if note is not None:
             submission.note = note or None
         if link is not None:
@@ -112,15 +114,15 @@ def annotate_submission(
             for split_id in set_fields(access, each, new)
         ]
         edits = "".join(f" Its {name} is {text!r}." for name, text in new.items())
-        _record(access, "edit notes", _describe(submission) + edits)
+        record_act(access, "edit notes", _describe(submission) + edits)
     refresh_boards(database, changed)
 
 
-def _namesakes(access: Access, system: System) -> Iterator[System]:
-    for dataset in sorted(access.benchmark.datasets, key=lambda each: each.id):
-        lock_dataset(access.session, dataset.id)
-        if found := find_system(access.session, dataset, system.team_id, system.name):
-            yield found
+def _namesakes(access: Access, system: System) -> list[System]:
+    session, datasets = access.session, sorted(access.benchmark.datasets, key=lambda each: each.id)
+    lock_datasets(session, *(each.id for each in datasets))
+    found = (find_system(session, each, system.team_id, system.name) for each in datasets)
+    return list(filter(None, found))
 
 
 def _unselect_if_empty(session: Session, withdrawn: Submission) -> None:
@@ -142,13 +144,13 @@ def _open_for_change(
     """After the deadline only organisers may, or a team could choose with hindsight."""
     access, submission = open_submission(session, viewer, submission_id)
     phase, system = submission.phase, submission.variant.system
-    lock_dataset(session, system.dataset_id)
+    lock_datasets(session, system.dataset_id)
     if access.role.is_organiser:
         return access, submission
     require_user(viewer)
     if not access.owns(system) or system.baseline:
-        raise ForbiddenError("Only its team and the organisers may change an entry.")
-    if phase and not is_open(phase, access.at, find_extension(session, phase, system.team_id)):
+        raise ForbiddenError(_NOT_THEIRS)
+    if phase and not is_open_for(session, phase, system.team_id, access.at):
         raise ClosedError(f"The phase {phase.name} has closed. Ask an organiser to do this.")
     return access, submission
 
@@ -182,7 +184,7 @@ def rename_system(
         ours = select(System.id).filter_by(dataset_id=dataset.id)
         ablations = update(Baseline).where(Baseline.system_id.in_(ours))
         access.session.execute(ablations.filter_by(ablation_of=name).values(ablation_of=new_name))
-        _record(access, "rename", f"Renamed the system {name} of {dataset.name} to {new_name}.")
+        record_act(access, "rename", f"Renamed the system {name} of {dataset.name} to {new_name}.")
 
 
 def hide(
@@ -217,7 +219,7 @@ def hide_system(
             for run in _runs_of(access.session, system):
                 run.hidden = False
         system.hidden = hidden
-        _record(access, "hide" if hidden else "unhide", f"The system {name} of {dataset.name}.")
+        record_act(access, "hide" if hidden else "unhide", f"The system {name} of {dataset.name}.")
 
 
 def hide_runs(
@@ -233,7 +235,7 @@ def hide_runs(
             if not hidden and run.variant.system.hidden:
                 _hide_run_by_run(access.session, run.variant.system)
             run.hidden = hidden
-            _record(
+            record_act(
                 access, "hide" if hidden else "unhide", f"Submission {run_id} to {dataset.name}."
             )
 
@@ -274,7 +276,3 @@ def _own_system(access: Access, dataset: Dataset, name: str, team: str | None) -
 
 def _describe(submission: Submission) -> str:
     return f"Submission {submission.id}: {submission.variant.system.name}."
-
-
-def _record(access: Access, action: str, detail: str, reason: str = "") -> None:
-    record_event(access.session, access.viewer, access.benchmark.id, action, reason, detail)

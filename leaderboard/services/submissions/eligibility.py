@@ -166,7 +166,7 @@ def list_allowances(database: Database, viewer: Viewer, benchmark: str) -> list[
         if not access.role.is_member:
             return []
         team_id, allowances = access.role.team_id, []
-        for split in (split for dataset in access.benchmark.datasets for split in dataset.splits):
+        for split in access.benchmark.splits:
             phases = open_phases(session, split, team_id, access.at)
             allowances += [allowance_of(session, split, p, team_id, access.at) for p in phases]
             if not access.benchmark.phases:

@@ -19,7 +19,7 @@ from leaderboard.formats.problems import counted, listed
 from leaderboard.services.boards.store import refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.systems import lock_dataset
+from leaderboard.services.core.systems import lock_datasets
 from leaderboard.services.queue.runner import complete_job
 from leaderboard.services.submissions.admission import (
     check_file,
@@ -72,9 +72,7 @@ def admit_entry(
         admissions, unmatched = _for_each_file(prepare, database, viewer, address, upload)
     skipped = _skipped(upload, unmatched)
     with database.write() as session:
-        # In order, so that two entries cannot deadlock.
-        for dataset_id in sorted(each.dataset_id for each in admissions):
-            lock_dataset(session, dataset_id)
+        lock_datasets(session, *(each.dataset_id for each in admissions))
         stored = [
             store_admission(session, replace(each, notices=[*each.notices, *skipped]))
             for each in admissions

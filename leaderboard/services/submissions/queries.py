@@ -70,7 +70,7 @@ def open_submission(
 def get_submission(database: Database, viewer: Viewer, submission_id: int) -> SubmissionData:
     with database.read() as session:
         access, submission = open_submission(session, viewer, submission_id)
-        describer = _Describer(session, access, [submission], None)
+        describer = _Describer(access, [submission], None)
         data = describer.describe(submission)
         data["standing"] = describer.standing_beside(submission)
         data["quota"] = describe_quota(access, submission)
@@ -131,9 +131,7 @@ def list_submissions(
             query = query.join(Variant).join(System).where(System.team_id == access.role.team_id)
         visible = [each for each in session.scalars(query) if access.sees_submission(each)]
         page = visible[offset:][:limit]
-        return SubmissionList(
-            describe_submissions(session, access, page, address.part), len(visible)
-        )
+        return SubmissionList(describe_submissions(access, page, address.part), len(visible))
 
 
 def download_submission(database: Database, viewer: Viewer, submission_id: int) -> File:
@@ -146,11 +144,11 @@ def download_submission(database: Database, viewer: Viewer, submission_id: int) 
 
 
 def describe_submissions(
-    session: Session, access: Access, submissions: Sequence[Submission], part: str | None = None
+    access: Access, submissions: Sequence[Submission], part: str | None = None
 ) -> list[SubmissionData]:
     """Those that the viewer may see, with the scores that the viewer may see."""
     visible = [each for each in submissions if access.sees_submission(each)]
-    describer = _Describer(session, access, visible, part)
+    describer = _Describer(access, visible, part)
     return [describer.describe(each) for each in visible]
 
 
@@ -158,7 +156,6 @@ def describe_submissions(
 class _Describer:
     """Asks the database once for what all the submissions need."""
 
-    session: Session
     access: Access
     submissions: list[Submission]
     part: str | None
@@ -169,7 +166,6 @@ class _Describer:
         sealed = not self.access.sees_score(submission, part)
         is_ladder = self.access.feedback(split, submission.phase, part) == "ladder"
         is_scored, is_withdrawn = submission.status == "scored", submission.withdrawn_at is not None
-        key = self._configs[split].result_key((run_file_of(submission),), part)
         is_superseded = is_scored and not is_withdrawn and submission.id not in self._current
         is_selected = (submission.phase_id, submission.variant_id) in self._selected
         standing = self._standings.beside(submission)
@@ -207,7 +203,7 @@ class _Describer:
             notices=submission.notices if is_own else [],
             superseded=is_superseded,
             withdrawn=is_withdrawn,
-            marks=list(marks_of(self.session, submission)),
+            marks=list(marks_of(self.access.session, submission)),
             hidden=submission.hidden or system.hidden,
             selected=is_own and is_selected and (is_pending or submission.id in self._current),
             stands=standing.includes(submission) if standing and not is_pending else None,
@@ -215,7 +211,7 @@ class _Describer:
             sealed=sealed,
             withheld=is_scored and sealed and is_ladder,
             part=part,
-            scores=self._scores.get(key) if is_scored and not sealed else None,
+            scores=self._scores.get(self._key_of(submission)) if is_scored and not sealed else None,
             row=None,
             quota=None,
             retry=False,
@@ -239,6 +235,10 @@ class _Describer:
             return self.part
         return usual_part(submission.split, submission.phase)
 
+    def _key_of(self, submission: Submission) -> str:
+        run = (run_file_of(submission),)
+        return self._configs[submission.split].result_key(run, self._part_of(submission))
+
     @cached_property
     def _configs(self) -> dict[Split, ScoringConfig]:
         return {
@@ -250,10 +250,8 @@ class _Describer:
         query = select(StoredResult.key, StoredResult.scores)
         query = query.where(StoredResult.split_id.in_([split.id for split in self._configs]))
         if len(self.submissions) == 1:
-            [only] = self.submissions
-            key = self._configs[only.split].result_key((run_file_of(only),), self._part_of(only))
-            query = query.filter_by(key=key)
-        return dict(self.session.execute(query).all())
+            query = query.filter_by(key=self._key_of(self.submissions[0]))
+        return dict(self.access.session.execute(query).all())
 
     @cached_property
     def _current(self) -> set[int]:
@@ -261,7 +259,7 @@ class _Describer:
         rows = defaultdict(list)
         for split in self._configs:
             for each in read_scored_files(
-                self.session, split, rows={s.variant_id for s in self.submissions}
+                self.access.session, split, rows={s.variant_id for s in self.submissions}
             ):
                 phase_id = None if each.row_id in baselines else each.phase_id
                 rows[split.id, each.row_id, phase_id].append(each)
@@ -273,14 +271,14 @@ class _Describer:
         query = select(Selection.phase_id, Selection.variant_id).where(
             Selection.phase_id.in_(phase_ids)
         )
-        return {(phase, row) for phase, row in self.session.execute(query)}
+        return {(phase, row) for phase, row in self.access.session.execute(query)}
 
     @cached_property
     def _teams(self) -> dict[int | None, str]:
         query = select(Team.id, Team.name).filter_by(benchmark_id=self.access.benchmark.id)
-        return dict(self.session.execute(query).all())
+        return dict(self.access.session.execute(query).all())
 
     @cached_property
     def _users(self) -> dict[int | None, str]:
         query = select(User.id, User.name).where(User.id.in_({s.user_id for s in self.submissions}))
-        return dict(self.session.execute(query).all())
+        return dict(self.access.session.execute(query).all())

@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session, joinedload
 
 from leaderboard.services.boards.builder import current
@@ -90,14 +90,13 @@ class Standings:
 
 def make_last(session: Session, submission: Submission, at: datetime) -> list[int]:
     """Let a file count as sent `at` this time. Returns the splits whose boards that changes."""
-    sent_at = func.coalesce(Submission.resent_at, Submission.received_at)
     is_overtaken = exists().where(
         Submission.variant_id == Variant.id,
         Variant.system_id == System.id,
         System.team_id == submission.variant.system.team_id,
         Submission.split_id == submission.split_id,
         Submission.phase_id == submission.phase_id,
-        sent_at > submission.sent_at,
+        Submission.sent_at > submission.sent_at,
     )
     if at <= submission.sent_at or not session.scalar(select(is_overtaken)):
         return []

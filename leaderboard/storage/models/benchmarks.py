@@ -41,6 +41,10 @@ class Benchmark(Base):
         order_by="Download.position", cascade="all, delete-orphan"
     )
 
+    @property
+    def splits(self) -> list["Split"]:
+        return [split for dataset in self.datasets for split in dataset.splits]
+
 
 class Dataset(Base):
     __tablename__ = "datasets"
@@ -104,6 +108,11 @@ class GoldVersion(Base):
     parts: Mapped[list[str]] = mapped_column(default=list)
     correction: Mapped[str | None]  # The reason, where this version is one.
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def answer_blobs(self) -> set[str]:
+        """Of the files that may give the answers away, which are all but the inputs."""
+        return {file["blob"] for file in self.files if file["role"] != "inputs"}
 
 
 class Phase(Base):

@@ -7,7 +7,8 @@ never out of date, only no longer asked for, and storing one twice changes nothi
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, Index, UniqueConstraint, false, text
+from sqlalchemy import JSON, ColumnElement, ForeignKey, Index, UniqueConstraint, false, func, text
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from leaderboard.storage.models.base import Base, now
@@ -124,10 +125,15 @@ class Submission(Base):
     phase: Mapped[Phase | None] = relationship()
     gold_version: Mapped[GoldVersion] = relationship()
 
-    @property
+    @hybrid_property
     def sent_at(self) -> datetime:
         """Decides which file is the last. Quotas and deadlines go by `received_at`."""
         return self.resent_at or self.received_at
+
+    @sent_at.inplace.expression
+    @classmethod
+    def _sent_at(cls) -> ColumnElement[datetime]:
+        return func.coalesce(cls.resent_at, cls.received_at)
 
 
 class Selection(Base):
