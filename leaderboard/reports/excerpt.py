@@ -60,8 +60,9 @@ def row_label(row: Row, among: Iterable[Row] = ()) -> str:
 
     Only a table that shows the team anyway leaves `among` out.
     """
-    is_shared = any(each["name"] == row["name"] and each["team"] != row["team"] for each in among)
-    return write_label(row["name"], row.get("params", {}), row["team"] if is_shared else None)
+    name, team = row["name"], row.get("team")
+    is_shared = team and any(each["name"] == name and each["team"] != team for each in among)
+    return write_label(name, row.get("params", {}), team if is_shared else None)
 
 
 def write_label(name: str, params: Mapping[str, object], team: str | None) -> str:

@@ -6,7 +6,8 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 from threading import Lock
 from typing import Self
@@ -38,6 +39,7 @@ class Database:
         self.engine = make_engine(url_of(settings))
         self._reader = for_reading(self.engine)
         self._full_until = -math.inf
+        self._shared: ContextVar[Session | None] = ContextVar("shared", default=None)
         self._watching = Lock()
         self._watcher: tuple[str, PoolProxiedConnection] | None = None
 
@@ -71,8 +73,20 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A consistent view that blocks nobody. Nothing done in it is kept."""
-        with explaining_faults(), Session(self._reader, autoflush=False) as session:
+        shared = self._shared.get()
+        opened = nullcontext(shared) if shared else Session(self._reader, autoflush=False)
+        with explaining_faults(), opened as session:
             yield session
+
+    @contextmanager
+    def one_read(self) -> Iterator[None]:
+        """Within it, this thread's reads share a moment and what they load, until it writes."""
+        with self.read() as session:
+            token = self._shared.set(session)
+            try:
+                yield
+            finally:
+                self._shared.reset(token)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -80,6 +94,8 @@ class Database:
 
         PostgreSQL has many: lock the row that a decision rests on, with `with_for_update()`.
         """
+        if shared := self._shared.get():
+            shared.close()  # Its next read begins anew.
         session = Session(self.engine, expire_on_commit=False)
         try:
             with explaining_faults(), session, session.begin():

@@ -82,7 +82,7 @@ class _Lane:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _KeptAnswer:
     state: str | None  # None if it changed during the drawing.
     begun: float
     status: int
@@ -96,7 +96,9 @@ class _Answer:
 class AnswerCache:
     def __init__(self) -> None:
         self._lock = Lock()
-        self._answers: LRUCache[Hashable, _Answer] = LRUCache(MOST_BYTES, lambda each: each.size)
+        self._answers: LRUCache[Hashable, _KeptAnswer] = LRUCache(
+            MOST_BYTES, lambda each: each.size
+        )
         self._states: Recent[VisibleState] = Recent(1024)
         self._boards, self._dear = _Lane(MOST_WAITING), _Lane(MOST_THREADS)
         # In a kept page these stand for what each reader gets their own of. Nobody is sent them.
@@ -114,7 +116,7 @@ class AnswerCache:
         with lane.turn() if lane else nullcontext():
             found = self._find(state, arrived)
             drawn = found or self._draw()
-        return self._send(drawn) if isinstance(drawn, _Answer) else drawn
+        return self._send(drawn) if isinstance(drawn, _KeptAnswer) else drawn
 
     def _state(self) -> VisibleState:
         database, viewer = current_database(), current_viewer()
@@ -134,13 +136,13 @@ class AnswerCache:
         is_dear = is_overall or state.is_neglected or request.args.get("format") in _DEAR_FORMATS
         return self._boards if names & _BOARDS and not is_dear else self._dear
 
-    def _find(self, state: VisibleState, arrived: float) -> _Answer | None:
+    def _find(self, state: VisibleState, arrived: float) -> _KeptAnswer | None:
         with self._lock:
             found = None if _is_personal() else self._answers.get(_key(state))
         # One that was begun after this request came is new enough, however fast the board moves.
         return found if found and (found.state == state.key or found.begun > arrived) else None
 
-    def _draw(self) -> _Answer | Response:
+    def _draw(self) -> _KeptAnswer | Response:
         if _is_personal():
             return _run_view()
         begun, before = time.monotonic(), self._state()
@@ -155,7 +157,7 @@ class AnswerCache:
         response.direct_passthrough = False
         body = response.get_data()
         kept = compress(body) if is_text(response) else body
-        answer = _Answer(
+        answer = _KeptAnswer(
             after.key if after.key == before.key and before.is_settled else None,
             begun,
             response.status_code,
@@ -171,7 +173,7 @@ class AnswerCache:
                 self._answers[_key(after)] = answer
         return answer
 
-    def _send(self, answer: _Answer) -> Response:
+    def _send(self, answer: _KeptAnswer) -> Response:
         response = Response(answer.body, answer.status, answer.headers)
         response.vary.update(["Accept-Encoding", "Authorization" if is_api_request() else "Cookie"])
         if answer.tag is None:
@@ -212,6 +214,7 @@ def _is_personal() -> bool:
 
 def _run_view() -> Response:
     try:
-        return current_app.make_response(current_app.dispatch_request())
+        with current_database().one_read():
+            return current_app.make_response(current_app.dispatch_request())
     except LeaderboardError as refusal:
         return current_app.make_response(current_app.handle_user_exception(refusal))

@@ -17,7 +17,7 @@ from leaderboard.settings import Settings
 from leaderboard.storage.blobs import DamagedBlobError, load_blob, pack_blob, store_blob
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.people import Team
-from leaderboard.storage.models.site import Blob, Job
+from leaderboard.storage.models.site import Blob, Job, Secret
 from leaderboard.storage.upgrades import alembic_config
 from tests.servers import outage, relaying
 
@@ -247,3 +247,25 @@ def test_a_statement_that_the_server_cuts_short_is_no_outage(postgresql, tmp_pat
         database.read() as session,
     ):
         session.execute(text("SET LOCAL statement_timeout = 50; SELECT pg_sleep(60)"))
+
+
+def test_the_version_moves_with_any_processs_commit(database, settings):
+    before = database.version()
+    with Database.open(settings) as other, other.write() as session:
+        session.add(Secret(name="new", value="1"))
+    assert database.version() != before
+
+
+def test_reads_can_share_one_moment_until_their_own_write(database, settings):
+    def has(name):
+        with database.read() as session:
+            return session.get(Secret, name) is not None
+
+    with Database.open(settings) as other, database.one_read():
+        assert not has("theirs")
+        with other.write() as session:
+            session.add(Secret(name="theirs", value="1"))
+        assert not has("theirs")
+        with database.write() as session:
+            session.add(Secret(name="ours", value="1"))
+        assert has("theirs") and has("ours")

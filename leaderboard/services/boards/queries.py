@@ -1,11 +1,11 @@
 """Stored boards, and their mean over a benchmark's datasets, as one viewer may see them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import or_, select
 
 from leaderboard.errors import InputError, NotFoundError, suggest
 from leaderboard.evaluation.board import ScoredRow, disclose, significance_map
@@ -329,20 +329,24 @@ def outline_board(database: Database, viewer: Viewer, address: Address) -> Outli
         is_sliced = bool(split.gold.options.get("slice_column")) and access.sees_gold(split)
         participant = replace(access, role=Role(is_member=True))
         has_cost_metric = any("direction=lower" in key for key in design_of(dataset).metrics[1:])
-        stated = or_(Submission.run_seconds.is_not(None), Submission.memory_mb.is_not(None))
+        files = _possibly_seen(access, dataset.splits)
+        here = [each for each in files if each.split_id == split.id]
+
+        def sees_any(among: Iterable[Any]) -> bool:
+            found = (session.get_one(Submission, each.id) for each in among)
+            return any(map(access.sees_submission, found))
+
         return Outline(
-            has_runs=_sees_any(access, dataset.splits),
-            has_curves=_sees_any(access, dataset.splits, Submission.curve.is_not(None)),
-            has_ablations=_sees_any(
-                access, [split], System.baseline.has(Baseline.kind == "ablation"), ~System.hidden
-            ),
-            has_slices=is_sliced and _sees_any(access, [split]),
-            has_costs=_sees_any(access, [split], *([] if has_cost_metric else [stated])),
+            has_runs=sees_any(files),
+            has_curves=sees_any(each for each in files if each.curve is not None),
+            has_ablations=sees_any(e for e in here if e.kind == "ablation" and not e.hidden),
+            has_slices=is_sliced and sees_any(here),
+            has_costs=sees_any(each for each in here if has_cost_metric or each.has_cost),
             sealed_for_participants=participant.feedback(split, phase, address.part) != "board",
         )
 
 
-def _sees_any(access: Access, splits: list[Split], *conditions: ColumnElement[bool]) -> bool:
+def _possibly_seen(access: Access, splits: list[Split]) -> Sequence[Any]:
     sealed = [
         phase.id
         for split in splits
@@ -356,16 +360,16 @@ def _sees_any(access: Access, splits: list[Split], *conditions: ColumnElement[bo
         Submission.phase_id.is_(None),
         Submission.phase_id.not_in(sealed),
     )
+    has_cost = or_(Submission.run_seconds.is_not(None), Submission.memory_mb.is_not(None))
     query = (
-        select(Submission.id)
-        .join(Variant)
+        select(Submission.id, Submission.split_id, Submission.curve, has_cost.label("has_cost"))
+        .add_columns(Baseline.kind, System.hidden)
+        .join_from(Submission, Variant)
         .join(System)
-        .where(Submission.split_id.in_([split.id for split in splits]), candidates, *conditions)
+        .outerjoin(Baseline)
+        .where(Submission.split_id.in_([split.id for split in splits]), candidates)
     )
-    return any(
-        access.sees_submission(access.session.get_one(Submission, found))
-        for found in access.session.scalars(query).all()
-    )
+    return access.session.execute(query).all()
 
 
 def find_overall(access: Access, name: str | None) -> Averaging | None:

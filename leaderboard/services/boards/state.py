@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Select, and_, func, literal, or_, select, true, tuple_
+from sqlalchemy import Boolean, bindparam, func, select, tuple_
 from sqlalchemy.orm import joinedload
 
 from leaderboard.services.boards.store import is_neglected
@@ -35,11 +35,53 @@ from leaderboard.storage.models.submissions import (
     Variant,
 )
 
+# Built once: that takes longer than running them.
 _BENCHMARKS = (
     select(Benchmark)
     .options(joinedload(Benchmark.datasets).joinedload(Dataset.splits).joinedload(Split.versions))
     .order_by(Benchmark.id)
 )
+_BENCHMARK = _BENCHMARKS.where(Benchmark.name == bindparam("name"))
+_STORED_BOARDS = (
+    select(StoredBoard.split_id, StoredBoard.phase_id, StoredBoard.part, StoredBoard.key)
+    .where(StoredBoard.split_id.in_(bindparam("splits")))
+    .order_by(StoredBoard.split_id, StoredBoard.phase_id, StoredBoard.part)
+)
+_NEWS = [
+    select(each.id, each.created_at)
+    .where(each.benchmark_id == bindparam("benchmark"))
+    .order_by(each.id)
+    for each in (Announcement, FrozenBoard)
+]
+_BASELINES = (
+    select(System.__table__, Baseline.__table__)
+    .join_from(System, Baseline)
+    .join(Dataset)
+    .where(Dataset.benchmark_id == bindparam("benchmark"))
+    .order_by(System.id)
+)
+_SUBMISSIONS = (
+    select(Submission.__table__, System.__table__, Team.name, Team.unofficial, Job.progress)
+    .join_from(Submission, Variant)
+    .join(System)
+    .outerjoin(Team)
+    .outerjoin(Baseline)
+    .outerjoin(Job, (Job.kind == "score") & (Job.subject_id == Submission.id))
+    .where(Submission.split_id.in_(bindparam("splits")))
+    .where(
+        tuple_(Submission.split_id, func.coalesce(Submission.phase_id, 0)).in_(bindparam("open"))
+        | (Baseline.system_id.is_not(None) & Submission.split_id.in_(bindparam("baselines_of")))
+        | (System.team_id == bindparam("team"))
+        | bindparam("is_organiser", type_=Boolean)
+    )
+    .order_by(Submission.id, Job.id)
+)
+_CHOICES = [
+    select(each.__table__)
+    .where(each.phase_id.in_(bindparam("open_phases")) | (each.team_id == bindparam("team")))
+    .order_by(*each.__table__.columns)
+    for each in (Extension, Selection)
+]
 
 
 @dataclass(frozen=True)
@@ -55,9 +97,9 @@ class VisibleState:
 
 def read_state(database: Database, viewer: Viewer, benchmark: str | None) -> VisibleState:
     """Of one benchmark, or of all."""
-    query = _BENCHMARKS.filter_by(name=benchmark) if benchmark else _BENCHMARKS
+    query = _BENCHMARK if benchmark else _BENCHMARKS
     with database.read() as session:
-        found = session.scalars(query).unique().all()
+        found = session.scalars(query, {"name": benchmark}).unique().all()
         sights = [
             _Sight(access) for each in found if (access := find_access(session, viewer, each))
         ]
@@ -104,58 +146,30 @@ class _Sight:
         )
 
     def facts(self) -> Iterator[object]:
-        benchmark, connection = self.access.benchmark, self.access.session.connection()
+        benchmark, role = self.access.benchmark, self.access.role
+        connection = self.access.session.connection()
         # The revision stands for all that the benchmark file declares.
-        yield benchmark.id, benchmark.revision, self.access.role, self.coming, self.neglected
+        yield benchmark.id, benchmark.revision, role, self.coming, self.neglected
         yield [(phase.released_at, phase.closes_at) for phase in benchmark.phases]
         # Unlike the rows, it never returns to an earlier value. But sealed files raise it too.
         yield [split.revision for split in self.splits if split.id not in self.partly_sealed]
-        stored = select(StoredBoard.split_id, StoredBoard.phase_id, StoredBoard.part)
-        stored = stored.where(StoredBoard.split_id.in_([split.id for split in self.splits]))
-        yield sorted(
-            (split, phase or 0, part or "", self.boards.get((split, phase or 0, part)) and key)
-            for split, phase, part, key in connection.execute(stored.add_columns(StoredBoard.key))
-        )
-        for query in self._queries():
+        given = {
+            "benchmark": benchmark.id,
+            "splits": [split.id for split in self.splits],
+            "open": sorted(self.open),
+            "open_phases": sorted({phase_id for _, phase_id in self.open}),
+            # A team's own results stand beside the baselines, even where the board is sealed.
+            "baselines_of": [
+                s.id for s in self.splits if s.id in self.open_splits or role.is_member
+            ],
+            "team": role.team_id or 0,
+            "is_organiser": role.is_organiser,
+        }
+        yield [
+            (split, phase, part, self.boards.get((split, phase or 0, part)) and key)
+            for split, phase, part, key in connection.execute(_STORED_BOARDS, given)
+        ]
+        for query in (*_NEWS, _BASELINES, _SUBMISSIONS, *(_CHOICES if benchmark.phases else ())):
             # The driver's own rows: decoding their times and JSON would take most of the time.
-            with connection.execute(query) as result:
+            with connection.execute(query, given) as result:
                 yield result.cursor.fetchall()
-
-    def _queries(self) -> Iterator[Select[*tuple[object, ...]]]:
-        benchmark, role = self.access.benchmark, self.access.role
-        for table in (Announcement, FrozenBoard):
-            yield (
-                select(table.id, table.created_at)
-                .filter_by(benchmark_id=benchmark.id)
-                .order_by(table.id)
-            )
-        yield (
-            select(System.__table__, Baseline.__table__)
-            .join_from(System, Baseline)
-            .where(System.dataset_id.in_([dataset.id for dataset in benchmark.datasets]))
-            .order_by(System.id)
-        )
-        is_visible = or_(
-            tuple_(Submission.split_id, func.coalesce(Submission.phase_id, 0)).in_(self.open),
-            # A baseline stands on the boards of all phases, and beside a team's own results.
-            and_(
-                Baseline.system_id.is_not(None),
-                Submission.split_id.in_(self.open_splits) if not role.is_member else true(),
-            ),
-            System.team_id.in_([role.team_id]),
-            literal(role.is_organiser),
-        )
-        yield (
-            select(Submission.__table__, System.__table__, Team.name, Team.unofficial, Job.progress)
-            .join_from(Submission, Variant)
-            .join(System)
-            .outerjoin(Team)
-            .outerjoin(Baseline)
-            .outerjoin(Job, and_(Job.kind == "score", Job.subject_id == Submission.id))
-            .where(Submission.split_id.in_([split.id for split in self.splits]), is_visible)
-            .order_by(Submission.id, Job.id)
-        )
-        phases = {phase_id for _, phase_id in self.open}
-        for choice in (Extension, Selection) if benchmark.phases else ():
-            is_visible = choice.phase_id.in_(phases) | choice.team_id.in_([role.team_id])
-            yield select(choice.__table__).where(is_visible).order_by(*choice.__table__.columns)

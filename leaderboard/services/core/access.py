@@ -255,7 +255,9 @@ def find_named(choices: Sequence[Named], name: str, owner: str, what: str) -> Na
 
 def find_benchmark(session: Session, name: str) -> Benchmark | None:
     """Whoever asks. To show anything of it, use `open_benchmark`."""
-    return session.scalar(select(Benchmark).filter_by(name=name))
+    # A session forgets what nobody holds, and would load its datasets and phases again.
+    found = session.info["benchmark"] = session.scalar(select(Benchmark).filter_by(name=name))
+    return found
 
 
 def open_benchmark(session: Session, viewer: Viewer, name: str) -> Access:
