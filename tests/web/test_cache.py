@@ -16,7 +16,9 @@ from leaderboard.services.submissions import edit
 from leaderboard.storage.database import Database
 from leaderboard.storage.models import base
 from leaderboard.web import cache
+from leaderboard.web.context import STEP_ASIDE
 from leaderboard.web.pages import boards
+from tests.processes import wait_until
 from tests.services.factories import add, join, phase, release, submit
 from tests.web.fixtures import make_app
 
@@ -198,3 +200,16 @@ def test_dear_work_is_done_once_and_leaves_a_thread_free(app, stuck):
     assert {each.status_code for each in served} == {200} and len(stuck.calls) == 1
     assert (refused.status_code, refused.headers["Retry-After"]) == (503, "2")
     assert refused.headers["Refresh"] == "2" and "busy" in refused.text
+
+
+def test_any_number_may_wait_where_waiting_holds_no_thread(app, stuck):
+    waiting, count = [], 2 * cache.MOST_THREADS
+    environ = {STEP_ASIDE: lambda: waiting.append(1)}
+    with ThreadPoolExecutor(count) as pool:
+        readers = [
+            pool.submit(app.test_client().get, f"{BOARD}/significance", environ_base=environ)
+            for _ in range(count)
+        ]
+        wait_until(lambda: len(waiting) == count - 1, "all but the first to step aside")
+        stuck.go.set()
+    assert {each.result().status_code for each in readers} == {200} and len(stuck.calls) == 1

@@ -95,6 +95,7 @@ def test_a_board_downloads_in_every_format(client, rows):
 
 def test_a_longer_board_is_paged_and_takes_no_more_queries(client, database, rows, monkeypatch):
     monkeypatch.setattr(board_view, "PAGE_SIZE", 6)
+    monkeypatch.setattr("leaderboard.web.cache._STATE_SECONDS", float("inf"))
     statements = []
     event.listen(database.engine, "before_cursor_execute", lambda *call: statements.append(call))
 
