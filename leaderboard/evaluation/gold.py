@@ -13,7 +13,7 @@ import numpy as np
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
 from leaderboard.formats.strings import batches
-from leaderboard.formats.table import Column, NoColumnError
+from leaderboard.formats.table import ColumnKey, NoColumnError
 from leaderboard.inference.arrays import Integers
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
 from leaderboard.inference.resampling import draw_weights
@@ -136,7 +136,7 @@ def read_gold_again(task_name: str, files: GoldFiles, options: ReadingOptions, k
     Today's readers may doubt its column, or choose another. The fingerprint tells which was taken.
     """
 
-    def read(column: Column | None) -> Gold:
+    def read(column: ColumnKey | None) -> Gold:
         return read_golds(task_name, {"": (files, replace(options, gold_column=column))})[""]
 
     if options.gold_column is not None or not known:

@@ -13,7 +13,7 @@ import numpy as np
 from leaderboard.errors import TooLargeError
 from leaderboard.formats.dialect import find_delimiter
 from leaderboard.formats.grid import SPACES, WHOLE_LINE, Grid, check_lines, cut
-from leaderboard.formats.header import Headings, Sample
+from leaderboard.formats.header import Headings, RowSample
 from leaderboard.formats.limits import ITEMS
 from leaderboard.formats.names import role_of
 from leaderboard.formats.problems import Problems, counted, quoted
@@ -124,7 +124,7 @@ class _Reader:
         self.rows: Integers = np.flatnonzero(~self.blank)
         if not len(self.rows):
             raise no_items(name)
-        self.sample = Sample(grid, self.rows)
+        self.sample = RowSample(grid, self.rows)
         self.headings = Headings(self.sample, expect)
         self.header: list[str] | None = None
         self.top = 0  # The first row below all headings.

@@ -7,7 +7,7 @@ import numpy as np
 
 from leaderboard.errors import InputError, TooLargeError
 from leaderboard.formats.grid import SPACES, WHOLE_LINE, cut
-from leaderboard.formats.header import SAMPLE_ROWS, Headings, Sample, is_prose, share_distinct
+from leaderboard.formats.header import SAMPLE_ROWS, Headings, RowSample, is_prose, share_distinct
 from leaderboard.formats.limits import MEGABYTE
 from leaderboard.formats.names import role_of
 from leaderboard.formats.problems import quoted
@@ -44,15 +44,15 @@ def _head(data: bytes) -> bytes:
     return data[:end]
 
 
-def _sample(head: bytes, delimiter: str, name: str) -> Sample:
+def _sample(head: bytes, delimiter: str, name: str) -> RowSample:
     grid = cut(head, delimiter, name)
     rows = np.flatnonzero(~grid.is_blank())
     firsts = grid.column(rows, 0)
     is_remark = [cell == "#" or cell.startswith(("# ", "```")) for cell in firsts]
-    return Sample(grid, rows if all(is_remark) else rows[np.logical_not(is_remark)])
+    return RowSample(grid, rows if all(is_remark) else rows[np.logical_not(is_remark)])
 
 
-def _trials(head: bytes, name: str) -> list[Sample]:
+def _trials(head: bytes, name: str) -> list[RowSample]:
     trials = [_sample(head, mark, name) for mark in DELIMITERS[:-1] if mark.encode() in head]
     if b" " in head:
         with suppress(TooLargeError):  # A long text has more words than a table has columns.
@@ -60,7 +60,7 @@ def _trials(head: bytes, name: str) -> list[Sample]:
     return [trial for trial in trials if trial.share_split]
 
 
-def _best(candidates: list[Sample], expect: Expectation) -> str:
+def _best(candidates: list[RowSample], expect: Expectation) -> str:
     best = max(candidates, key=lambda trial: min(trial.share_split, _MOST))
     if expect.kind == "label" or best.delimiter == "\t":
         return best.delimiter
@@ -80,7 +80,7 @@ def _best(candidates: list[Sample], expect: Expectation) -> str:
     return best.delimiter
 
 
-def _share_of_ids(trial: Sample, expect: Expectation) -> float:
+def _share_of_ids(trial: RowSample, expect: Expectation) -> float:
     if trial.width == 1:
         return 0.0
     # An id may stand alone in its row, where its set of labels is empty.
@@ -88,7 +88,7 @@ def _share_of_ids(trial: Sample, expect: Expectation) -> float:
     return max(map(expect.count_ids, columns)) / len(trial.rows)
 
 
-def _is_headed(trial: Sample, expect: Expectation) -> bool:
+def _is_headed(trial: RowSample, expect: Expectation) -> bool:
     at = Headings(trial, expect).named_header
     if at is None or trial.width == 1:
         return False
@@ -104,7 +104,7 @@ def _needs_columns(expect: Expectation) -> bool:
     return any(position_of(column) not in (None, 1, -1) for column in expect.columns)
 
 
-def _is_table(trial: Sample, expect: Expectation) -> bool:
+def _is_table(trial: RowSample, expect: Expectation) -> bool:
     """Without a header, this is where labels that hold commas or spaces are told from columns."""
     if trial.share_split < _MOST:
         return False
@@ -130,7 +130,7 @@ def _is_table(trial: Sample, expect: Expectation) -> bool:
     return trial.share_regular >= _MOST and (has_key or bool(expect.columns or expect.names))
 
 
-def _starts_with_ids(trial: Sample) -> bool:
+def _starts_with_ids(trial: RowSample) -> bool:
     first = trial.columns[0]
     if first.shape == "number":
         is_clear = trial.share_split == 1 or len(trial.rows) >= 20
@@ -139,13 +139,13 @@ def _starts_with_ids(trial: Sample) -> bool:
     return share_distinct(first.cells) > 0.75 and others.isdisjoint(first.cells)
 
 
-def _is_wide(trial: Sample, expect: Expectation) -> bool:
+def _is_wide(trial: RowSample, expect: Expectation) -> bool:
     """Labels as a header, above numbers."""
     has_numbers = any(column.shape == "number" for column in trial.columns)
     return has_numbers and Headings(trial, expect).find(len(trial.rows))[0] is not None
 
 
-def _are_id_and_integer(commas: Sample, name: str, expect: Expectation) -> bool:
+def _are_id_and_integer(commas: RowSample, name: str, expect: Expectation) -> bool:
     """Whether lines such as "12,5" are an id and a whole number, not one decimal number."""
     pairs = [",".join(row) for row in commas.rows]
     is_pair = [bool(re.fullmatch(r"\d+,(0|[1-9]\d*)", pair)) for pair in pairs]

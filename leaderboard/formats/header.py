@@ -81,7 +81,7 @@ class ColumnSample:
         return self.shapes.most_common(1)[0][0] if self.cells else "word"
 
 
-class Sample:
+class RowSample:
     """The first rows of a delimited file, and what they say about each column."""
 
     def __init__(self, grid: Grid, rows: Integers) -> None:
@@ -119,7 +119,7 @@ class Sample:
 class Headings:
     """Judges a row by how it compares with the columns of the sample."""
 
-    def __init__(self, sample: Sample, expect: Expectation) -> None:
+    def __init__(self, sample: RowSample, expect: Expectation) -> None:
         self.sample, self.expect = sample, expect
 
     def find(self, rows: int) -> tuple[int | None, int]:

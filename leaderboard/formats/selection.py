@@ -9,7 +9,7 @@ from leaderboard.errors import InputError
 from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import counted, listed
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Column, Condition, Table, TypedColumns, joined_name, spell
+from leaderboard.formats.table import ColumnKey, Condition, Table, TypedColumns, joined_name, spell
 from leaderboard.inference.arrays import Booleans
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "|": "\\|"})
@@ -61,7 +61,7 @@ def _meets(cells: Strings, condition: Condition) -> Booleans:
     return np.array([(plain(cell) in values) == condition.is_equal for cell in distinct])[codes]
 
 
-def with_joined_ids(table: Table, parts: Sequence[Column], is_gold: bool) -> Table:
+def with_joined_ids(table: Table, parts: Sequence[ColumnKey], is_gold: bool) -> Table:
     """One more column, such as `doc7|3`. Predictions may have their ids in that form already."""
     if is_gold and not table.bare:
         columns = [table.require(part, "--id-column") for part in parts]

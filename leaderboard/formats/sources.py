@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.hugging_face import is_dataset, read_records
 from leaderboard.formats.limits import FILE_SIZE, ITEMS
 
 
@@ -107,8 +106,8 @@ def plain(value: Any) -> Any:
 def _as_values(thing: Any, name: str) -> Values:
     if hasattr(thing, "iloc"):
         return _from_pandas(thing, name)
-    if is_dataset(thing):
-        return Values(name, read_records(thing, name))
+    if hasattr(thing, "column_names") and hasattr(thing, "with_format"):
+        return _from_hugging_face(thing, name)
     if isinstance(thing, Mapping):
         return Values(name, list(thing.values()), [str(key) for key in thing])
     if hasattr(thing, "toarray"):
@@ -139,3 +138,24 @@ def _from_pandas(thing: Any, name: str) -> Values:
     if numbered and np.array_equal(index, np.arange(len(index))):
         return Values(name, values)
     return Values(name, values, [str(key) for key in index], numbered)
+
+
+def _from_hugging_face(dataset: Any, name: str) -> Values:
+    """Classes stay the numbers that a model predicts. Span tags mean something only by name."""
+    if isinstance(dataset, Mapping):
+        splits = ", ".join(map(str, dataset))
+        raise InputError(f'{name} has the splits {splits}. Give one, as in dataset["test"].')
+    features = dataset.features or {}
+    media = [column for column, feature in features.items() if hasattr(feature, "decode")]
+    records = [dict(record) for record in dataset.with_format(None).remove_columns(media)]
+    for column, feature in features.items():
+        if hasattr(feature, "names") and any(record[column] == -1 for record in records):
+            raise InputError(
+                f"{name}: the column {column!r} holds -1, which marks a hidden label. "
+                "Use a split that has its labels."
+            )
+        tags = getattr(getattr(feature, "feature", None), "names", ())
+        if "O" in tags:
+            for record in records:
+                record[column] = [tags[code] if code >= 0 else None for code in record[column]]
+    return Values(name, records)

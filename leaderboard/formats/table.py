@@ -19,10 +19,12 @@ from leaderboard.formats.strings import Ids, Strings
 from leaderboard.inference.arrays import Floats, Integers
 
 # A name, a position from 1, or a position from the end (-1); positions may come as text.
-Column = str | int
+ColumnKey = str | int
 # What an item's value is.
-Kind = Literal["label", "labels", "number", "anything", "text", "tags", "tree", "ranking", "record"]
-Job = Literal["id", "sample", "value"]
+ValueKind = Literal[
+    "label", "labels", "number", "anything", "text", "tags", "tree", "ranking", "record"
+]
+ColumnJob = Literal["id", "sample", "value"]
 
 # The last column of JSON records under the kind "record": each of them whole.
 WHOLE_RECORD = "(record)"
@@ -32,7 +34,7 @@ _JSON = json.JSONEncoder(ensure_ascii=False, default=plain)
 class NoColumnError(InputError):
     """The table lacks a column that an option names."""
 
-    def __init__(self, message: str, column: Column = "") -> None:
+    def __init__(self, message: str, column: ColumnKey = "") -> None:
         super().__init__(message)
         self.column = column
 
@@ -54,18 +56,18 @@ class Condition:
 class Expectation:
     """Public facts that help to tell a format, a header from data, and a delimiter from text."""
 
-    kind: Kind = "anything"
+    kind: ValueKind = "anything"
     # Whether a cell could be an item's value, where that is known.
     is_value: Callable[[str], bool] | None = None
     # Of the gold, when predictions are read. `ids` only if rows are matched by them.
     ids: Ids | None = None
     items: int | None = None
     # The columns that options ask for, and the task's own names for columns.
-    columns: tuple[Column, ...] = ()
+    columns: tuple[ColumnKey, ...] = ()
     names: tuple[str, ...] = ()
     # The rows to keep, and the columns that together are the id.
     where: tuple[Condition, ...] = ()
-    id_parts: tuple[Column, ...] = ()
+    id_parts: tuple[ColumnKey, ...] = ()
     # For column files: (a row, the next rows, whether the cell of a column recurs anywhere below)
     # to how many columns the row names; 0 for no header.
     count_names: Callable[[list[str], list[list[str]], Callable[[int], bool]], int] = lambda *_: 0
@@ -140,7 +142,7 @@ class Table:
     bare: bool = False
     delimiter: str | None = None
     # The columns whose job the format knows. None says that no column has that job.
-    declared: Mapping[Job, int | None] = field(default_factory=dict)
+    declared: Mapping[ColumnJob, int | None] = field(default_factory=dict)
     # Where an item takes several rows: those of each item, and what is said of it beside them.
     blocks: Sequence[Sequence[int]] = ()
     settings: Sequence[Mapping[str, Any]] = ()
@@ -269,7 +271,7 @@ class Table:
         key = find_key(self.names, names)
         return None if key is None else self.names.index(key)
 
-    def find(self, column: Column) -> int | None:
+    def find(self, column: ColumnKey) -> int | None:
         """The column at a position, or else of a name. An exact name comes before a similar one."""
         position, width = position_of(column), self.own_width
         if position is not None and 0 < abs(position) <= width:
@@ -285,7 +287,7 @@ class Table:
                 return names.index(spelling(str(column)))
         return None
 
-    def require(self, column: Column, option: str) -> int:
+    def require(self, column: ColumnKey, option: str) -> int:
         found = self.find(column)
         if found is not None:
             return found
@@ -348,11 +350,11 @@ def spell(value: Any) -> str:
     return spell(plain(value))
 
 
-def joined_name(parts: Sequence[Column]) -> str:
+def joined_name(parts: Sequence[ColumnKey]) -> str:
     return "|".join(map(str, parts))
 
 
-def position_of(column: Column) -> int | None:
+def position_of(column: ColumnKey) -> int | None:
     text = str(column).strip()
     return int(text) if text.removeprefix("-").isdecimal() and len(text) < 10 else None
 

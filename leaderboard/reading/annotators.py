@@ -8,18 +8,18 @@ import numpy as np
 
 from leaderboard.errors import InputError
 from leaderboard.formats.problems import Problems, listed
-from leaderboard.formats.table import Column, Table
+from leaderboard.formats.table import ColumnKey, Table
 from leaderboard.inference.arrays import Floats, Items
 from leaderboard.reading.values import Cells
 
 OPTION = "--annotator-column"
 
 
-def is_pattern(column: Column) -> bool:
+def is_pattern(column: ColumnKey) -> bool:
     return isinstance(column, str) and bool(re.search(r"[*?]", column))
 
 
-def find_annotators(table: Table, asked: Sequence[Column]) -> list[int]:
+def find_annotators(table: Table, asked: Sequence[ColumnKey]) -> list[int]:
     found = []
     for column in asked:
         if not is_pattern(column):

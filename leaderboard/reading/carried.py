@@ -11,14 +11,14 @@ import numpy as np
 
 from leaderboard.formats.sources import File
 from leaderboard.formats.strings import Ids, Strings
-from leaderboard.formats.table import Column, NoColumnError
+from leaderboard.formats.table import ColumnKey, NoColumnError
 from leaderboard.inference.arrays import Items
 from leaderboard.reading.gold import Categories, Gold, GoldFiles, categories
 from leaderboard.reading.options import ReadingOptions
 
-GoldReader = Callable[[GoldFiles, ReadingOptions], Gold]
+_ReadGold = Callable[[GoldFiles, ReadingOptions], Gold]
 # A column's job, and the name or position that the options give it.
-Key = tuple[str, Column | None]
+Key = tuple[str, ColumnKey | None]
 _PARTS: Key = ("parts", None)
 
 
@@ -41,7 +41,7 @@ def design_columns(gold: Gold, options: ReadingOptions) -> dict[Key, tuple[str, 
 
 
 def read_omitting(
-    read: GoldReader, files: GoldFiles, options: ReadingOptions, known: Collection[Key]
+    read: _ReadGold, files: GoldFiles, options: ReadingOptions, known: Collection[Key]
 ) -> tuple[Gold, list[Key]]:
     """The gold as far as its own file goes, and which of the `known` columns it omits."""
     omitted: list[Key] = []
@@ -67,7 +67,7 @@ def write_carried(columns: dict[Key, tuple[str, Items]]) -> File:
     return File("carried-over.json", json.dumps(records).encode())
 
 
-def read_with_carried(read: GoldReader, files: GoldFiles, options: ReadingOptions) -> Gold:
+def read_with_carried(read: _ReadGold, files: GoldFiles, options: ReadingOptions) -> Gold:
     if files.carried is None:
         return read(files, options)
     carried = {(each["job"], each["column"]): each for each in json.loads(files.carried.data)}

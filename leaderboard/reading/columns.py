@@ -26,7 +26,7 @@ from leaderboard.formats.names import (
 )
 from leaderboard.formats.numbers import is_number, read_numbers
 from leaderboard.formats.problems import quoted
-from leaderboard.formats.table import Column, Expectation, Table, position_of
+from leaderboard.formats.table import ColumnKey, Expectation, Table, position_of
 from leaderboard.reading.labels import label_finder, plain_pair
 
 # Names that are as often given to row numbers as to ids.
@@ -69,7 +69,7 @@ class Columns:
             self.free.remove(column)
         return column
 
-    def named(self, column: Column, option: str) -> int:
+    def named(self, column: ColumnKey, option: str) -> int:
         return self.claim(self.table.require(column, option))
 
     def having(self, *roles: Role | None, among: Sequence[int] | None = None) -> list[int]:
@@ -166,7 +166,7 @@ class Columns:
                     return [at]
         return indexes
 
-    def prediction_ids(self, option: Column | None, values_needed: bool = True) -> int | None:
+    def prediction_ids(self, option: ColumnKey | None, values_needed: bool = True) -> int | None:
         """The column that holds the gold's ids. The option may describe only the gold's file."""
         given = None if option is None or self.table.bare else self.table.find(option)
         if "id" in self.table.declared and given is None:

@@ -15,7 +15,7 @@ from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import File, Source
 from leaderboard.formats.strings import Ids, OptionalIds, Strings
-from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.formats.table import ColumnKey, Expectation, Table
 from leaderboard.formats.text import read_text
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.annotators import consensus, find_annotators, is_pattern, read_annotations
@@ -102,7 +102,7 @@ def gold_expectation(expect: Expectation, options: ReadingOptions) -> Expectatio
     return replace(with_selection(expect, options), columns=(*expect.columns, *named))
 
 
-class GoldTable(TableReader):
+class GoldReader(TableReader):
     """Reads all of a gold but its values: ids, groups, folds, slices, parts and texts.
 
     A task opens it, reads the values from the column that it chooses, and finishes with them.
@@ -147,7 +147,7 @@ class GoldTable(TableReader):
     @classmethod
     def open(
         cls, files: GoldFiles, options: ReadingOptions, expect: Expectation, has_values: bool = True
-    ) -> "GoldTable":
+    ) -> "GoldReader":
         expect = gold_expectation(expect, options)
         return cls(open_table(files.gold, expect), options, expect, files.inputs, has_values)
 
@@ -293,7 +293,7 @@ class GoldTable(TableReader):
                 "one group; --group-column or further --id-column say otherwise"
             )
 
-    def _read_slices(self, column: Column) -> tuple[str, Categories]:
+    def _read_slices(self, column: ColumnKey) -> tuple[str, Categories]:
         at = self.table.require(column, "--slice-column")
         # The labels themselves may be the slices.
         if len(self.columns.free) > 1 and self.columns.having("gold", "label", "score") != [at]:
@@ -309,7 +309,7 @@ class GoldTable(TableReader):
                 "To score it by cross-validation, give --fold-column"
             )
 
-    def _filled(self, column: Column, option: str) -> Strings:
+    def _filled(self, column: ColumnKey, option: str) -> Strings:
         at = self.table.require(column, option)
         # An item may be its own group or fold.
         ids = self.columns.called(["id"]) if self.expect.is_cell else self.columns.having("id")

@@ -87,6 +87,11 @@ def natural_order(labels: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(set(labels), key=_sort_key))
 
 
+def numbered(count: int) -> tuple[str, ...]:
+    """The names of classes that have only their positions."""
+    return tuple(map(str, range(count)))
+
+
 def _sort_key(label: str) -> tuple[bool, Decimal, str, str]:
     if _NUMBER.fullmatch(label):
         return False, Decimal(label.replace(",", ".")), "", label

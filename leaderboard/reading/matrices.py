@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.limits import LABELS
 from leaderboard.formats.lists import split_list
 from leaderboard.formats.names import without_role
 from leaderboard.formats.numbers import is_number, read_numbers
@@ -16,7 +17,7 @@ from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Table, mostly, spell
 from leaderboard.inference.arrays import Booleans, Floats
 from leaderboard.reading.columns import Columns
-from leaderboard.reading.labels import label_finder, natural_order
+from leaderboard.reading.labels import label_finder, natural_order, numbered
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.values import LARGEST_NUMBER, TableReader
 
@@ -63,8 +64,8 @@ def unnamed_columns(reader: TableReader) -> list[int]:
         named = columns.having("prediction", "probability", among=lists)
         return named if named and not columns.could_be_gold(named[0]) else lists
     free = columns.without_index(among)
-    names = [class_name(columns.names[at]) for at in free]
-    is_unnamed = not any(columns.names) or names == list(map(str, range(len(free))))
+    names = tuple(class_name(columns.names[at]) for at in free)
+    is_unnamed = not any(columns.names) or names == numbered(len(free))
     is_matrix = len(free) > 1 and is_unnamed and all(holds_numbers(columns, at) for at in free)
     return free if is_matrix else []
 
@@ -143,12 +144,7 @@ def note_order(
     name: str, matrix: Floats, names: tuple[str, ...], options: ReadingOptions | None = None
 ) -> tuple[str, ...]:
     """For numbers without names. `options` where the names are classes, which it may order."""
-    if matrix.shape[1] != len(names):
-        more = " Whoever provides the gold lists classes that it lacks with --labels."
-        raise InputError(
-            f"{name}: each item has {matrix.shape[1]} numbers, not {len(names)}. Give one for each "
-            f"of {listed(names)}.{more if options and matrix.shape[1] > len(names) else ''}"
-        )
+    check_width(name, matrix.shape[1], names, could_lack=options is not None)
     is_ours = options and not options.labels and names == natural_order(names)
     is_sorted = all(map(is_number, names)) or list(names) == sorted(names)
     if is_ours and not is_sorted and np.ptp(matrix, axis=1).any():
@@ -156,9 +152,26 @@ def note_order(
             f"{name}: its numbers could be in the order {listed(names)} or, as libraries sort, "
             f"{listed(sorted(names))}. Name each column after its class, or give --labels."
         )
-    if names == tuple(map(str, range(len(names)))):
+    if names == numbered(len(names)):
         return ()
     return (f"{name}: its numbers have no names, so they were read in the order {listed(names)}.",)
+
+
+def labels_by_position(name: str, width: int, declared: tuple[str, ...]) -> tuple[str, ...]:
+    """Those of a gold whose numbers have no names."""
+    LABELS.check(width, name)
+    check_width(name, width, labels := declared or numbered(width))
+    return labels
+
+
+def check_width(name: str, width: int, names: tuple[str, ...], could_lack: bool = False) -> None:
+    """`could_lack` says that there may be classes of which the gold has no item."""
+    if width != len(names):
+        more = " Whoever provides the gold lists classes that it lacks with --labels."
+        raise InputError(
+            f"{name}: each item has {width} numbers, not {len(names)}. Give one for each "
+            f"of {listed(names)}.{more if could_lack and width > len(names) else ''}"
+        )
 
 
 def check_no_class_is_left(reader: TableReader, matrix: Floats) -> None:

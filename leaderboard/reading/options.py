@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from leaderboard.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from leaderboard.formats.table import Column
+    from leaderboard.formats.table import ColumnKey
 
 # What a submission may say about its own file.
 LAYOUT_OPTIONS = ("id_column", "prediction_column", "skip_lines")
@@ -61,21 +61,23 @@ def _option(default: Any, help: str, metavar: str | None = "COLUMN", **more: Any
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    id_column: Column | tuple[Column, ...] | None = _option(
+    id_column: ColumnKey | tuple[ColumnKey, ...] | None = _option(
         None, "A name, or a position such as 1 or -1. Several together are the id.", repeats=True
     )
     # A column. Only a task that uses `gold_columns` is ever given several.
     gold_column: Any = _option(
         None, "The gold values' column. Repeat it for several targets or classes.", repeats=True
     )
-    prediction_column: Column | None = _option(None, "The predictions' column.")
+    prediction_column: ColumnKey | None = _option(None, "The predictions' column.")
     by_line: bool = _option(False, "Match rows by position, not by id.", None, kind=bool)
     skip_lines: int = _option(0, "Lines to drop at the top of each prediction file.", "N", kind=int)
-    group_column: Column | None = _option(None, "Items that belong together, such as a document.")
-    fold_column: tuple[Column, ...] = _option(
+    group_column: ColumnKey | None = _option(
+        None, "Items that belong together, such as a document."
+    )
+    fold_column: tuple[ColumnKey, ...] = _option(
         (), "The cross-validation fold; once per repeat.", repeats=True
     )
-    slice_column: tuple[Column, ...] = _option(
+    slice_column: tuple[ColumnKey, ...] = _option(
         (), "A column to break scores down by.", repeats=True
     )
     labels: tuple[str, ...] = _option(
@@ -103,10 +105,12 @@ class ReadingOptions:
     extra: Literal["refuse", "ignore"] = _option(
         "refuse", "An id that the gold lacks.", None, choices=("refuse", "ignore")
     )
-    sample_column: Column | None = _option(None, "Tells several samples of one item apart.")
-    system_column: Column | None = _option(None, "Names each row's system, in a table of several.")
+    sample_column: ColumnKey | None = _option(None, "Tells several samples of one item apart.")
+    system_column: ColumnKey | None = _option(
+        None, "Names each row's system, in a table of several."
+    )
     grade_range: str | None = _option(None, "The lowest and highest grade.", "LOW:HIGH")
-    annotator_column: tuple[Column, ...] = _option(
+    annotator_column: tuple[ColumnKey, ...] = _option(
         (), "One annotator's labels. Repeat it, or give a pattern: 'Annotator-*'.", repeats=True
     )
     # No option, but the name of the row that is read. It picks from a file of several systems.
@@ -134,7 +138,7 @@ class ReadingOptions:
         return None if self.grade_range is None else _parse_range(self.grade_range)
 
     @property
-    def gold_columns(self) -> tuple[Column, ...]:
+    def gold_columns(self) -> tuple[ColumnKey, ...]:
         """Empty unless there are several."""
         return tuple(self.gold_column) if isinstance(self.gold_column, tuple | list) else ()
 

@@ -70,7 +70,7 @@ def prediction_expectation(expect: Expectation, gold: Gold, options: ReadingOpti
     return replace(expect, ids=ids, items=len(gold), columns=(*expect.columns, *named))
 
 
-class PredictionTable(TableReader):
+class PredictionReader(TableReader):
     """Matches rows to items. A task reads a value for each row, and finishes with them.
 
     With `by_content`, the task lines up a file whose ids do not, as by its tokens. Where it finds
@@ -107,7 +107,7 @@ class PredictionTable(TableReader):
     @classmethod
     def open(
         cls, source: Source, gold: Gold, options: ReadingOptions, expect: Expectation
-    ) -> "PredictionTable":
+    ) -> "PredictionReader":
         expect = prediction_expectation(expect, gold, options)
         table = keep_system(open_table(source, expect, options.skip_lines), options)
         return cls(table, gold, options, expect)
@@ -126,7 +126,7 @@ class PredictionTable(TableReader):
                 f"from the gold's column {quoted(layout.value_name)}. Whoever provides the gold "
                 "settles which is meant with --gold-column."
             )
-        if is_open and self.option == PredictionTable.option:
+        if is_open and self.option == PredictionReader.option:
             self.check_not_gold(column)
         if self.options.missing != "refuse" and not self.expect.is_nested:
             if kind in ("label", "number"):

@@ -13,7 +13,7 @@ from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.selection import keep_where
 from leaderboard.formats.sources import File, Source, Values, as_source, is_folder
-from leaderboard.formats.table import Column, Table, position_of
+from leaderboard.formats.table import ColumnKey, Table, position_of
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.values import NUMBERS, conditions
 
@@ -73,9 +73,9 @@ def keep_system(table: Table, options: ReadingOptions) -> Table:
     return table.take(np.flatnonzero(codes == systems.index(options.system)))
 
 
-def _named_columns(options: ReadingOptions) -> tuple[Column, ...]:
+def _named_columns(options: ReadingOptions) -> tuple[ColumnKey, ...]:
     ids = options.id_column if isinstance(options.id_column, tuple) else (options.id_column,)
-    named: Sequence[Column | None] = [
+    named: Sequence[ColumnKey | None] = [
         *ids,
         *(options.prediction_column, options.group_column),
         *(options.sample_column, options.system_column),

@@ -14,7 +14,7 @@ from leaderboard.formats.lists import quoted_list
 from leaderboard.formats.numbers import could_be_grouped, is_number, read_numbers, unwrap
 from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.strings import Ids, Strings
-from leaderboard.formats.table import Column, Condition, Expectation, Table, joined_name, spell
+from leaderboard.formats.table import ColumnKey, Condition, Expectation, Table, joined_name, spell
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.columns import Columns, GoldLayout, choices
 from leaderboard.reading.labels import LabelFinder, label_finder
@@ -150,7 +150,7 @@ def with_selection(expect: Expectation, options: ReadingOptions) -> Expectation:
     return replace(expect, where=conditions(options), id_parts=parts)
 
 
-def asked_ids(options: ReadingOptions) -> Column | None:
+def asked_ids(options: ReadingOptions) -> ColumnKey | None:
     """The column that `id_column` names, in a table that was opened `with_selection`."""
     asked = options.id_column
     return joined_name(asked) if isinstance(asked, tuple) else asked
@@ -166,7 +166,7 @@ class TableReader:
         self,
         table: Table,
         expect: Expectation,
-        asked: Column | None,
+        asked: ColumnKey | None,
         gold: GoldLayout | None = None,
     ) -> None:
         self.table, self.expect = table, expect

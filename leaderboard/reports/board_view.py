@@ -42,7 +42,7 @@ class Choices:
         )
 
 
-class Verdict(NamedTuple):
+class WrittenVerdict(NamedTuple):
     """A comparison in words. A page has hundreds, and a template is slow to work them out."""
 
     word: str
@@ -110,16 +110,16 @@ class BoardView:
         """The rows that head a column of verdicts."""
         return [row for row in self.board["rows"] if row["id"] in self.letters]
 
-    def verdicts(self, row: Row) -> list[tuple[int, str, Verdict | None]]:
+    def verdicts(self, row: Row) -> list[tuple[int, str, WrittenVerdict | None]]:
         """For each of those columns: its baseline's id and letter, and the row's verdict."""
         label = row_label(row, self.board["rows"])
         found = {each["baseline_id"]: self._verdict(label, each) for each in row["comparisons"]}
         return [(id_, letter, found.get(id_)) for id_, letter in self.letters.items()]
 
-    def _verdict(self, label: str, comparison: Comparison) -> Verdict:
+    def _verdict(self, label: str, comparison: Comparison) -> WrittenVerdict:
         word, difference = comparison["verdict"], comparison["difference"]
         decimals = self.decimals[self.board["metrics"][0]]
-        return Verdict(
+        return WrittenVerdict(
             word,
             write_verdict(label, self._labels.get(comparison["baseline_id"], ""), word),
             write_difference(difference["value"], decimals),

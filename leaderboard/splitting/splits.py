@@ -15,7 +15,7 @@ from leaderboard.formats.sources import File
 from leaderboard.formats.strings import Ids, Strings
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Floats, Integers
-from leaderboard.reading.gold import Categories, Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Categories, Gold, GoldFiles, GoldReader
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.values import NUMBERS
 from leaderboard.splitting.report import describe_splits
@@ -81,7 +81,7 @@ class SplitFiles:
 def split_file(file: File, task: str, options: ReadingOptions, recipe: SplitRecipe) -> SplitFiles:
     """Each split's gold file has every column of the table, with ids and folds."""
     gold = get_task(task).read_gold(GoldFiles(file), options)
-    columns = _named_columns(GoldTable.open(GoldFiles(file), options, _EXPECTATIONS[task]))
+    columns = _named_columns(GoldReader.open(GoldFiles(file), options, _EXPECTATIONS[task]))
     if len(columns[0][1]) != len(gold):
         raise InputError(
             f"{file.name}: cannot tell whether its first line is a header. Give it one."
@@ -110,18 +110,19 @@ def split_gold(gold: Gold, recipe: SplitRecipe) -> dict[str, Part]:
 def _folds(gold: Gold, recipe: SplitRecipe) -> tuple[Categories, ...]:
     if recipe.folds is None:
         return ()
+    codes, units = _units(gold)
     if recipe.folds == "loo":
-        count, repeats = len(_units(gold)[1]), [_units(gold)[0]]
+        count, repeats = len(units), [codes]
         _check_enough(gold, count, 2, "folds")
     else:
         count = recipe.folds
-        _check_enough(gold, len(_units(gold)[1]), count, "folds")
+        _check_enough(gold, len(units), count, "folds")
         shares = np.full(count, 1 / count)
         repeats = [
             _deal(gold, shares, recipe, f"folds {repeat}") for repeat in range(recipe.repeats)
         ]
     names = tuple(str(fold) for fold in range(1, count + 1))
-    return tuple(Categories(codes, names) for codes in repeats)
+    return tuple(Categories(folds, names) for folds in repeats)
 
 
 def _deal(gold: Gold, shares: Floats, recipe: SplitRecipe, occasion: str) -> Integers:
@@ -213,14 +214,14 @@ def _check_enough(gold: Gold, units: int, needed: int, what: str) -> None:
         raise InputError(f"{gold.name}: {there} cannot fill {needed} {what}. Ask for fewer.")
 
 
-def _named_columns(source: GoldTable) -> list[tuple[str, Strings]]:
-    table = source.table
+def _named_columns(reader: GoldReader) -> list[tuple[str, Strings]]:
+    table = reader.table
     if table.header is not None:
         return list(zip(table.header, table.columns, strict=True))
-    values = source.cells().strings
+    values = reader.cells().strings
 
     def name(position: int, cells: Strings) -> str:
-        if source.ids is not None and cells.equals(source.ids).all():
+        if reader.ids is not None and cells.equals(reader.ids).all():
             return "id"
         return "label" if cells is values else f"column_{position}"
 

@@ -27,10 +27,16 @@ from leaderboard.metrics.details import Details, confusion_matrix, score_classes
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_labels, array_matrix, is_plain
 from leaderboard.reading.columns import Columns
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
-from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
+from leaderboard.reading.labels import (
+    check_labelled,
+    declared_labels,
+    implied_labels,
+    label_finder,
+    numbered,
+)
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
+from leaderboard.reading.predictions import PredictionReader, Predictions, by_position
 from leaderboard.reading.values import Cells, find_spelling, single_value
 from leaderboard.tasks.base import UNKNOWN_LABEL, AutomaticBaseline, Task
 
@@ -48,21 +54,21 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     labels = declared_labels(options.labels, files.gold.name)
     if is_plain(files, options) and (coded := array_labels(files.gold, labels)):
         return Gold(files.gold.name, coded[0], labels=coded[1])
-    return read_labels(GoldTable.open(files, options, expect_labels(labels)), labels)
+    return read_labels(GoldReader.open(files, options, expect_labels(labels)), labels)
 
 
-def read_labels(table: GoldTable, labels: tuple[str, ...]) -> Gold:
-    if table.has_only_annotators:
-        return table.finish_by_consensus(labels or table.annotators_labels())
-    cells = table.cells()
+def read_labels(reader: GoldReader, labels: tuple[str, ...]) -> Gold:
+    if reader.has_only_annotators:
+        return reader.finish_by_consensus(labels or reader.annotators_labels())
+    cells = reader.cells()
     if labels:
-        return table.finish(cells.labels(labels), labels)
+        return reader.finish(cells.labels(labels), labels)
     _check_not_real_valued(cells)
-    labels = implied_labels(_single_labels(cells), table.table.name, cells.table.note)
-    check_labelled(labels, table.table.name)
+    labels = implied_labels(_single_labels(cells), reader.table.name, cells.table.note)
+    check_labelled(labels, reader.table.name)
     codes = cells.labels(labels)
     _check_first_row(codes, cells)
-    return table.finish(codes, labels)
+    return reader.finish(codes, labels)
 
 
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -73,34 +79,34 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
         notices = matrices.note_order(source.name, matrix, gold.labels, options)
         notices += (f"{source.name}: {_LIKELIEST}.",)
         return by_position(matrix.argmax(axis=1), source, gold, options, *notices)
-    table = PredictionTable.open(source, gold, options, expect_labels(gold.labels))
-    if (matrix := _read_class_scores(table)) is not None:
-        table.table.note(_LIKELIEST)
-        return table.finish(matrix.argmax(axis=1))
-    is_open, cells = table.value_column is None, table.cells()
+    reader = PredictionReader.open(source, gold, options, expect_labels(gold.labels))
+    if (matrix := _read_class_scores(reader)) is not None:
+        reader.table.note(_LIKELIEST)
+        return reader.finish(matrix.argmax(axis=1))
+    is_open, cells = reader.value_column is None, reader.cells()
     codes = cells.labels(gold.labels, options.unknown_labels == "wrong")
-    if is_open and table.columns.could_be_gold(cells.column):
-        _check_follow_scores(table, cells.column, codes)
-    return table.finish(codes)
+    if is_open and reader.columns.could_be_gold(cells.column):
+        _check_follow_scores(reader, cells.column, codes)
+    return reader.finish(codes)
 
 
-def _check_follow_scores(table: PredictionTable, column: int, codes: Integers) -> None:
+def _check_follow_scores(reader: PredictionReader, column: int, codes: Integers) -> None:
     """Labels that are not the best by the scores beside them may be the gold, left in the file."""
-    columns, labels = table.columns, table.gold.labels
+    columns, labels = reader.columns, reader.gold.labels
     codes = codes[:: len(codes) // _ROWS_COMPARED + 1]  # As `Table.sample` takes them.
-    numbers = tuple(map(str, range(len(labels))))  # As in LABEL_0.
-    wide = list((columns.of_labels(labels) or columns.of_labels(numbers)).values())
+    named = columns.of_labels(labels) or columns.of_labels(numbered(len(labels)))  # As in LABEL_0.
+    wide = list(named.values())
     alone = columns.having(None, "score", "probability")
     for chosen in [wide] * (len(wide) > 1) + [[at] for at in alone if columns.is_new(at)]:
-        scores = matrices.sample_matrix(table.table, chosen, _ROWS_COMPARED)
+        scores = matrices.sample_matrix(reader.table, chosen, _ROWS_COMPARED)
         is_usable = len(scores) == len(codes) and np.isfinite(scores).all()
         if is_usable and _contradict(columns, chosen[0], scores, codes, len(labels)):
             doubt = (
-                f"the labels in column {table.table.title(column)} do not follow the scores in "
-                f"{table.table.title(chosen[0])}, so they may be the gold. If they are the "
-                f"predictions, name their column with {table.option}."
+                f"the labels in column {reader.table.title(column)} do not follow the scores in "
+                f"{reader.table.title(chosen[0])}, so they may be the gold. If they are the "
+                f"predictions, name their column with {reader.option}."
             )
-            raise table.doubted(column, doubt)
+            raise reader.doubted(column, doubt)
 
 
 def _contradict(columns: Columns, at: int, scores: Floats, codes: Integers, classes: int) -> bool:
@@ -118,23 +124,23 @@ def _contradict(columns: Columns, at: int, scores: Floats, codes: Integers, clas
     return bool(is_score) or columns.roles[at] is not None
 
 
-def _read_class_scores(table: PredictionTable) -> Floats | None:
+def _read_class_scores(reader: PredictionReader) -> Floats | None:
     """A number for each class, as `predict_proba` gives, where no column holds the labels."""
-    columns, labels = table.columns, table.gold.labels
+    columns, labels = reader.columns, reader.gold.labels
     if len(labels) < 2:
         return None
-    named = matrices.named_columns(table, labels) if len(columns.free) > 1 else []
-    chosen = named or matrices.unnamed_columns(table)
+    named = matrices.named_columns(reader, labels) if len(columns.free) > 1 else []
+    chosen = named or matrices.unnamed_columns(reader)
     others = [at for at in columns.without_index() if at not in chosen]
     has_labels = any(columns.holds_values(at) or columns.roles[at] == "prediction" for at in others)
-    if not chosen or (has_labels and table.value_column is None):
+    if not chosen or (has_labels and reader.value_column is None):
         return None
-    if not _are_class_scores(matrices.sample_matrix(table.table, chosen)):
+    if not _are_class_scores(matrices.sample_matrix(reader.table, chosen)):
         return None
     if not named:
-        return matrices.read_unnamed(table, chosen, labels, table.options)
-    matrix = matrices.read_matrix(table, named)
-    matrices.check_no_class_is_left(table, matrix)
+        return matrices.read_unnamed(reader, chosen, labels, reader.options)
+    matrix = matrices.read_matrix(reader, named)
+    matrices.check_no_class_is_left(reader, matrix)
     return matrix
 
 

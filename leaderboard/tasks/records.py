@@ -11,9 +11,9 @@ from leaderboard.formats.sources import Source
 from leaderboard.formats.table import WHOLE_RECORD, Expectation, Number, spell
 from leaderboard.inference.arrays import Booleans, Items
 from leaderboard.metrics.base import MetricDefinition, item_share
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions, PredictionTable
+from leaderboard.reading.predictions import PredictionReader, Predictions
 from leaderboard.reading.systems import system_column
 from leaderboard.reading.values import TableReader, objects
 from leaderboard.tasks.base import Task
@@ -23,14 +23,14 @@ _LONGEST_SHOWN = 500
 
 
 def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    table = GoldTable.open(files, options, _RECORDS)
-    return table.finish(_records(table))
+    reader = GoldReader.open(files, options, _RECORDS)
+    return reader.finish(_records(reader))
 
 
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
-    table = PredictionTable.open(source, gold, options, _RECORDS)
-    at = system_column(table.table, options)
-    return table.finish(_records(table, None if at is None else table.table.names[at]))
+    reader = PredictionReader.open(source, gold, options, _RECORDS)
+    at = system_column(reader.table, options)
+    return reader.finish(_records(reader, None if at is None else reader.table.names[at]))
 
 
 def _records(reader: TableReader, left_out: str | None = None) -> Items:

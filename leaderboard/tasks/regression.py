@@ -26,10 +26,10 @@ from leaderboard.metrics.details import Details
 from leaderboard.metrics.means import mean_over_columns
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_matrix, array_numbers, is_plain
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
-from leaderboard.reading.labels import declared_labels
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
+from leaderboard.reading.labels import declared_labels, numbered
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
+from leaderboard.reading.predictions import PredictionReader, Predictions, by_position
 from leaderboard.reading.values import NUMBERS
 from leaderboard.tasks.base import AutomaticBaseline, Task
 
@@ -43,15 +43,15 @@ def _read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     # A first column of whole numbers may be the ids.
     matrix = array_matrix(files.gold) if is_plain(files, options) else None
     if matrix is not None and options.gold_column is None and (matrix[:, 0] % 1).any():
-        return Gold(files.gold.name, matrix, labels=tuple(map(str, range(matrix.shape[1]))))
-    table = GoldTable.open(files, options, NUMBERS)
-    if table.value_columns:
-        names = (table.columns.names[at] or f"column {at + 1}" for at in table.value_columns)
-        targets = declared_labels(tuple(names), table.table.name)
-        return table.finish(matrices.read_matrix(table, table.value_columns), targets)
-    if table.has_only_annotators:
-        return table.finish_by_consensus()
-    return table.finish(table.cells().numbers())
+        return Gold(files.gold.name, matrix, labels=numbered(matrix.shape[1]))
+    reader = GoldReader.open(files, options, NUMBERS)
+    if reader.value_columns:
+        names = (reader.columns.names[at] or f"column {at + 1}" for at in reader.value_columns)
+        targets = declared_labels(tuple(names), reader.table.name)
+        return reader.finish(matrices.read_matrix(reader, reader.value_columns), targets)
+    if reader.has_only_annotators:
+        return reader.finish_by_consensus()
+    return reader.finish(reader.cells().numbers())
 
 
 def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -59,8 +59,8 @@ def _read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pr
         return _read_targets(source, gold, options)
     if (numbers := array_numbers(source)) is not None:
         return by_position(numbers, source, gold, options)
-    table = PredictionTable.open(source, gold, options, NUMBERS)
-    return table.finish(table.cells().numbers())
+    reader = PredictionReader.open(source, gold, options, NUMBERS)
+    return reader.finish(reader.cells().numbers())
 
 
 def _read_targets(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -68,15 +68,15 @@ def _read_targets(source: Source, gold: Gold, options: ReadingOptions) -> Predic
     if (matrix := array_matrix(source)) is not None and matrix.shape[1] == len(targets):
         notices = matrices.note_order(name, matrix, targets)
         return by_position(matrix, source, gold, options, *notices)
-    table = PredictionTable.open(source, gold, options, replace(NUMBERS, names=targets))
-    if named := matrices.named_columns(table, targets):
-        return table.finish(matrices.read_matrix(table, named))
-    if not (unnamed := matrices.unnamed_columns(table)):
+    reader = PredictionReader.open(source, gold, options, replace(NUMBERS, names=targets))
+    if named := matrices.named_columns(reader, targets):
+        return reader.finish(matrices.read_matrix(reader, named))
+    if not (unnamed := matrices.unnamed_columns(reader)):
         raise InputError(
             f"{name}: there are several targets. Give a column of numbers to each of "
             f"{listed(targets)}, named after it; or give each item a list of them."
         )
-    return table.finish(matrices.read_unnamed(table, unnamed, targets))
+    return reader.finish(matrices.read_unnamed(reader, unnamed, targets))
 
 
 _squared_errors = sum_and_count(lambda gold, predicted: (predicted - gold) ** 2)

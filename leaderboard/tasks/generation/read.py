@@ -13,11 +13,11 @@ from leaderboard.formats.names import find_key, role_of
 from leaderboard.formats.numbers import is_number
 from leaderboard.formats.problems import counted
 from leaderboard.formats.sources import Source
-from leaderboard.formats.table import Column, Expectation, Table, position_of
+from leaderboard.formats.table import ColumnKey, Expectation, Table, position_of
 from leaderboard.reading.columns import Columns
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions, PredictionTable
+from leaderboard.reading.predictions import PredictionReader, Predictions
 from leaderboard.reading.values import Candidates, TableReader, asked_ids, objects
 
 _NUMBERED = re.compile(r"[\s_.-]*(\d+|(?<=[\s_.-])[A-Za-z])$")
@@ -42,7 +42,7 @@ _TEXTS = Expectation("text", names=(*_REFERENCES, *_OUTPUTS, *_INPUTS, *_EITHER,
 
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    table = GoldTable.open(files, options, _TEXTS)
+    table = GoldReader.open(files, options, _TEXTS)
     references = _references(table)
     _note_decomposed(table.table, (text for texts in references for text in texts))
     gold = table.finish(objects(references), texts=_own_inputs(table.table))
@@ -83,13 +83,13 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
 
 
 def _open(
-    source: Source, gold: Gold, options: ReadingOptions, known: Column | None = None
-) -> PredictionTable:
+    source: Source, gold: Gold, options: ReadingOptions, known: ColumnKey | None = None
+) -> PredictionReader:
     """Any file that goes with the gold. One that has to have ids is a table."""
     asked = asked_ids(options)
     ids = () if options.by_line or asked is None else (asked,)
     names = _TEXTS.names + ((known,) if isinstance(known, str) and not position_of(known) else ())
-    return PredictionTable.open(source, gold, options, replace(_TEXTS, columns=ids, names=names))
+    return PredictionReader.open(source, gold, options, replace(_TEXTS, columns=ids, names=names))
 
 
 def _note_decomposed(table: Table, texts: Iterable[str]) -> None:

@@ -16,11 +16,11 @@ from leaderboard.formats.table import Expectation, Table
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.arrays import array_numbers
 from leaderboard.reading.columns import Columns
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable, gold_expectation
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader, gold_expectation
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import (
+    PredictionReader,
     Predictions,
-    PredictionTable,
     by_position,
     prediction_expectation,
 )
@@ -52,7 +52,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         options = _with_log_columns(options, table)
         grade_range = grade_range or table.harness.grade_range
         _note_choices(table, options)
-    reader = GoldTable(table, options, expect, files.inputs, has_values=False)
+    reader = GoldReader(table, options, expect, files.inputs, has_values=False)
     if isinstance(table, LogTable):
         reader.columns.free.clear()  # None is an item's text.
     gold = reader.finish(np.zeros(len(table)))
@@ -75,7 +75,7 @@ def read_grades(source: Source, gold: Gold, options: ReadingOptions) -> Predicti
             check_one_grading(table)
         samples = gather_samples(table, options, expect)
         _check_questions(samples, gold)
-        return _GradeTable(samples, gold, options, replace(expect, is_value=_is_grade)).read()
+        return _GradeReader(samples, gold, options, replace(expect, is_value=_is_grade)).read()
     except InputError as error:
         if not isinstance(table, LogTable):
             raise
@@ -83,7 +83,7 @@ def read_grades(source: Source, gold: Gold, options: ReadingOptions) -> Predicti
         raise error.reworded("\n".join([str(error), *table.notices[:5]])) from None
 
 
-class _GradeTable(PredictionTable):
+class _GradeReader(PredictionReader):
     """Matches the first row of each item, and then reads the grades of all its rows."""
 
     def __init__(

@@ -18,12 +18,12 @@ from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.arrays import indicator_matrix, is_plain
 from leaderboard.reading.columns import Columns, ambiguity, choices
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import (
+    PredictionReader,
     Predictions,
-    PredictionTable,
     by_position,
 )
 from leaderboard.reading.values import Cells
@@ -48,7 +48,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     if matrix is not None:
         labels = _labels_by_position(matrix.shape[1], labels, files.gold.name)
         return Gold(files.gold.name, sets_of_matrix(matrix), labels=labels)
-    table = GoldTable.open(files, options, _expectation(labels))
+    table = GoldReader.open(files, options, _expectation(labels))
     if table.value_column is None and (wide := _columns_of_numbers(table.columns)):
         joined = [at for at in table.columns.having(None) if _holds_sets(table.columns, at)]
         if not joined or table.columns.of_labels(labels):
@@ -84,7 +84,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     matrix = indicator_matrix(source)
     if matrix is not None and matrix.shape[1] == len(labels) and labels[0] == "0":
         return by_position(sets_of_matrix(matrix), source, gold, options)
-    table = PredictionTable.open(source, gold, options, _expectation(labels))
+    table = PredictionReader.open(source, gold, options, _expectation(labels))
     if table.value_column is None and (sets := _read_wide_predictions(table)) is not None:
         return table.finish(sets)
     is_open = table.value_column is None
@@ -123,7 +123,7 @@ def _check_not_joined(labels: tuple[str, ...], name: str) -> None:
             )
 
 
-def _read_scored_lists(table: PredictionTable, cells: Cells) -> Items | None:
+def _read_scored_lists(table: PredictionReader, cells: Cells) -> Items | None:
     """Zero-shot classifiers list every label for each item, and their scores in the same order."""
     labels = table.gold.labels
     if not (scored := table.columns.score_lists(len(labels))):
@@ -277,7 +277,7 @@ def _holds_indicators(columns: Columns, at: int) -> bool:
 
 
 def _read_wide_gold(
-    table: GoldTable, wide: list[int], labels: tuple[str, ...], options: ReadingOptions
+    table: GoldReader, wide: list[int], labels: tuple[str, ...], options: ReadingOptions
 ) -> Gold:
     """The labels keep the order of their columns."""
     if table.table.header is None:
@@ -306,7 +306,7 @@ def _read_wide_gold(
     return table.finish(_read_columns(cells, len(table.table), options), labels)
 
 
-def _read_wide_predictions(table: PredictionTable) -> Items | None:
+def _read_wide_predictions(table: PredictionReader) -> Items | None:
     columns, labels = table.columns, table.gold.labels
     numeric = _columns_of_numbers(columns)
     column_of = columns.of_labels(labels)
@@ -340,7 +340,7 @@ def _read_wide_predictions(table: PredictionTable) -> Items | None:
     return _read_columns(cells, len(table.table), table.options)
 
 
-def _check_no_other_answer(table: PredictionTable, taken: list[int]) -> None:
+def _check_no_other_answer(table: PredictionReader, taken: list[int]) -> None:
     """Beside sets of labels, or a second column for each label, the first may be the gold."""
     columns, labels = table.columns, table.gold.labels
     free = [at for at in columns.free if role_of(columns.names[at]) != "gold"]

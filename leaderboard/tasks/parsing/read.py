@@ -14,10 +14,10 @@ from leaderboard.formats.open import open_table
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation, Table
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.order import lengths_show_order, order_by_content
-from leaderboard.reading.predictions import Predictions, PredictionTable, prediction_expectation
+from leaderboard.reading.predictions import PredictionReader, Predictions, prediction_expectation
 from leaderboard.reading.values import objects, with_selection
 from leaderboard.tasks.parsing.alignment import Placed, align_words
 
@@ -51,7 +51,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     if len(table.columns) == 1:  # Without comments, the option can only mean a system's column.
         options = replace(options, id_column=None)
     texts = [" ".join(token.text for token in tree.tokens) for tree in trees]
-    return GoldTable(table, options, expect).finish(objects(trees), texts=texts)
+    return GoldReader(table, options, expect).finish(objects(trees), texts=texts)
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -62,7 +62,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     expect = prediction_expectation(_TREES, gold, options)
     table = open_table(source, expect, options.skip_lines)
     trees = _read_trees(table)
-    system = PredictionTable(table, gold, options, expect, by_content=True)
+    system = PredictionReader(table, gold, options, expect, by_content=True)
     gold = system.gold
     has_tokens = all(tree.tokens for tree in [*gold.values, *trees])
     if not has_tokens:

@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from leaderboard.errors import InputError
-from leaderboard.formats.limits import LABELS
 from leaderboard.formats.problems import Problems, listed
 from leaderboard.formats.sources import Source
 from leaderboard.inference.arrays import Floats
 from leaderboard.reading import matrices
 from leaderboard.reading.arrays import array_labels, array_matrix, is_plain
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.labels import declared_labels, find_label
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
+from leaderboard.reading.predictions import PredictionReader, Predictions, by_position
 from leaderboard.reading.values import NUMBERS
 from leaderboard.tasks import classification
 from leaderboard.tasks.scoring import read as scoring
@@ -27,20 +26,20 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
     labels = declared_labels(options.labels, name)
     if is_plain(files, options) and options.gold_column is None:
         if (matrix := array_matrix(files.gold)) is not None:
-            labels = _classes_by_position(matrix, labels, name)
+            labels = matrices.labels_by_position(name, matrix.shape[1], labels)
             return Gold(name, _shares(matrix, _item, Problems(name)), labels=labels)
         if coded := array_labels(files.gold, labels):
             return _with_classes(Gold(name, coded[0], labels=coded[1]))
-    table = GoldTable.open(files, options, classification.expect_labels(labels))
-    if named := table.value_columns or _columns_of_classes(table):
-        matrix, labels = _read_named(table, named, labels)
-    elif unnamed := _unnamed_distribution(table):
-        matrix = matrices.read_matrix(table, unnamed)
-        labels = _classes_by_position(matrix, labels, name)
+    reader = GoldReader.open(files, options, classification.expect_labels(labels))
+    if named := reader.value_columns or _columns_of_classes(reader):
+        matrix, labels = _read_named(reader, named, labels)
+    elif unnamed := _unnamed_distribution(reader):
+        matrix = matrices.read_matrix(reader, unnamed)
+        labels = matrices.labels_by_position(name, matrix.shape[1], labels)
         _check_no_header(matrix, name)
     else:
-        return _with_classes(classification.read_labels(table, labels))
-    return table.finish(_shares(matrix, table.table.place, table.problems), labels)
+        return _with_classes(classification.read_labels(reader, labels))
+    return reader.finish(_shares(matrix, reader.table.place, reader.problems), labels)
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -48,23 +47,23 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     if (matrix := array_matrix(source)) is not None:
         notices = matrices.note_order(name, matrix, labels, options) + _note_sums(name, matrix)
         return by_position(_shares(matrix, _item, Problems(name)), source, gold, options, *notices)
-    table = PredictionTable.open(source, gold, options, replace(NUMBERS, names=labels))
-    if named := matrices.named_columns(table, labels):
-        matrix = matrices.read_matrix(table, named)
-        matrices.check_no_class_is_left(table, matrix)
-    elif unnamed := matrices.unnamed_columns(table):
-        matrix = matrices.read_unnamed(table, unnamed, labels, options)
+    reader = PredictionReader.open(source, gold, options, replace(NUMBERS, names=labels))
+    if named := matrices.named_columns(reader, labels):
+        matrix = matrices.read_matrix(reader, named)
+        matrices.check_no_class_is_left(reader, matrix)
+    elif unnamed := matrices.unnamed_columns(reader):
+        matrix = matrices.read_unnamed(reader, unnamed, labels, options)
     elif len(labels) == 2:
         return _read_binary(source, gold, options)
     else:
-        found = table.columns.of_labels(labels)
+        found = reader.columns.of_labels(labels)
         absent = [label for code, label in enumerate(labels) if code not in found] or labels
         raise InputError(
             f"{name}: found no probabilities for {listed(absent)}. Give each class a column of "
             "numbers that is named after it, or each item a list of them."
         )
-    table.table.notices.extend(_note_sums(name, matrix))
-    return table.finish(_shares(matrix, table.table.place, table.problems))
+    reader.table.notices.extend(_note_sums(name, matrix))
+    return reader.finish(_shares(matrix, reader.table.place, reader.problems))
 
 
 def _with_classes(gold: Gold) -> Gold:
@@ -73,10 +72,10 @@ def _with_classes(gold: Gold) -> Gold:
     return gold
 
 
-def _columns_of_classes(table: GoldTable) -> list[int]:
+def _columns_of_classes(reader: GoldReader) -> list[int]:
     """Several columns of numbers, where no other column could hold a label."""
-    columns = table.columns
-    if table.value_column is not None or not table.table.header:
+    columns = reader.columns
+    if reader.value_column is not None or not reader.table.header:
         return []
     rest = [at for at in columns.free if columns.roles[at] not in ("id", "other")]
     unnamed = list(filter(columns.is_index, rest))
@@ -90,15 +89,15 @@ def _columns_of_classes(table: GoldTable) -> list[int]:
     if len(rest) < 2 or could_be_labels:
         return []
     for at in filter(columns.has_fractions, unnamed):
-        raise InputError(f"{table.table.name}: column {at + 1} has no name. Name its class.")
+        raise InputError(f"{reader.table.name}: column {at + 1} has no name. Name its class.")
     return rest
 
 
 def _read_named(
-    table: GoldTable, named: list[int], labels: tuple[str, ...]
+    reader: GoldReader, named: list[int], labels: tuple[str, ...]
 ) -> tuple[Floats, tuple[str, ...]]:
-    name = table.table.name
-    titles = [table.columns.names[at] or str(at + 1) for at in named]
+    name = reader.table.name
+    titles = [reader.columns.names[at] or str(at + 1) for at in named]
     own = tuple(matrices.class_name(title) or title for title in titles)
     labels = labels or declared_labels(own, name)
     codes = [find_label(label, own) for label in labels]
@@ -108,15 +107,15 @@ def _read_named(
             "each of the labels."
         )
     named = [named[code] for code in codes if code is not None]
-    table.table.note(f"read {table.table.titles(named)} as each item's distribution over classes")
-    return matrices.read_matrix(table, named), labels
+    reader.table.note(f"read {reader.table.titles(named)} as each item's distribution over classes")
+    return matrices.read_matrix(reader, named), labels
 
 
-def _unnamed_distribution(table: GoldTable) -> list[int]:
+def _unnamed_distribution(reader: GoldReader) -> list[int]:
     """Lists give way to a column that is named as the labels."""
-    found = matrices.unnamed_columns(table)
-    is_open = table.value_column is None
-    return [] if is_open and set(table.columns.having("label", "gold")) - set(found) else found
+    found = matrices.unnamed_columns(reader)
+    is_open = reader.value_column is None
+    return [] if is_open and set(reader.columns.having("label", "gold")) - set(found) else found
 
 
 def _check_no_header(matrix: Floats, name: str) -> None:
@@ -127,13 +126,6 @@ def _check_no_header(matrix: Floats, name: str) -> None:
             f"{name}: its first row counts from 0, so it could be a header or an item. Remove a "
             "header, or name its columns p0, p1 and so on."
         )
-
-
-def _classes_by_position(matrix: Floats, labels: tuple[str, ...], name: str) -> tuple[str, ...]:
-    LABELS.check(matrix.shape[1], name)
-    labels = labels or tuple(map(str, range(matrix.shape[1])))
-    matrices.note_order(name, matrix, labels)
-    return labels
 
 
 def _read_binary(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:

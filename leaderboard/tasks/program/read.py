@@ -14,7 +14,7 @@ from leaderboard.formats.problems import counted, listed
 from leaderboard.formats.sources import File, Source, to_file
 from leaderboard.formats.table import Expectation
 from leaderboard.inference.arrays import Integers
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions
 from leaderboard.tasks.program.files import FileRows, FileSet, has_blocks, split_rows
@@ -88,7 +88,7 @@ def _reference_files(
         if table is None:
             continue
         try:
-            opened = GoldTable.open(GoldFiles(File(name, data)), options, Expectation(), False)
+            opened = GoldReader.open(GoldFiles(File(name, data)), options, Expectation(), False)
             read = opened.finish(np.zeros(len(opened.table)))
         except InputError:
             if options.given():

@@ -13,7 +13,7 @@ from leaderboard.formats.problems import Problems, counted, listed, quoted
 from leaderboard.formats.sources import Source
 from leaderboard.formats.table import Expectation, Table, no_items
 from leaderboard.inference.arrays import Floats
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import Predictions, describe_reading
 from leaderboard.reading.values import objects
@@ -57,7 +57,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         table.note(f"every system scores 0 on {counted(hopeless, 'query')} with nothing relevant")
     rows = [[qrels.rows[at] for at in own] for own in judged.values()]
     queries = table.gather(rows, ids=list(judged))
-    gold = GoldTable(queries, options, Expectation("ranking")).finish(objects(values))
+    gold = GoldReader(queries, options, Expectation("ranking")).finish(objects(values))
     examples = _examples(documents)
     marks = _punctuations(examples)
     forms = frozenset([*_forms(examples), *(marks if len(marks) <= _MOST_PUNCTUATIONS else ())])

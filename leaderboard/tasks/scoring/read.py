@@ -19,7 +19,7 @@ from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import PLAIN_PAIRS, find_label, label_key, natural_order, plain_pair
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions, PredictionTable, by_position
+from leaderboard.reading.predictions import PredictionReader, Predictions, by_position
 from leaderboard.tasks import classification
 
 _ROUNDING = 0.011  # Of two probabilities with two decimals each.
@@ -61,23 +61,23 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
         return find_label(cell, gold.labels) is not None
 
     expect = Expectation("number", lambda cell: is_number(cell) or is_label(cell))
-    table = PredictionTable.open(source, gold, options, expect)
-    if table.value_column is None:
-        table.value_column = _column_of_positive(table)
-    is_chosen = table.value_column is not None
-    cells = table.cells_of(table.choose(partial(_score_columns, labels=gold.labels)))
-    if _holds_pairs(table.columns, cells.column):
-        return table.finish(_positive_of_pairs(table, cells.column))
+    reader = PredictionReader.open(source, gold, options, expect)
+    if reader.value_column is None:
+        reader.value_column = _column_of_positive(reader)
+    is_chosen = reader.value_column is not None
+    cells = reader.cells_of(reader.choose(partial(_score_columns, labels=gold.labels)))
+    if _holds_pairs(reader.columns, cells.column):
+        return reader.finish(_positive_of_pairs(reader, cells.column))
     sample = cells.strings.sample()
     if not any(map(is_number, sample)) and any(map(is_label, sample)):
         cells.table.note(
             f"it has labels, not scores, so {quoted(gold.labels[1])} counts 1 and others 0"
         )
-        return table.finish(cells.labels(gold.labels).astype(float))
+        return reader.finish(cells.labels(gold.labels).astype(float))
     scores = cells.numbers()
     if not is_chosen:
-        _check_not_confidence(table, cells.column, scores)
-    return table.finish(scores)
+        _check_not_confidence(reader, cells.column, scores)
+    return reader.finish(scores)
 
 
 def _score_columns(columns: Columns, labels: tuple[str, ...]) -> list[int]:
@@ -106,9 +106,9 @@ def _holds_unread_scores(columns: Columns, at: int) -> bool:
     return all(cell.endswith("%") or (cell[-1:] in "])}" and "." in cell) for cell in cells)
 
 
-def _column_of_positive(table: PredictionTable) -> int | None:
+def _column_of_positive(reader: PredictionReader) -> int | None:
     """Where there is a column for each class, as `predict_proba` gives."""
-    columns, labels = table.columns, table.gold.labels
+    columns, labels = reader.columns, reader.gold.labels
     names = (labels, *PLAIN_PAIRS[-2:])  # Whatever the labels, `p_neg` is the negative's.
     named = next(filter(None, map(columns.of_labels, names)), {})
     if len(named) == 1:  # `y_true` is the gold, and no score of the class "true".
@@ -119,7 +119,7 @@ def _column_of_positive(table: PredictionTable) -> int | None:
         }
     if len(named) == 2 and not _add_up_to_one(columns, list(named.values())):
         raise InputError(
-            f"{table.table.name}: the columns of the two classes do not add up to 1, so neither "
+            f"{reader.table.name}: the columns of the two classes do not add up to 1, so neither "
             "ranks the items alone. Give probabilities, or the difference of the two logits."
         )
     others = set(columns.wholly("prediction", "score", "probability")) - set(named.values())
@@ -127,10 +127,10 @@ def _column_of_positive(table: PredictionTable) -> int | None:
         return columns.claim(named[1])
     if 0 in named and len(columns.free) == 1 and columns.roles[named[0]] == "probability":
         raise InputError(
-            f"{table.table.name}: column {table.table.title(named[0])} scores the negative "
+            f"{reader.table.name}: column {reader.table.title(named[0])} scores the negative "
             f"class. Give the score of {quoted(labels[1])}."
         )
-    if not table.table.header and len(columns.free) == 2 and _add_up_to_one(columns, columns.free):
+    if not reader.table.header and len(columns.free) == 2 and _add_up_to_one(columns, columns.free):
         # Libraries order their classes by sorting them.
         return columns.claim(columns.free[natural_order(labels).index(labels[1])])
     return None
@@ -141,16 +141,16 @@ def _holds_pairs(columns: Columns, at: int) -> bool:
     return is_list and matrices.sample_matrix(columns.table, [at]).shape[1] == 2
 
 
-def _positive_of_pairs(table: PredictionTable, column: int) -> Floats:
+def _positive_of_pairs(reader: PredictionReader, column: int) -> Floats:
     """The positive class's part of cells such as [0.2, 0.8]. Libraries sort their classes."""
-    order, positive = natural_order(table.gold.labels), table.gold.labels[1]
-    pairs = matrices.read_unnamed(table, [column], order)
-    table.cells_of(column).refuse(
+    order, positive = natural_order(reader.gold.labels), reader.gold.labels[1]
+    pairs = matrices.read_unnamed(reader, [column], order)
+    reader.cells_of(column).refuse(
         ~np.isclose(pairs.sum(axis=1), 1, atol=_ROUNDING),
         lambda cell: f"{quoted(cell)} is not two probabilities that add up to 1",
         f"Give probabilities, or one score for {quoted(positive)}.",
     )
-    table.table.note(f"read the probability of {quoted(positive)} from each pair")
+    reader.table.note(f"read the probability of {quoted(positive)} from each pair")
     return pairs[:, order.index(positive)]
 
 
@@ -159,19 +159,19 @@ def _add_up_to_one(columns: Columns, chosen: list[int]) -> bool:
     return bool(np.allclose(sums, 1, atol=_ROUNDING))
 
 
-def _check_not_confidence(table: PredictionTable, chosen: int, scores: Floats) -> None:
+def _check_not_confidence(reader: PredictionReader, chosen: int, scores: Floats) -> None:
     """Many libraries give the probability of whichever label they predict, beside that label."""
-    columns, (negative, positive) = table.columns, table.gold.labels
+    columns, (negative, positive) = reader.columns, reader.gold.labels
     is_high = matrices.could_be_confidence(scores)
     if not (is_high or is_confidence(columns.names[chosen])):
         return
     for column in columns.having("label", "prediction", "score", None):
-        codes, decisions = table.table.columns[column].factorise()
+        codes, decisions = reader.table.columns[column].factorise()
         are_uncut = len(decisions) == 2 and matrices.no_threshold_gives(codes == 1, scores)
         if are_uncut or (is_high and len(decisions) == 1 and decisions[0] == negative):
             doubt = (
                 "the scores look like the confidence in the label of column "
-                f"{table.table.title(column)}. Give the probability of {quoted(positive)}; if "
-                f"they are that already, name their column with {table.option}."
+                f"{reader.table.title(column)}. Give the probability of {quoted(positive)}; if "
+                f"they are that already, name their column with {reader.option}."
             )
-            raise table.doubted(chosen, doubt)
+            raise reader.doubted(chosen, doubt)

@@ -11,7 +11,7 @@ from leaderboard.errors import AmbiguousColumnError, InputError
 from leaderboard.formats.conll import CONLLU_ID
 from leaderboard.formats.names import Role, find_key, hints_at_output, role_of, whole_role
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Column, Expectation, Table
+from leaderboard.formats.table import ColumnKey, Expectation, Table
 from leaderboard.reading.columns import choices
 from leaderboard.reading.gold import Gold, gold_expectation
 from leaderboard.reading.labels import find_label
@@ -44,7 +44,7 @@ class Wanted:
         return self.gold is None
 
     @property
-    def column(self) -> Column | None:
+    def column(self) -> ColumnKey | None:
         return self.options.gold_column if self.is_gold else self.options.prediction_column
 
     @property

@@ -14,10 +14,10 @@ from leaderboard.formats.sources import Source
 from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Table
 from leaderboard.inference.arrays import Integers, Items
-from leaderboard.reading.gold import Gold, GoldFiles, GoldTable
+from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
-from leaderboard.reading.predictions import Predictions, PredictionTable
+from leaderboard.reading.predictions import PredictionReader, Predictions
 from leaderboard.reading.values import Cells, objects
 from leaderboard.tasks.sequences.alignment import by_sentence
 from leaderboard.tasks.sequences.columns import Wanted
@@ -71,7 +71,7 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
         labels = label_set(types, _types(options.labels))
         spans, scheme = _spans_of_tags(roles, types, label_codes(types, labels), labels, tokens)
     else:
-        gold = GoldTable(table, options, wanted.expect)
+        gold = GoldReader(table, options, wanted.expect)
         texts, tokens, scheme = read_texts(table), [()] * len(table), OFFSETS
         offsets = read_offsets(table, gold.choose_list(partial(span_lists, is_gold=True)))
         offsets = [[] if out else own for own, out in zip(offsets, gold.is_ignored, strict=True)]
@@ -103,7 +103,7 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
         spans, _ = _spans_of_tags(roles, types, codes, gold.labels, tokens, scheme)
     else:
         by_texts = all(passage.text for passage in gold.values) and all(read_texts(table))
-        system = PredictionTable(table, gold, options, wanted.expect, by_content=by_texts)
+        system = PredictionReader(table, gold, options, wanted.expect, by_content=by_texts)
         texts, result = [passage.text for passage in system.gold.values], system.result
         offsets = read_offsets(table, system.choose_list(partial(span_lists, is_gold=False)))
         rows = system.ordered(range(len(table)))

@@ -18,10 +18,10 @@ from leaderboard.formats.strings import Strings
 from leaderboard.formats.table import Table, no_items
 from leaderboard.inference.arrays import Integers, Items
 from leaderboard.reading.columns import Columns
-from leaderboard.reading.gold import Gold, GoldTable
+from leaderboard.reading.gold import Gold, GoldReader
 from leaderboard.reading.labels import declared_labels, implied_labels
 from leaderboard.reading.order import lengths_show_order
-from leaderboard.reading.predictions import Predictions, PredictionTable
+from leaderboard.reading.predictions import PredictionReader, Predictions
 from leaderboard.reading.values import Cells
 from leaderboard.tasks.sequences.alignment import Tagged, line_up
 from leaderboard.tasks.sequences.columns import (
@@ -32,9 +32,9 @@ from leaderboard.tasks.sequences.columns import (
 )
 
 
-def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldTable, Tagged]:
+def gold_sentences(table: Table, wanted: Wanted) -> tuple[GoldReader, Tagged]:
     table, sentences = _divided(table, wanted)
-    gold = GoldTable(table, wanted.options, wanted.expect)
+    gold = GoldReader(table, wanted.options, wanted.expect)
     if sentences is None and _is_flat(table):
         raise InputError(
             f"{table.name}: a flat list of tags does not show where sentences end, and "
@@ -59,7 +59,7 @@ def predicted_tags(
     """A tag for each token, in the gold's order; the gold's sentences that have them; and what
     makes the result of a value for each of these."""
     table, sentences = _divided(table, wanted)
-    system = PredictionTable(table, gold, wanted.options, wanted.expect, by_content=True)
+    system = PredictionReader(table, gold, wanted.options, wanted.expect, by_content=True)
     gold = system.gold
     if sentences is None and _is_flat(table):
         tags, lengths = table.columns[len(table.columns) - 1], np.array([len(table)])
