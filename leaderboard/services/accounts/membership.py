@@ -13,6 +13,7 @@ from leaderboard.services.core.access import (
     Viewer,
     find_benchmark,
     find_membership,
+    needs_confirmation,
     require_confirmed,
     require_user,
     role_in,
@@ -34,6 +35,7 @@ class Offer:
     terms: str  # Markdown; empty where there are none.
     team: str | None  # The team that invites.
     needs_approval: bool
+    needs_confirmation: bool  # Of a mail address.
     role: Role
 
 
@@ -58,6 +60,7 @@ def read_offer(
             terms=way.benchmark.terms,
             team=way.team.name if way.team else None,
             needs_approval=way.status == "pending",
+            needs_confirmation=needs_confirmation(session, viewer, way.benchmark),
             role=role_in(session, viewer, way.benchmark.id),
         )
 

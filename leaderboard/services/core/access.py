@@ -87,13 +87,17 @@ def require_organiser(session: Session, viewer: Viewer, benchmark_id: int) -> No
         raise ForbiddenError("Only an organiser of this benchmark may do that.")
 
 
-def require_confirmed(session: Session, viewer: Viewer, benchmark: Benchmark) -> None:
-    """Where the benchmark asks that of its participants."""
-    if (
+def needs_confirmation(session: Session, viewer: Viewer, benchmark: Benchmark) -> bool:
+    """Whether the benchmark asks for a confirmed mail address that this viewer lacks."""
+    return (
         benchmark.require_confirmed_email
         and not role_in(session, viewer, benchmark.id).is_organiser
-        and session.get_one(User, require_user(viewer)).confirmed_email is None
-    ):
+        and not (viewer.user_id and session.get_one(User, viewer.user_id).confirmed_email)
+    )
+
+
+def require_confirmed(session: Session, viewer: Viewer, benchmark: Benchmark) -> None:
+    if needs_confirmation(session, viewer, benchmark):
         raise ForbiddenError(
             f"Taking part in {benchmark.name} needs a confirmed mail address. "
             "Confirm yours on your account page."

@@ -26,11 +26,15 @@ def is_confirmed(database, name):
 
 def test_a_benchmark_may_require_it_to_join_and_to_submit(database, client, last_link):
     add(database, top="require_confirmed_email = true")
+    assert "an account with a confirmed mail address" in client.get("/b/task/-/join").text
     client.post("/signup", data={"name": "ada", "password": PASSWORD, "email": "ada@example.org"})
+    offer = client.get("/b/task/-/join").text
+    assert ("Confirm yours" in offer, 'name="team"' in offer) == (True, False)
     refusal = client.post("/b/task/-/join")
     assert (refusal.status_code, "confirmed mail address" in refusal.text) == (403, True)
     assert client.post(last_link()).status_code == 303
-    assert client.post("/b/task/-/join").status_code == 303
+    assert 'name="team"' in client.get("/b/task/-/join").text
+    assert "Go on to the benchmark" in client.post("/b/task/-/join", follow_redirects=True).text
     submit(database, 30, viewer=find_user(database, "ada"))
 
     client.post("/account/email", data={"password": PASSWORD, "email": "new@example.org"})
