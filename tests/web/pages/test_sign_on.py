@@ -103,7 +103,9 @@ def test_connecting_needs_the_password_and_a_reset_undoes_it(
     ada = client_for(local_ada(database, confirmed=False))
     assert ada.post("/account/connect", data={"password": "a guess"}).status_code == 422
     page = ada.post("/account/connect", data={"password": PASSWORD}).text
+    assert "Connected to single sign-on" not in ada.get("/account").text
     ada.get(at_provider(html.unescape(re.search(r'href="(http[^"]+)"', page)[1]), "5"))
+    assert "Connected to single sign-on" in ada.get("/account").text
     assert sign_in("5") == "ada"
     reset_to_random_password(database, LOCAL_ADMIN, "ada")
     assert sign_in("5") == "user"
