@@ -18,6 +18,7 @@ from leaderboard.errors import (
 from leaderboard.reading.options import LAYOUT_OPTIONS, OPTIONS
 from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
+from leaderboard.services.submissions.upload import Upload
 from leaderboard.storage.blobs import insert_once
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import RefusalCount
@@ -79,16 +80,22 @@ def _count(database: Database, benchmark_id: int, error: LeaderboardError) -> No
 
 
 def worded_for_sender(
-    service: Callable[Concatenate[Database, Viewer, Address, _Rest], _Answer],
-) -> Callable[Concatenate[Database, Viewer, Address, _Rest], _Answer]:
-    """Its refusals name the dataset, and offer participants only remedies that they can use."""
+    service: Callable[Concatenate[Database, Viewer, Address, Upload, _Rest], _Answer],
+) -> Callable[Concatenate[Database, Viewer, Address, Upload, _Rest], _Answer]:
+    """Its refusals name dataset and split, and offer participants only remedies they can use."""
 
     @wraps(service)
     def worded(
-        database: Database, viewer: Viewer, to: Address, /, *args: _Rest.args, **more: _Rest.kwargs
+        database: Database,
+        viewer: Viewer,
+        to: Address,
+        upload: Upload,
+        /,
+        *args: _Rest.args,
+        **more: _Rest.kwargs,
     ) -> _Answer:
         try:
-            return service(database, viewer, to, *args, **more)
+            return service(database, viewer, to, upload, *args, **more)
         except (InputError, ForbiddenError, QuotaError) as error:
             with database.read() as session:
                 access = open_benchmark(session, viewer, to.benchmark)
@@ -97,7 +104,9 @@ def worded_for_sender(
             if not is_organiser:
                 _count(database, access.benchmark.id, error)
                 message = _NOT_THEIRS.sub(lambda found: "." * (found["start"] == "; "), message)
-            refused = f"{_REFUSED_FOR} {to.benchmark}/{dataset}."
+            # A form chooses a split unasked, and another split's file fails on every id.
+            split = f", split {upload.split}" if upload.split else ""
+            refused = f"{_REFUSED_FOR} {to.benchmark}/{dataset}{split}."
             raise error.reworded(f"{message}\n{refused}") from None
 
     return worded

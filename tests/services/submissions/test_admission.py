@@ -267,3 +267,10 @@ def test_unusable_metadata_is_refused(database, keys):
     with pytest.raises(InputError):
         submit(database, 30, **keys)
     assert count(database, Submission) == 0
+
+
+@pytest.mark.parametrize("service", [admit_submission, check_submission])
+def test_a_refusal_names_the_split_that_was_chosen(database, service):
+    add(database)
+    with pytest.raises(InputError, match=r"refused for task/\w+, split test\.$"):
+        service(database, LOCAL_ADMIN, TASK, upload(b"id,label\nother,cat\n", split="test"))
