@@ -106,7 +106,8 @@ def write_standing(submission: SubmissionData) -> str:
         is_secret = is_entry and team and submission["sealed"]
         return f"The best system of {team} stands. Which that is, is sealed." if is_secret else ""
     if not files:
-        return f"No file stands for {team} in this phase."
+        is_waiting = submission["status"] in ("queued", "running") and not submission["withdrawn"]
+        return "" if is_waiting else f"No file stands for {team} in this phase."
     named = [f"submission {each['id']} ({each['system']}, {each['file_name']})" for each in files]
     until = "Until this file is scored" if submission["stands"] is None else "Instead of this file"
     return f"{until}, {first_few(named)} {'stands' if len(files) == 1 else 'stand'} for {team}."

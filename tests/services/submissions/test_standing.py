@@ -126,3 +126,12 @@ def test_showing_one_run_of_a_hidden_system_shows_that_run_alone(database):
     assert scores(database) == [("bert", 0.5)]
     edit.hide_system(database, LOCAL_ADMIN, TASK, "bert", hidden=False)
     assert row_named(board(database), "bert")["runs"] == 3
+
+
+def test_a_first_file_that_waits_is_not_told_that_none_stands(database):
+    add(database, phase())
+    ada = join(database, "ada")
+    admit_submission(database, ada, TASK, upload(30))
+    [waiting] = list_submissions(database, ada, TASK).submissions
+    submission = get_submission(database, ada, waiting["id"])
+    assert (submission["standing"], write_standing(submission)) == ([], "")
