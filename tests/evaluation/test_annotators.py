@@ -118,6 +118,8 @@ def test_text_labels_have_an_ordinal_alpha_in_the_order_that_labels_gives(gold, 
     assert alphas("unlisted") == pytest.approx({"nominal": numbers["nominal"]})
     del numbers["interval"]
     assert alphas("listed", "--labels", "low,mid,high") == pytest.approx(numbers)
+    assert "ordinal" not in run("analyse", "agreement", "unlisted")
+    assert run("analyse", "agreement", "listed").count("ordinal") == 2
 
 
 @pytest.mark.slow

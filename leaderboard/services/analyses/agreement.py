@@ -98,13 +98,17 @@ def _table(found: Agreement, raw: bool = False) -> TextTable:
         number_column("Items", (row["items"] for row in rows)),
         number_column("Annotators", (row["annotators"] for row in rows)),
     ]
-    return TextTable.of_columns(
-        columns,
+    caption = (
         "Krippendorff's alpha, on the items with two annotations or more: 1 is full agreement, and "
         f"0 that of chance. The {write_level(found['alpha'])} jackknife intervals describe these "
-        "annotators, not others who might have been asked. The ordinal level takes text labels in "
-        "the order in which the dataset lists them, and means nothing if they have none.",
+        "annotators, not others who might have been asked."
     )
+    if any(row["level"] == "ordinal" for row in rows):
+        caption += (
+            " The ordinal level takes text labels in the order in which the dataset lists them, "
+            "and means nothing if they have none."
+        )
+    return TextTable.of_columns(columns, caption)
 
 
 ANALYSIS = Analysis(
