@@ -209,11 +209,12 @@ def _read_rows(session: Session, split: Split) -> dict[int, RowInfo]:
 
 def _row_info(split: str, asked: Sequence[SystemField], row: Any) -> RowInfo:
     params, fields = json.loads(row.params), json.loads(row.fields)
-    # A stated number is that of the plain system, not of its variants.
-    reported, standard_errors = (
-        json.loads(numbers).get(split, {}) if numbers and not params else {}
-        for numbers in (row.reported, row.standard_errors)
-    )
+
+    def on_split(numbers: str | None) -> dict[str, float]:
+        """A stated number is that of the plain system, not of its variants."""
+        by_split: dict[str, dict[str, float]] = json.loads(numbers or "{}")
+        return {} if params else by_split.get(split, {})
+
     return RowInfo(
         id=row.id,
         system_id=row.system_id,
@@ -223,8 +224,8 @@ def _row_info(split: str, asked: Sequence[SystemField], row: Any) -> RowInfo:
         team=row.team,
         kind=row.kind or "entry",
         source=row.source,
-        reported=reported,
-        standard_errors=standard_errors,
+        reported=on_split(row.reported),
+        standard_errors=on_split(row.standard_errors),
         unofficial=row.unofficial,
         hidden=row.hidden,
         team_unofficial=bool(row.team_unofficial),
