@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from leaderboard.evaluation.schema import BoardData, Comparison, Row
 from leaderboard.reports.charts.scores import board_chart
 from leaderboard.reports.charts.strips import Strips
-from leaderboard.reports.excerpt import choose, matches_search, row_label
+from leaderboard.reports.excerpt import choose, matches_search, row_labels
 from leaderboard.reports.numbers import decimals_for, write_difference, write_interval, write_p
 
 PAGE_SIZE = 50
@@ -112,7 +112,7 @@ class BoardView:
 
     def verdicts(self, row: Row) -> list[tuple[int, str, WrittenVerdict | None]]:
         """For each of those columns: its baseline's id and letter, and the row's verdict."""
-        label = row_label(row, self.board["rows"])
+        label = self.labels[row["id"]]
         found = {each["baseline_id"]: self._verdict(label, each) for each in row["comparisons"]}
         return [(id_, letter, found.get(id_)) for id_, letter in self.letters.items()]
 
@@ -121,7 +121,7 @@ class BoardView:
         decimals = self.decimals[self.board["metrics"][0]]
         return WrittenVerdict(
             word,
-            write_verdict(label, self._labels.get(comparison["baseline_id"], ""), word),
+            write_verdict(label, self.labels.get(comparison["baseline_id"], ""), word),
             write_difference(difference["value"], decimals),
             write_interval(difference, decimals, signed=True) or "none",
             write_p(comparison["p_adjusted"], comparison["p_at_most"], bare=True),
@@ -130,8 +130,9 @@ class BoardView:
         )
 
     @cached_property
-    def _labels(self) -> dict[int, str]:
-        return {row["id"]: row_label(row, self.board["rows"]) for row in self.baselines}
+    def labels(self) -> dict[int, str]:
+        """Of the rows that are shown, and of the baselines."""
+        return row_labels([*self.rows, *self.baselines], self.board["rows"])
 
     @property
     def has_identical(self) -> bool:

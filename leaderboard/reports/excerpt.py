@@ -65,6 +65,15 @@ def row_label(row: Row, among: Iterable[Row] = ()) -> str:
     return write_label(name, row.get("params", {}), team if is_shared else None)
 
 
+def row_labels(rows: Sequence[Row], among: Iterable[Row]) -> dict[int, str]:
+    """`row_label` by id, in one pass over `among`."""
+    namesakes: dict[str, list[Row]] = {row["name"]: [] for row in rows}
+    for each in among:
+        if each["name"] in namesakes:
+            namesakes[each["name"]].append(each)
+    return {row["id"]: row_label(row, namesakes[row["name"]]) for row in rows}
+
+
 def write_label(name: str, params: Mapping[str, object], team: str | None) -> str:
     label = f"{name} ({write_params(params)})" if params else name
     return f"{label} of {team}" if team else label

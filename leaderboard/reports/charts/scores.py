@@ -10,7 +10,7 @@ from leaderboard.formats.problems import counted
 from leaderboard.reports.charts.canvas import ChartTable, linear_axis, time_axis
 from leaderboard.reports.charts.plane import DataPoint, Plane, Series
 from leaderboard.reports.charts.strips import Mark, Strip, Strips, interval_chart
-from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.excerpt import row_labels
 from leaderboard.reports.methods import describe_sample
 from leaderboard.reports.numbers import (
     best_score,
@@ -40,9 +40,10 @@ def metric_meaning(board: BoardData, metric: str) -> str:
 
 
 def board_chart(board: BoardData, rows: Sequence[Row], metric: str, decimals: int) -> Strips:
+    labels = row_labels(rows, board["rows"])
     strips = [
         replace(
-            _strip(row_label(row, board["rows"]), row["scores"][metric], decimals),
+            _strip(labels[row["id"]], row["scores"][metric], decimals),
             tone="entry" if row["kind"] == "entry" else "baseline",
             may_fall_off=row["kind"] in FLOOR_KINDS or _is_below_floor(board, row),
         )

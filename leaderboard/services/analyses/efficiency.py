@@ -17,7 +17,7 @@ from leaderboard.formats.problems import listed
 from leaderboard.metrics.names import metric_key
 from leaderboard.reports.charts.canvas import ChartTable, cost_axis, linear_axis
 from leaderboard.reports.charts.plane import DataPoint, Plane, Series
-from leaderboard.reports.excerpt import row_label
+from leaderboard.reports.excerpt import row_label, row_labels
 from leaderboard.reports.numbers import decimals_for, write_level
 from leaderboard.reports.selection import describe_selection
 from leaderboard.reports.table import TextTable, interval_columns, score_column, text_column
@@ -164,7 +164,7 @@ def _compare(board: BoardData, rows: Sequence[Row], by: str, costs: Costs) -> li
 def efficiency_table(found: Efficiency, raw: bool = False) -> TextTable:
     board, by, costed = found["board"], found["by"], found["rows"]
     (title, cost_title), alpha = _titles(found), board["alpha"]
-    names = {row["id"]: row_label(row, board["rows"]) for row in board["rows"]}
+    names = row_labels(board["rows"], board["rows"])
     costs = [each["cost"] for each in costed]
     small = any(0 < (cost["value"] or 0) < 1 for cost in costs)
     columns = [text_column("System", (names[each["row"]["id"]] for each in costed))]
