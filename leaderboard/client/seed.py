@@ -34,9 +34,11 @@ def load_benchmark(database: Database, name: str) -> None:
     apply_plan(database, LOCAL_ADMIN, load_plan_file(folder / "benchmark.toml"))
     _enrol(database, name, PARTICIPANT)
     manifest = tomllib.loads((folder / "submissions.toml").read_text(encoding="utf-8"))
+    teams = dict.fromkeys(entry["team"] for entry in manifest["submissions"] if "team" in entry)
+    senders = {team: _enrol(database, name, team) for team in teams}
     for entry in manifest["submissions"]:
         address, team = Address(name, entry.pop("dataset", None)), entry.pop("team", None)
-        sender = _enrol(database, name, team) if team else LOCAL_ADMIN
+        sender = senders.get(team, LOCAL_ADMIN)
         if zipped := entry.pop("zip", None):
             admit_entry(database, sender, address, Upload(read_folder(folder / zipped), **entry))
             continue

@@ -6,6 +6,8 @@ import pytest
 from leaderboard.cli.serve import demo_settings
 from leaderboard.services.benchmarks.summary import list_benchmarks
 from leaderboard.services.core.access import LOCAL_ADMIN
+from leaderboard.services.core.audit import read_log
+from leaderboard.storage.database import Database
 from tests.outside import worked_example
 
 WITHOUT_SCIKIT_LEARN = (
@@ -83,6 +85,9 @@ def test_the_demo_runs_twice_and_leaves_the_project_alone(database, start):
         assert log_in(site, password)
         assert 'type="file"' in site.get("/b/reviews/sentiment/submit").text
     assert list_benchmarks(database, LOCAL_ADMIN) == []
+    with Database.open(demo_settings()) as demo:
+        log = [event.detail for event in read_log(demo, LOCAL_ADMIN, "reviews").events]
+    assert len(log) == len(set(log)) > 5
 
 
 def test_the_demo_takes_nothing_from_a_real_site(tmp_path, monkeypatch):
