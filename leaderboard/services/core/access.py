@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Literal, TypeVar, cast, get_args
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session, joinedload
+from sqlalchemy.orm import Session, joinedload, selectinload
 
 from leaderboard.errors import ForbiddenError, NotFoundError, UnauthenticatedError, suggest
 from leaderboard.services.core.cache import digest
@@ -144,6 +144,12 @@ class Access:
 
     def phase(self, name: str) -> Phase:
         return find_named(self.benchmark.phases, name, self.benchmark.name, "phase")
+
+    def load_splits(self) -> None:
+        """Those of all datasets at once, for a caller that would ask for each dataset's in turn."""
+        ours = select(Dataset).where(Dataset.id.in_(each.id for each in self.benchmark.datasets))
+        with_gold = selectinload(Dataset.splits).selectinload(Split.versions)
+        self.session.scalars(ours.options(with_gold)).all()
 
     def owns(self, system: System) -> bool:
         return self.role.is_in(system.team_id)

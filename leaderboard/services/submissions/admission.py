@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_benchmark
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.audit import record_event
+from leaderboard.services.core.audit import record_act
 from leaderboard.services.core.phases import marks_of, open_phases
 from leaderboard.services.core.systems import (
     ensure_system,
@@ -61,17 +61,26 @@ class Receipt:
 
 
 @dataclass(frozen=True)
-class Admission:
-    """An upload that was allowed and has been read, but is not stored yet."""
+class Permit:
+    """An upload that the rules allow, with all that it takes to read it outside a transaction."""
 
-    viewer: Viewer
-    address: Address
+    address: Address  # With its dataset and split spelt out.
     upload: Upload
     at: datetime
     dataset_id: int
-    blob: PackedBlob
+    phase: str | None
     file: RunFile
+    earlier: Submission | None  # What this upload is a retry of.
     scorer: SplitScorer
+    golds: dict[int, StoredGold]
+
+
+@dataclass(frozen=True)
+class Admission:
+    """An upload that has been read, but is not stored yet."""
+
+    permit: Permit
+    blob: PackedBlob
     gold_version_id: int
     notices: list[str]
 
@@ -82,7 +91,7 @@ class _Ruling:
     destination: Destination
     phase: Phase | None
     file: RunFile
-    earlier: Submission | None  # What this upload is a retry of.
+    earlier: Submission | None
 
 
 def check_submission(
@@ -90,29 +99,11 @@ def check_submission(
 ) -> CheckData:
     """Refuses all that admission would, except a spent quota. Stores nothing."""
     count_check(database, viewer, address)
-    return check_file(database, viewer, address, upload)
-
-
-@worded_for_sender
-def check_file(database: Database, viewer: Viewer, address: Address, upload: Upload) -> CheckData:
-    blob = blob_key(upload.file.data)
-    with database.read() as session:
-        access = open_benchmark(session, viewer, address.benchmark)
-        destination = find_destination(access, address, upload, access.at)
-        phase = find_open_phase(access, destination, upload.phase or address.phase, access.at)
-        file = _run_file(destination.split, upload, blob)
-        dataset, golds = destination.split.dataset.name, admissible_golds(destination.split)
-        scorer = _scorer(database, session, destination.split, upload, blob)
-    _, read = scorer.fit(file, golds)
-    return CheckData(
-        status="valid",
-        benchmark=address.benchmark,
-        dataset=dataset,
-        split=destination.split.name,
-        phase=phase.name if phase else None,
-        reading=read.reading,
-        notices=[*read.notices, *upload.notices],
-    )
+    with worded_for_sender(database, viewer, address, upload):
+        with database.read() as session:
+            access = open_benchmark(session, viewer, address.benchmark)
+            permit = permit_upload(database, access, address, upload, access.at, is_check=True)
+        return check_file(permit)
 
 
 def admit_submission(
@@ -126,78 +117,22 @@ def admit_submission(
 
     `received_at` decides the phase and the quota's day, however long the rest takes.
     """
-    with counting_refusal(database, viewer, address):
-        return _admit(database, viewer, address, upload, received_at or now())
-
-
-@worded_for_sender
-def _admit(
-    database: Database, viewer: Viewer, address: Address, upload: Upload, at: datetime
-) -> Receipt:
-    admission = prepare_admission(database, viewer, address, upload, at)
-    with database.write() as session:
-        lock_datasets(session, admission.dataset_id)
-        receipt, changed = store_admission(session, admission)
-    refresh_boards(database, changed)
+    at = received_at or now()
+    with (
+        counting_refusal(database, viewer, address),
+        worded_for_sender(database, viewer, address, upload),
+    ):
+        # The rules are asked twice: first so that a refusal costs no parsing, then under the lock.
+        with database.read() as session:
+            access = open_benchmark(session, viewer, address.benchmark)
+            permit = permit_upload(database, access, address, upload, at)
+        admission = prepare_admission(permit)
+        with database.write() as session:
+            lock_datasets(session, permit.dataset_id)
+            access = open_benchmark(session, viewer, address.benchmark)
+            receipt, changed = store_admission(access, admission)
+        refresh_boards(database, changed)
     return receipt
-
-
-def prepare_admission(
-    database: Database, viewer: Viewer, address: Address, upload: Upload, at: datetime
-) -> Admission:
-    """The slow half, which stores nothing."""
-    blob = blob_key(upload.file.data)
-    # The rules are asked twice: first so that a refusal costs no parsing, then under the lock.
-    with database.read() as session:
-        ruling = _rule(session, viewer, address, upload, blob, at)
-        split = ruling.destination.split
-        scorer, golds = _scorer(database, session, split, upload, blob), admissible_golds(split)
-        address = Address(address.benchmark, split.dataset.name, split.name, address.phase)
-    if ruling.earlier:
-        gold_version_id, notices = ruling.earlier.gold_version_id, ruling.earlier.notices
-    else:
-        gold_version_id, read = scorer.fit(ruling.file, golds)
-        notices = [*read.notices, *upload.notices]
-    return Admission(
-        viewer,
-        address,
-        upload,
-        at,
-        split.dataset_id,
-        pack_blob(upload.file.data, upload.file.name),
-        ruling.file,
-        scorer,
-        gold_version_id,
-        notices,
-    )
-
-
-def store_admission(session: Session, admission: Admission) -> tuple[Receipt, list[int]]:
-    """Under the dataset's lock. Also returns the splits whose boards are due."""
-    upload, blob, at = admission.upload, admission.blob, admission.at
-    ruling = _rule(session, admission.viewer, admission.address, upload, blob.sha256, at)
-    destination = ruling.destination
-    system = ensure_system(
-        session, destination.split.dataset, destination.team_id, destination.name
-    )
-    notices = [
-        *admission.notices,
-        *_other_rows_change_kind(session, system, destination.kind, upload),
-    ]
-    changed = _give_kind(ruling.access, destination.split.dataset, system, destination.kind)
-    changed = sorted({*changed, *set_fields(ruling.access, system, upload.fields)})
-    if upload.ablation_of and system.baseline:
-        system.baseline.ablation_of = upload.ablation_of.strip()
-    if earlier := ruling.earlier:
-        changed = sorted({*changed, *_resend(ruling, earlier, upload, at)})
-        receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)
-    else:
-        store_blob(session, blob)
-        store_readings(session, admission.scorer.readings)
-        submission = _submission(upload, admission.file, received_at=at, notices=notices)
-        submission.gold_version_id = admission.gold_version_id
-        receipt = _add_submission(ruling, system, upload, submission)
-    return receipt, changed
 
 
 def submit_and_score(
@@ -214,30 +149,103 @@ def submit_and_score(
     return {**get_submission(database, viewer, receipt.id), "retry": receipt.retry}
 
 
+def permit_upload(
+    database: Database,
+    access: Access,
+    address: Address,
+    upload: Upload,
+    at: datetime,
+    is_check: bool = False,
+) -> Permit:
+    blob = blob_key(upload.file.data)
+    ruling = _rule(access, address, upload, blob, at, is_check)
+    split = ruling.destination.split
+    config, room = ScoringConfig.of(split), room_of(access.session, split)
+    return Permit(
+        address=Address(address.benchmark, split.dataset.name, split.name, address.phase),
+        upload=upload,
+        at=at,
+        dataset_id=split.dataset_id,
+        phase=ruling.phase.name if ruling.phase else None,
+        file=ruling.file,
+        earlier=ruling.earlier,
+        scorer=SplitScorer(database, config, unstored={blob: upload.file.data}, room=room),
+        golds=admissible_golds(split),
+    )
+
+
+def check_file(permit: Permit) -> CheckData:
+    _, read = permit.scorer.fit(permit.file, permit.golds)
+    return CheckData(
+        status="valid",
+        benchmark=permit.address.benchmark,
+        dataset=str(permit.address.dataset),
+        split=str(permit.address.split),
+        phase=permit.phase,
+        reading=read.reading,
+        notices=[*read.notices, *permit.upload.notices],
+    )
+
+
+def prepare_admission(permit: Permit) -> Admission:
+    """The slow half, which stores nothing."""
+    upload = permit.upload
+    if permit.earlier:
+        gold_version_id, notices = permit.earlier.gold_version_id, permit.earlier.notices
+    else:
+        gold_version_id, read = permit.scorer.fit(permit.file, permit.golds)
+        notices = [*read.notices, *upload.notices]
+    return Admission(
+        permit, pack_blob(upload.file.data, upload.file.name), gold_version_id, notices
+    )
+
+
+def store_admission(access: Access, admission: Admission) -> tuple[Receipt, list[int]]:
+    """`access` was opened under the dataset's lock. Also returns the splits that are due."""
+    session, permit = access.session, admission.permit
+    ruling = _rule(access, permit.address, permit.upload, admission.blob.sha256, permit.at)
+    upload, destination = permit.upload, ruling.destination
+    dataset = destination.split.dataset
+    system = ensure_system(session, dataset, destination.team_id, destination.name)
+    notices = admission.notices + _other_rows_change_kind(session, system, destination.kind, upload)
+    changed = set(_give_kind(access, dataset, system, destination.kind))
+    changed.update(set_fields(access, system, upload.fields))
+    if upload.ablation_of and system.baseline:
+        system.baseline.ablation_of = upload.ablation_of.strip()
+    if earlier := ruling.earlier:
+        changed.update(_resend(ruling, earlier, upload, permit.at))
+        receipt = Receipt(earlier.id, earlier.status, find_job(session, earlier.id), retry=True)
+    else:
+        store_blob(session, admission.blob)
+        store_readings(session, permit.scorer.readings)
+        receipt = _add_submission(ruling, system, admission, notices)
+    return receipt, sorted(changed)
+
+
 def _rule(
-    session: Session, viewer: Viewer, address: Address, upload: Upload, blob: str, at: datetime
+    access: Access,
+    address: Address,
+    upload: Upload,
+    blob: str,
+    at: datetime,
+    is_check: bool = False,
 ) -> _Ruling:
-    access = open_benchmark(session, viewer, address.benchmark)
-    destination = find_destination(access, address, upload, at)
+    """A check is never a retry, and needs no quota."""
+    session, destination = access.session, find_destination(access, address, upload, at)
     file = _run_file(destination.split, upload, blob)
     try:
         phase = find_open_phase(access, destination, upload.phase or address.phase, at)
     except ClosedError:
         # The answer to an upload in the last second may have been lost on its way.
-        if earlier := _find_earlier(session, destination, upload, file, None):
+        if not is_check and (earlier := _find_earlier(session, destination, upload, file, None)):
             return _Ruling(access, destination, earlier.phase, file, earlier)
         raise
+    if is_check:
+        return _Ruling(access, destination, phase, file, None)
     earlier = _find_earlier(session, destination, upload, file, phase)
     if phase and not earlier and not access.role.is_organiser:
         require_quota(session, destination.split, phase, destination.team_id, at)
     return _Ruling(access, destination, phase, file, earlier)
-
-
-def _scorer(
-    database: Database, session: Session, split: Split, upload: Upload, blob: str
-) -> SplitScorer:
-    config, room = ScoringConfig.of(split), room_of(session, split)
-    return SplitScorer(database, config, unstored={blob: upload.file.data}, room=room)
 
 
 def _run_file(split: Split, upload: Upload, blob: str) -> RunFile:
@@ -304,17 +312,26 @@ def _give_kind(access: Access, dataset: Dataset, system: System, kind: str) -> l
         system.baseline = system.baseline or Baseline(kind=kind)
         system.baseline.kind = kind
     detail = f"{system.name} on {dataset.name} is now of the kind {kind}."
-    record_event(access.session, access.viewer, dataset.benchmark_id, "set kind", detail=detail)
+    record_act(access, "set kind", detail)
     return mark_changed(access.session, dataset.splits)
 
 
-def _submission(
-    upload: Upload, file: RunFile, received_at: datetime, notices: list[str]
-) -> Submission:
-    return Submission(
-        received_at=received_at,
+def _add_submission(
+    ruling: _Ruling, system: System, admission: Admission, notices: list[str]
+) -> Receipt:
+    access, destination, phase = ruling.access, ruling.destination, ruling.phase
+    session, upload, file = access.session, admission.permit.upload, admission.permit.file
+    is_own = destination.team_id in (None, access.role.team_id)
+    submission = Submission(
+        variant_id=ensure_variant(session, system, upload.params).id,
+        split_id=destination.split.id,
+        phase_id=phase.id if phase else None,
+        user_id=access.viewer.user_id,
+        by_organiser=is_own and access.role.is_organiser and phase is not None,
+        received_at=admission.permit.at,
         file_name=file.name,
         blob=file.blob,
+        gold_version_id=admission.gold_version_id,
         layout=file.layout,
         notices=notices,
         seed=upload.seed,
@@ -328,29 +345,14 @@ def _submission(
         run_seconds=upload.run_seconds,
         memory_mb=upload.memory_mb,
     )
-
-
-def _add_submission(
-    ruling: _Ruling, system: System, upload: Upload, submission: Submission
-) -> Receipt:
-    access, destination = ruling.access, ruling.destination
-    session, benchmark_id = access.session, access.benchmark.id
-    submission.variant_id = ensure_variant(session, system, upload.params).id
-    submission.split_id = destination.split.id
-    submission.phase_id = ruling.phase.id if ruling.phase else None
-    submission.user_id = access.viewer.user_id
-    is_own = destination.team_id in (None, access.role.team_id)
-    submission.by_organiser = is_own and access.role.is_organiser and ruling.phase is not None
     session.add(submission)
     session.flush()
-    if ruling.phase and submission.by_organiser:
+    named = f"Submission {submission.id}: {system.name}"
+    if phase and submission.by_organiser:
         marks = " ".join(marks_of(session, submission))
-        detail = f"Submission {submission.id}: {system.name} in {ruling.phase.name}, {marks}."
-        record_event(session, access.viewer, benchmark_id, "submit", upload.reason, detail)
+        record_act(access, "submit", f"{named} in {phase.name}, {marks}.", upload.reason)
     elif not is_own:
         team = session.get_one(Team, destination.team_id)
-        detail = f"Submission {submission.id}: {system.name} of {team.name}."
-        record_event(
-            session, access.viewer, benchmark_id, "submit for a team", upload.reason, detail
-        )
-    return Receipt(submission.id, submission.status, enqueue(session, submission.id, benchmark_id))
+        record_act(access, "submit for a team", f"{named} of {team.name}.", upload.reason)
+    job_id = enqueue(session, submission.id, access.benchmark.id)
+    return Receipt(submission.id, submission.status, job_id)

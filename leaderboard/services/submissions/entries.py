@@ -1,10 +1,10 @@
 """Admits a zip for any of a benchmark's datasets: all of its files, or none."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from typing import TypeVar
 
 from leaderboard.errors import (
@@ -22,7 +22,9 @@ from leaderboard.services.core.address import Address
 from leaderboard.services.core.systems import lock_datasets
 from leaderboard.services.queue.runner import complete_job
 from leaderboard.services.submissions.admission import (
+    Permit,
     check_file,
+    permit_upload,
     prepare_admission,
     store_admission,
 )
@@ -33,7 +35,7 @@ from leaderboard.services.submissions.refusals import naming_no_dataset, worded_
 from leaderboard.services.submissions.room import room_of_entry
 from leaderboard.services.submissions.schema import Answer, CheckData, EntryData, SubmissionData
 from leaderboard.services.submissions.upload import Upload
-from leaderboard.services.submissions.zips import Slot, sort_zip
+from leaderboard.services.submissions.zips import Slot, SortedZip, sort_zip
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 
@@ -51,7 +53,9 @@ def check_entry(
 ) -> EntryData[CheckData]:
     """Refuses all that admission would, except a spent quota. Stores nothing."""
     count_check(database, viewer, address)
-    checks, unmatched = _for_each_file(check_file, database, viewer, address, upload)
+    checks, unmatched = _for_each_file(
+        check_file, database, viewer, address, upload, now(), is_check=True
+    )
     return _entry(upload, checks, unmatched)
 
 
@@ -67,14 +71,18 @@ def admit_entry(
 
     Without it they are described as in a list, which is much quicker for a hundred.
     """
-    prepare = worded_for_sender(partial(prepare_admission, at=received_at or now()))
+    at = received_at or now()
     with counting_refusal(database, viewer, address):
-        admissions, unmatched = _for_each_file(prepare, database, viewer, address, upload)
+        admissions, unmatched = _for_each_file(
+            prepare_admission, database, viewer, address, upload, at
+        )
     skipped = _skipped(upload, unmatched)
     with database.write() as session:
-        lock_datasets(session, *(each.dataset_id for each in admissions))
+        lock_datasets(session, *(each.permit.dataset_id for each in admissions))
+        access = open_benchmark(session, viewer, address.benchmark)
+        access.load_splits()
         stored = [
-            store_admission(session, replace(each, notices=[*each.notices, *skipped]))
+            store_admission(access, replace(each, notices=[*each.notices, *skipped]))
             for each in admissions
         ]
     refresh_boards(database, [split_id for _, changed in stored for split_id in changed])
@@ -100,11 +108,13 @@ def _slots(access: Access) -> list[Slot]:
 
 
 def _for_each_file(
-    service: Callable[[Database, Viewer, Address, Upload], _Result],
+    read: Callable[[Permit], _Result],
     database: Database,
     viewer: Viewer,
     address: Address,
     upload: Upload,
+    at: datetime,
+    is_check: bool = False,
 ) -> tuple[list[_Result], list[str]]:
     """Its answers, and the files that match no dataset; or one refusal with every file's faults."""
     with database.read() as session:
@@ -113,16 +123,34 @@ def _for_each_file(
         slots, room = _slots(access), room_of_entry(session, access.benchmark)
     with within(room):
         held = sort_zip(upload.file, slots)
-    answers: list[_Result] = []
-    errors: dict[str, LeaderboardError] = {}
-    for dataset, file in held.files.items():
-        own = upload.model_copy(update={"file": file})
+    permits, answers, errors = [], [], {}
+
+    @contextmanager
+    def noting_refusal(to: Address) -> Iterator[None]:
         try:
-            answers.append(service(database, viewer, replace(address, dataset=dataset), own))
+            with worded_for_sender(database, viewer, to, upload):
+                yield
         except (InputError, ForbiddenError, NotFoundError, QuotaError) as error:
-            errors[dataset] = error
-    if not errors:
-        return answers, held.unmatched
+            errors[to.dataset] = error
+
+    with database.read() as session:
+        access = open_benchmark(session, viewer, address.benchmark)
+        access.load_splits()
+        for dataset, file in held.files.items():
+            to, own = replace(address, dataset=dataset), upload.model_copy(update={"file": file})
+            with noting_refusal(to):
+                permits.append(permit_upload(database, access, to, own, at, is_check))
+    for permit in permits:
+        with noting_refusal(permit.address):
+            answers.append(read(permit))
+    if errors:
+        raise _refusal(upload, held, {name: errors[name] for name in held.files if name in errors})
+    return answers, held.unmatched
+
+
+def _refusal(
+    upload: Upload, held: SortedZip, errors: Mapping[str, LeaderboardError]
+) -> LeaderboardError:
     faults = defaultdict(list)  # A closed phase, say, is told once for all.
     for dataset, fault in errors.items():
         faults[naming_no_dataset(str(fault))].append(dataset)
@@ -134,7 +162,7 @@ def _for_each_file(
     ]
     first, *others = errors.values()
     is_one_kind = all(type(other) is type(first) for other in others)
-    raise (first if is_one_kind else InputError()).reworded("\n".join(lines)) from None
+    return (first if is_one_kind else InputError()).reworded("\n".join(lines))
 
 
 def _skipped(upload: Upload, names: list[str]) -> list[str]:

@@ -103,9 +103,11 @@ def list_submissions(
     """Newest first, which is the one order that says nothing about scores."""
     with database.read() as session:
         access = open_benchmark(session, viewer, address.benchmark)
-        datasets = (
-            [access.dataset(address.dataset)] if address.dataset else access.benchmark.datasets
-        )
+        if address.dataset:
+            datasets = [access.dataset(address.dataset)]
+        else:
+            access.load_splits()
+            datasets = access.benchmark.datasets
         splits = [split for dataset in datasets for split in dataset.splits]
         if address.split is not None:
             splits = [s for s in splits if s.name == address.split] or [

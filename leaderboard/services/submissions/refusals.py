@@ -1,10 +1,9 @@
 """A refusal of an upload, worded for its sender and counted for the organisers."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from functools import wraps
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from sqlalchemy import update
 
@@ -24,9 +23,6 @@ from leaderboard.storage.database import Database
 from leaderboard.storage.models.submissions import RefusalCount
 
 _REFUSED_FOR = "The file was refused for"
-_Rest = ParamSpec("_Rest")
-_Answer = TypeVar("_Answer")
-
 _OF_THE_DATASET = "|".join(
     name.replace("_", "-") for name in ("task", *OPTIONS) if name not in LAYOUT_OPTIONS
 )
@@ -79,37 +75,25 @@ def _count(database: Database, benchmark_id: int, error: LeaderboardError) -> No
             )
 
 
+@contextmanager
 def worded_for_sender(
-    service: Callable[Concatenate[Database, Viewer, Address, Upload, _Rest], _Answer],
-) -> Callable[Concatenate[Database, Viewer, Address, Upload, _Rest], _Answer]:
-    """Its refusals name dataset and split, and offer participants only remedies they can use."""
-
-    @wraps(service)
-    def worded(
-        database: Database,
-        viewer: Viewer,
-        to: Address,
-        upload: Upload,
-        /,
-        *args: _Rest.args,
-        **more: _Rest.kwargs,
-    ) -> _Answer:
-        try:
-            return service(database, viewer, to, upload, *args, **more)
-        except (InputError, ForbiddenError, QuotaError) as error:
-            with database.read() as session:
-                access = open_benchmark(session, viewer, to.benchmark)
-                dataset, is_organiser = access.dataset(to.dataset).name, access.role.is_organiser
-            message = str(error)
-            if not is_organiser:
-                _count(database, access.benchmark.id, error)
-                message = _NOT_THEIRS.sub(lambda found: "." * (found["start"] == "; "), message)
-            # A form chooses a split unasked, and another split's file fails on every id.
-            split = f", split {upload.split}" if upload.split else ""
-            refused = f"{_REFUSED_FOR} {to.benchmark}/{dataset}{split}."
-            raise error.reworded(f"{message}\n{refused}") from None
-
-    return worded
+    database: Database, viewer: Viewer, to: Address, upload: Upload
+) -> Iterator[None]:
+    """Refusals name dataset and split, and offer participants only remedies they can use."""
+    try:
+        yield
+    except (InputError, ForbiddenError, QuotaError) as error:
+        with database.read() as session:
+            access = open_benchmark(session, viewer, to.benchmark)
+            dataset, is_organiser = access.dataset(to.dataset).name, access.role.is_organiser
+        message = str(error)
+        if not is_organiser:
+            _count(database, access.benchmark.id, error)
+            message = _NOT_THEIRS.sub(lambda found: "." * (found["start"] == "; "), message)
+        # A form chooses a split unasked, and another split's file fails on every id.
+        split = f", split {upload.split}" if upload.split else ""
+        refused = f"{_REFUSED_FOR} {to.benchmark}/{dataset}{split}."
+        raise error.reworded(f"{message}\n{refused}") from None
 
 
 def naming_no_dataset(refusal: str) -> str:

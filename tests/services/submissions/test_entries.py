@@ -5,6 +5,7 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from sqlalchemy import event
 
 import leaderboard
 from leaderboard.cli import main
@@ -151,3 +152,14 @@ def test_page_api_and_python_take_a_zip(database, client_for, api_for, live_url,
     assert [each.status for each in results[0].submissions] == ["valid", "valid"]
     assert [each.scores["accuracy"] for each in results[1].submissions] == [0.75, 0.5]
     assert count(database, Submission) == 2
+
+
+def test_a_zip_opens_its_benchmark_equally_often_however_many_files_it_holds(database):
+    add(database, FAMILY + phase())
+    ada, statements, counts = join(database, "ada"), [], []
+    event.listen(database.engine, "before_cursor_execute", lambda *args: statements.append(args[2]))
+    for right in ({"eng": 30}, {"eng": 31, "deu": 31, "amh": 31}):
+        statements.clear()
+        admit_entry(database, ada, TASK, Upload(zipped(**right), "bert"))
+        counts.append([sum(f"FROM {t}" in s for s in statements) for t in ("benchmarks", "splits")])
+    assert counts[0] == counts[1] > [0, 0]
