@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
-from leaderboard.cli.watcher import TerminalWatcher
+from leaderboard.cli.output import TerminalWatcher
 from leaderboard.errors import LeaderboardError
 from leaderboard.progress import watching
+from leaderboard.reports.escaping import for_terminal
 
 # Command name to "module:function". A command's module loads only when it is used.
 COMMANDS = {
@@ -28,7 +29,7 @@ COMMANDS = {
     "analyse": "analyse:analyse",
     "split": "split:split",
     "stats": "stats:stats",
-    "publish": "admin:publish",
+    "publish": "publish:publish",
     "worker": "serve:worker",
     "backup": "admin:backup",
     "restore": "admin:restore",
@@ -65,8 +66,6 @@ class _LazyGroup(click.Group):
             with watching(watcher):
                 return super().invoke(ctx)
         except LeaderboardError as error:
-            from leaderboard.reports.escaping import for_terminal
-
             raise click.ClickException(for_terminal(str(error))) from error
         finally:
             watcher.close()

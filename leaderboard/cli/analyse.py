@@ -1,12 +1,12 @@
 """`leaderboard analyse` and `leaderboard runs`: a command made from each analysis."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import click
 
+import leaderboard
 from leaderboard.cli.options import formats, model_options
-from leaderboard.cli.output import print_figure, print_notices, print_result, screen
+from leaderboard.cli.output import print_figure, print_json, print_notices, print_result, screen
 from leaderboard.reports.escaping import for_terminal
 from leaderboard.services import analyses
 
@@ -59,9 +59,7 @@ def _command(name: str, act: "Callable[..., None]", called: str | None = None) -
 
 
 def _analyse(analysis: "Analysis[Any, Any]", dataset: str, format: str, /, **given: Any) -> None:
-    from leaderboard.client.site import connect
-
-    with connect() as site:
+    with leaderboard.connect() as site:
         result = site.analyse(analysis.name, dataset, **given).to_dict()
     if format in analysis.figure_formats:
         print_figure(analysis.draw(result, format), format)
@@ -72,12 +70,10 @@ def _analyse(analysis: "Analysis[Any, Any]", dataset: str, format: str, /, **giv
 
 def _list(analysis: "Analysis[Any, Any]", dataset: str, format: str, /, **given: Any) -> None:
     """Unlike an analysis, a list may be empty, and its JSON is an array."""
-    from leaderboard.client.site import connect
-
-    with connect() as site:
+    with leaderboard.connect() as site:
         result = site.runs(dataset, **given).to_dict()
     if format == "json":
-        print_result(json.dumps(result["runs"], indent=2) + "\n", format)
+        print_json(result["runs"])
     elif result["runs"] or format != "table":
         print_result(analysis.render(result, format, **screen()), format)
     else:
@@ -94,9 +90,7 @@ team_option = click.option("--team", help="The system's team, where several use 
 @team_option
 def rename(dataset: str, system: str, new_name: str, team: str | None) -> None:
     """Give a system another name, on every split."""
-    from leaderboard.client.site import connect
-
-    with connect() as site:
+    with leaderboard.connect() as site:
         site.rename(dataset, system, new_name, team=team)
     click.echo(for_terminal(f"Renamed {system} to {new_name}."))
 
@@ -113,11 +107,9 @@ def hide(
     dataset: str, system: str | None, team: str | None, ids: tuple[int, ...], undo: bool
 ) -> None:
     """Take a system or some runs off boards and analyses. Their files are kept."""
-    from leaderboard.client.site import connect
-
     if (system is None) == (not ids):
         raise click.UsageError("Give either --system or --id.")
-    with connect() as site:
+    with leaderboard.connect() as site:
         site.hide(dataset, system, ids=ids, team=team, undo=undo)
     what = system or f"run {', '.join(map(str, ids))}"
     click.echo(for_terminal(f"{'Shown again' if undo else 'Hidden'}: {what}."))

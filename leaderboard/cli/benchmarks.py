@@ -1,7 +1,6 @@
 """The commands that make a benchmark: `init` and `add`."""
 
 import os
-import re
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from leaderboard.cli.options import comparison_options, open_database
 from leaderboard.cli.output import print_notices
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.reports.escaping import for_terminal, on_one_line
+from leaderboard.services.core.names import MAX_NAME_LENGTH, slug
 
 if TYPE_CHECKING:
     from leaderboard.services.benchmarks.apply import Outcome
@@ -32,7 +32,7 @@ unseal_option = click.option(
 @click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
 def init(folder: Path) -> None:
     """Write a commented benchmark file with example data, here or in FOLDER."""
-    name = _benchmark_name(folder)
+    name = slug(folder.resolve().name, MAX_NAME_LENGTH) or "my-task"
     files = {folder / path: text for path, text in _starter_files(name).items()}
     for path in files:
         if path.exists():
@@ -66,11 +66,6 @@ def _starter_files(name: str) -> dict[Path, str]:
         for path in sorted(_STARTER.rglob("*"))
         if path.suffix in (".toml", ".md", ".csv")
     }
-
-
-def _benchmark_name(folder: Path) -> str:
-    words = re.findall(r"[a-z0-9]+", folder.resolve().name.lower())
-    return "-".join(words)[:64] or "my-task"
 
 
 @click.command()

@@ -31,8 +31,6 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
 
-_PACKED = (".gz", ".zip")
-
 
 def named_files(
     context: click.Context, _parameter: object, given: Sequence[str]
@@ -41,13 +39,14 @@ def named_files(
 
     The key of an unnamed folder, and under --logs of any file, is its path: the log will name it.
     """
+    from leaderboard.client.systems import default_name
+
     rows: dict[str | Path, list[Path]] = {}
     by_stem = set()
     for argument in given:
         name, path = _split_name(argument)
         is_log = context.params.get("logs") or os.path.isdir(path)  # noqa: PTH112
-        stem = (Path(path.stem) if path.suffix in _PACKED else path).stem
-        row = name or (path if is_log else stem)
+        row = name or (path if is_log else default_name(path))
         if row in rows and (not name or row in by_stem):
             raise click.BadParameter(
                 f"{rows[row][0]} and {path} would both be named {str(row)!r}. Write NAME=FILE: "
@@ -105,9 +104,6 @@ def formats(*names: str) -> Callable[[Command], Command]:
     """`--format`, with these beside those of every table."""
     choice = click.Choice(["table", "json", "csv", "markdown", "latex", *names])
     return click.option("--format", type=choice, default="table", help="How to write the result.")
-
-
-format_option = formats("html")
 
 
 def reading_option(name: str) -> Callable[[Command], Command]:

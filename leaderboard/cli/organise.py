@@ -105,9 +105,7 @@ def add_metric(dataset: str, metric: str, reason: str) -> None:
     from leaderboard.services.core.audit import require_reason
 
     require_reason(reason)
-    address = Address.parse(dataset)
-    outcome = as_admin(edit.add_metric, address, metric, reason)
-    print_outcome(outcome)
+    print_outcome(as_admin(edit.add_metric, Address.parse(dataset), metric, reason))
 
 
 @organise.command()

@@ -1,6 +1,5 @@
 """What `submit` prints: a line for each file, then as much of the result as the sender may see."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -10,7 +9,14 @@ from typing import Any
 
 import click
 
-from leaderboard.cli.output import print_board, print_notices, print_readings, print_result, screen
+from leaderboard.cli.output import (
+    print_board,
+    print_json,
+    print_notices,
+    print_readings,
+    print_result,
+    screen,
+)
 from leaderboard.client.site import Backend
 from leaderboard.errors import ForbiddenError, NotFoundError
 from leaderboard.evaluation.schema import Row
@@ -68,14 +74,13 @@ def print_entry(entry: EntryData[Any], err: bool) -> None:
 def print_spread(answers: list[Any], format: str) -> None:
     """Files for many datasets: a line for each, and once what holds for several."""
     if format == "json":
-        print_result(json.dumps(answers, indent=2) + "\n", format)
+        print_json(answers)
     elif answers:
         cells = [_spread_cells(answer) for answer in answers]
         table = TextTable.of_columns(
             [text_column(key, (c[key] for c in cells)) for key in cells[0]]
         )
-        table_format = format if format in TABLE_FORMATS else "table"
-        print_result(render_table(table, table_format, **screen()), table_format)
+        _print_table(table, format)
     # A reading begins with its file's name.
     print_readings(_once(answers, lambda each: [(each["reading"] or "").partition(": ")[2]]))
     print_notices(_once(answers, _remarks))
@@ -139,7 +144,7 @@ def _quota_left(quota: QuotaData) -> list[str]:
 
 def print_results(site: Backend, answers: list[Any], format: str, several: bool) -> None:
     if format == "json":
-        print_result(json.dumps(answers if several else answers[0], indent=2) + "\n", format)
+        print_json(answers if several else answers[0])
         return
     boards: dict[Address, dict[int, Row]] = {}
     for each in (answer for answer in answers if answer.get("row")):
@@ -151,9 +156,12 @@ def print_results(site: Backend, answers: list[Any], format: str, several: bool)
         if format == "table":
             click.echo()
         if not _print_among_baselines(site, address, set(rows), format):
-            table_format = format if format in TABLE_FORMATS else "table"
-            table = _own_table(list(rows.values()))
-            print_result(render_table(table, table_format, **screen()), table_format)
+            _print_table(_own_table(list(rows.values())), format)
+
+
+def _print_table(table: TextTable, format: str) -> None:
+    format = format if format in TABLE_FORMATS else "table"
+    print_result(render_table(table, format, **screen()), format)
 
 
 def _print_among_baselines(site: Backend, address: Address, ids: set[int], format: str) -> bool:

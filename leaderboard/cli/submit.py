@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from leaderboard.cli.gate import Gate, gate_options
-from leaderboard.cli.options import format_option, model_options
+from leaderboard.cli.options import formats, model_options
 from leaderboard.cli.output import print_notices
 from leaderboard.errors import InputError
 from leaderboard.reports.escaping import for_terminal
@@ -44,7 +44,7 @@ class _SubmitCommand(click.Command):
 @click.option("--system", metavar="NAME", help="Default: the log's model, else the file's name.")
 @click.option("--check", is_flag=True, help="Only validate. Stores nothing and costs no quota.")
 @gate_options
-@format_option
+@formats("html")
 def submit(dataset: str, files: tuple[str, ...], check: bool, format: str, **flags: Any) -> None:
     """Store prediction files, and print their results.
 

@@ -172,10 +172,8 @@ def _read_golds(
 ) -> dict[str, Gold]:
     splits = {"test": (files, options)}
     if train is not None:
-        # Training data only fits the automatic baselines, so it needs none of these columns.
-        plain = replace(
-            options, group_column=None, fold_column=(), slice_column=(), annotator_column=()
-        )
+        # Training data only fits the automatic baselines, so it needs no groups either.
+        plain = replace(options.for_another_split(), group_column=None)
         splits["train"] = GoldFiles(as_source(train, "train")), plain
     return read_golds(task, splits)
 

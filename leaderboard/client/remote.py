@@ -197,22 +197,20 @@ class RemoteSite:
         self._api = Api(url, token)
 
     def submit(self, address: Address, upload: Upload) -> SubmissionData:
-        receipt = self._send(f"{self._path(address)}/submissions", address, upload)
+        receipt = self._send(f"{self._dataset_path(address)}/submissions", address, upload)
         submission = self._wait_for(receipt["id"])
         submission["retry"] = receipt["retry"]
         return submission
 
     def check(self, address: Address, upload: Upload) -> CheckData:
-        return cast(CheckData, self._send(f"{self._path(address)}/check", address, upload))
+        return cast(CheckData, self._send(f"{self._dataset_path(address)}/check", address, upload))
 
     def slots(self, benchmark: str) -> list[Slot]:
-        datasets = self._api.get(f"/benchmarks/{quote(benchmark, safe='')}")["datasets"]
+        datasets = self._api.get(_benchmark_path(benchmark))["datasets"]
         return [Slot(each["name"], each["task"], each.get("file")) for each in datasets]
 
     def submit_entry(self, address: Address, upload: Upload, check: bool) -> EntryData[Any]:
-        path = (
-            f"/benchmarks/{quote(address.benchmark, safe='')}/{'check' if check else 'submissions'}"
-        )
+        path = f"{_benchmark_path(address.benchmark)}/{'check' if check else 'submissions'}"
         entry: EntryData[Any] = self._send(path, address, upload)
         if not check:
             for each in entry["submissions"]:
@@ -220,35 +218,35 @@ class RemoteSite:
         return entry
 
     def board(self, address: Address) -> BoardData:
-        path = f"{self._path(address)}/board"
+        path = f"{self._dataset_path(address)}/board"
         place = {k: v for k, v in asdict(address).items() if k not in ("benchmark", "dataset")}
         return cast(BoardData, self._api.get(path, **place))
 
     def analyse(
         self, analysis: "Analysis[Any, Any]", address: Address, parameters: "Parameters"
     ) -> Any:
-        path = f"/benchmarks/{quote(address.benchmark, safe='')}/analyses/{analysis.name}"
+        path = f"{_benchmark_path(address.benchmark)}/analyses/{analysis.name}"
         query = parameters.to_query() | ({"dataset": [address.dataset]} if address.dataset else {})
         return self._api.call(lambda: self._api.http.get(path, params=query))
 
     def rename(self, address: Address, system: str, new_name: str, team: str | None) -> None:
-        self._tidy(address, "rename", system=system, new_name=new_name, team=team)
+        self._edit_runs(address, "rename", system=system, new_name=new_name, team=team)
 
     def hide(
         self, address: Address, system: str | None, ids: list[int], team: str | None, undo: bool
     ) -> None:
-        self._tidy(address, "hide", system=system, ids=ids, team=team, undo=undo)
+        self._edit_runs(address, "hide", system=system, ids=ids, team=team, undo=undo)
 
     def close(self) -> None:
         self._api.http.close()
 
-    def _path(self, address: Address) -> str:
-        benchmark = f"/benchmarks/{quote(address.benchmark, safe='')}"
+    def _dataset_path(self, address: Address) -> str:
+        benchmark = _benchmark_path(address.benchmark)
         dataset = address.dataset or self._api.get(benchmark)["datasets"][0]["name"]
         return f"{benchmark}/datasets/{quote(dataset, safe='')}"
 
-    def _tidy(self, address: Address, action: str, **body: object) -> None:
-        path = f"{self._path(address)}/runs/{action}"
+    def _edit_runs(self, address: Address, action: str, **body: object) -> None:
+        path = f"{self._dataset_path(address)}/runs/{action}"
         self._api.call(lambda: self._api.http.post(path, json=body))
 
     def _send(self, path: str, address: Address, upload: Upload) -> Any:
@@ -283,6 +281,10 @@ class RemoteSite:
             raise AcceptedError(
                 f"The file was accepted and will be scored: see {self._api.place}{path}. {error}"
             ) from error
+
+
+def _benchmark_path(name: str) -> str:
+    return f"/benchmarks/{quote(name, safe='')}"
 
 
 def _form(address: Address, upload: Upload) -> dict[str, str]:

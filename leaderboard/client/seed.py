@@ -10,7 +10,7 @@ from leaderboard.client.patterns import find_files
 from leaderboard.errors import NotFoundError
 from leaderboard.formats.folders import read_folder
 from leaderboard.formats.harnesses.folders import read_path
-from leaderboard.services.accounts.logins import reset_to_random_password
+from leaderboard.services.accounts.resets import reset_to_random_password
 from leaderboard.services.accounts.users import create_user, find_user
 from leaderboard.services.benchmarks.apply import apply_plan
 from leaderboard.services.benchmarks.load import load_plan_file

@@ -115,7 +115,7 @@ class Site(AbstractContextManager["Site"]):
             for said in [*entry["notices"], *map(_failure, entry["submissions"])]:
                 if said:
                     warnings.warn(said, stacklevel=3)
-            result = SubmissionResult(json.loads(json.dumps(entry, default=plain)))
+            result = SubmissionResult(_through_json(entry))
             result["submissions"] = list(map(SubmissionResult, result["submissions"]))
             return result
         if check:
@@ -123,7 +123,7 @@ class Site(AbstractContextManager["Site"]):
         submission = self._backend.submit(address, upload)
         if failure := _failure(submission):
             warnings.warn(failure, stacklevel=3)
-        return SubmissionResult(json.loads(json.dumps(submission, default=plain)))
+        return SubmissionResult(_through_json(submission))
 
     def board(
         self,
@@ -176,11 +176,9 @@ class Site(AbstractContextManager["Site"]):
     def _run(
         self, analysis: "Analysis[Any, Any]", dataset: str, rows: object, options: object
     ) -> Any:
-        # Through JSON both ways, as for a server. That also makes NumPy's numbers plain.
-        arguments, keywords = json.loads(json.dumps([rows, options], default=plain))
+        arguments, keywords = _through_json([rows, options])
         parameters = analysis.parameters.parse(*arguments, **keywords)
-        found = self._backend.analyse(analysis, Address.parse(dataset), parameters)
-        return json.loads(json.dumps(found))
+        return _through_json(self._backend.analyse(analysis, Address.parse(dataset), parameters))
 
     def close(self) -> None:
         self._backend.close()
@@ -199,6 +197,11 @@ def read_upload(site: Backend, address: Address, path: Path) -> File:
 def holds_datasets(site: Backend, address: Address, file: File) -> bool:
     """Whether it is a zip for several datasets. One sent to a named dataset is that dataset's."""
     return not address.dataset and is_zip(file) and is_entry(file, site.slots(address.benchmark))
+
+
+def _through_json(data: object) -> Any:
+    """As to or from a server, for a local site too. That also makes NumPy's numbers plain."""
+    return json.loads(json.dumps(data, default=plain))
 
 
 def _failure(answer: Any) -> str | None:

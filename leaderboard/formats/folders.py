@@ -68,6 +68,12 @@ def without_wrapper(files: Mapping[str, bytes]) -> Mapping[str, bytes]:
     return {name.partition("/")[2]: data for name, data in files.items()}
 
 
+def files_under(files: Mapping[str, bytes], folder: str) -> dict[str, bytes]:
+    """By their paths from that folder."""
+    top = f"{folder}/"
+    return {name.removeprefix(top): data for name, data in files.items() if name.startswith(top)}
+
+
 def unzip(archive: File) -> dict[str, bytes]:
     """Into memory only: a member's name is a key and a symbolic link is its text, never a path."""
     files = {}

@@ -127,14 +127,14 @@ def consume_jobs(database: Database) -> None:
     app = make_celery(database.settings)
     with (
         in_background(database, [send_jobs]) as stopping,
-        closing(JobProcess(database, stopping)) as scorer,
+        closing(JobProcess(database, stopping)) as process,
     ):
 
         def run_job(job_id: int) -> None:
             try:
-                scorer.prepare()
+                process.prepare()
                 if not stopping.is_set() and (claim := claim_job(database, job_id)):
-                    scorer.run(claim)
+                    process.run(claim)
             except UnavailableError as error:
                 log.warning("%s", error)
 

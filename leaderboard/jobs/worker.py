@@ -44,15 +44,15 @@ Loop = Callable[[Database, threading.Event], None]
 
 
 def score_jobs(database: Database, stopping: threading.Event) -> None:
-    with closing(JobProcess(database, stopping)) as scorer:
+    with closing(JobProcess(database, stopping)) as process:
 
         def score_next() -> bool:
             requeue_expired(database)
             if not has_waiting_job(database):
                 return False
-            scorer.prepare()
+            process.prepare()
             if not stopping.is_set() and (claim := claim_job(database)):
-                scorer.run(claim)
+                process.run(claim)
             return True
 
         repeat(score_next, stopping)

@@ -12,7 +12,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -145,6 +145,10 @@ class ReadingOptions:
     def given(self) -> list[str]:
         """The names of those that are not at their defaults."""
         return [name for name, option in OPTIONS.items() if getattr(self, name) != option.default]
+
+    def for_another_split(self) -> ReadingOptions:
+        """Folds, slices and annotators are a split's own."""
+        return replace(self, fold_column=(), slice_column=(), annotator_column=())
 
     @classmethod
     def from_keywords(cls, **given: Any) -> ReadingOptions:

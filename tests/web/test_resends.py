@@ -10,10 +10,10 @@ import pytest
 from sqlalchemy import select
 
 from leaderboard.bundled import TEMPLATES
-from leaderboard.services.accounts import credentials, logins
+from leaderboard.services.accounts import credentials, resets
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.core.audit import read_log
-from leaderboard.services.organisers.actions import read_desk
+from leaderboard.services.organisers.state import read_desk
 from leaderboard.storage.models.site import SentForm
 from leaderboard.web import resends
 from tests.hosting import cup_files, labels, zipped
@@ -164,8 +164,8 @@ def test_logging_in_by_name_or_mail_and_a_reset_lifts_the_lock(database, client,
     assert log_in(PASSWORD) == 303
     assert "<h1>ada</h1>" in client.get("/account").text
     assert [log_in("guess") for _ in range(6)][-1] == log_in(PASSWORD) == 429
-    secret = logins.hand_over_reset_link(database, root, ada.user_id)[1]
-    logins.reset_password(database, secret, "battery staple", "ada@example.org")
+    secret = resets.hand_over_reset_link(database, root, ada.user_id)[1]
+    resets.reset_password(database, secret, "battery staple", "ada@example.org")
     assert log_in("battery staple") == 303
 
 

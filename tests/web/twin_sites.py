@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from sqlalchemy import func, select
 
 from leaderboard.formats.sources import File
-from leaderboard.services.accounts import credentials, logins, membership
+from leaderboard.services.accounts import credentials, membership, resets
 from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.benchmarks.apply import apply_plan
@@ -154,7 +154,7 @@ def build_site(database, *, hidden, inside):
             "user": ada.user_id,
             "token": credentials.list_tokens(database, ada)[0].id,
             "invitation": membership.read_team(database, ada, "cup").invitation,
-            "reset": logins.hand_over_reset_link(database, people["admin"], ada.user_id)[1],
+            "reset": resets.hand_over_reset_link(database, people["admin"], ada.user_id)[1],
         },
     )
 

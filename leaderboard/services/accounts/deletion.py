@@ -27,11 +27,11 @@ _ABOUT_PEOPLE = {
 
 
 def delete_own_account(
-    database: Database, viewer: Viewer, name: str, password: str, address: str
+    database: Database, viewer: Viewer, name: str, password: str, ip: str
 ) -> None:
     """`name` is typed to show that it is meant."""
     user_id = require_user(viewer)
-    prove_owner(database, viewer, password, address)
+    prove_owner(database, viewer, password, ip)
     if name_key(name) != name_key(viewer.name):
         raise InputError(f"To delete the account, type its name: {viewer.name}.")
     with database.write() as session:

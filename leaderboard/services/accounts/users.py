@@ -74,10 +74,10 @@ def add_user(
     return user
 
 
-def sign_up(database: Database, name: str, password: str, email: str, address: str) -> Viewer:
+def sign_up(database: Database, name: str, password: str, email: str, ip: str) -> Viewer:
     """Make an account for a visitor. By itself it gives access to nothing."""
     # Generous, because a whole class may sign up from behind one address.
-    count_attempt(database, "sign-ups from your network", RateLimit(f"sign-up {address}", 200, 60))
+    count_attempt(database, "sign-ups from your network", RateLimit(f"sign-up {ip}", 200, 60))
     return create_user(database, name, password, email=email)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,13 @@ from markdownify import markdownify
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.evaluation import Evaluation
-from leaderboard.formats.folders import files_in, read_folder, without_wrapper, zip_files
+from leaderboard.formats.folders import (
+    files_in,
+    files_under,
+    read_folder,
+    without_wrapper,
+    zip_files,
+)
 from leaderboard.formats.sources import File
 from leaderboard.formats.text import read_text
 from leaderboard.formats.yaml import load_yaml
@@ -31,7 +36,7 @@ from leaderboard.services.benchmarks.load import (
 )
 from leaderboard.services.benchmarks.plans import Plan
 from leaderboard.services.core.address import OVERALL, TRAINING_SPLIT
-from leaderboard.services.core.names import check_name
+from leaderboard.services.core.names import check_name, slug
 from leaderboard.tasks.program import COLUMNS_FILE, TASK, ScoreColumn, metric_name
 from leaderboard.tasks.program.run import command_in
 
@@ -68,10 +73,6 @@ def load_bundle(path: Path, name: str | None = None) -> tuple[Plan, list[str]]:
     name = name or slug(archive.name.removesuffix(".zip")) or "bundle"
     table = schema.validate(schema.BenchmarkTable, bundle.benchmark(name), BUNDLE_FILE)
     return load_table(table, BUNDLE_FILE, bundle), list(dict.fromkeys(bundle.notices))
-
-
-def slug(text: str) -> str:
-    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:60]
 
 
 def _distinct(name: str, taken: Iterable[str]) -> str:
@@ -283,11 +284,7 @@ class _Bundle:
         path = posixpath.normpath(path)
         if path in self.files:
             return File(posixpath.basename(path), self.files[path])
-        below = {
-            name.removeprefix(f"{path}/"): data
-            for name, data in self.files.items()
-            if name.startswith(f"{path}/")
-        }
+        below = files_under(self.files, path)
         if not below:
             raise InputError(f"The bundle holds no {path}. {suggest(path, self.files)}")
         return zip_files(f"{posixpath.basename(path)}.zip", below)

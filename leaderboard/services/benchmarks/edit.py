@@ -169,11 +169,8 @@ def _amend_split(dataset: DatasetPlan, options: Mapping[str, Any]) -> SplitPlan:
     if name in stored:
         split = stored[name]
     elif gold:
-        # A new split is read like the first, but folds, slices and annotators are a split's own.
         like = stored[scored[0]].options if scored else ReadingOptions()
-        split = SplitPlan(
-            name, gold, options=replace(like, fold_column=(), slice_column=(), annotator_column=())
-        )
+        split = SplitPlan(name, gold, options=like.for_another_split())
     else:
         raise InputError(f"{dataset.name} has no split {name} yet. Give its gold with --gold FILE.")
 
@@ -196,7 +193,7 @@ def _amend_split(dataset: DatasetPlan, options: Mapping[str, Any]) -> SplitPlan:
 
 def _training_split(gold: File, like: SplitPlan, task: str) -> SplitPlan:
     """It needs no groups, but where it has them they show what it shares with other splits."""
-    options = replace(like.options, fold_column=(), slice_column=(), annotator_column=())
+    options = like.options.for_another_split()
     if not _has_groups(gold, options, task):
         options = replace(options, group_column=None)
     return SplitPlan(TRAINING_SPLIT, gold, options=options, gold_access=like.gold_access)

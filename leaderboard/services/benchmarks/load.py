@@ -13,7 +13,7 @@ from typing import ClassVar, Protocol
 from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
 from leaderboard.evaluation.schema import Averaging
-from leaderboard.formats.folders import read_folder, zip_files
+from leaderboard.formats.folders import files_under, read_folder, zip_files
 from leaderboard.formats.harnesses.folders import LogFolder, pack_logs, read_path
 from leaderboard.formats.problems import listed
 from leaderboard.formats.sources import File, read_file
@@ -73,11 +73,7 @@ class Archive:
             raise InputError(f"{path} is outside the zip. Put the file in it, and name it there.")
         if name in self.files:
             return File(posixpath.basename(name), self.files[name])
-        inside = {
-            each.removeprefix(f"{name}/"): data
-            for each, data in self.files.items()
-            if each.startswith(f"{name}/")
-        }
+        inside = files_under(self.files, name)
         if not inside:
             raise InputError(f"The zip holds no file {name}. {suggest(name, self.files)}")
         if self.is_whole:

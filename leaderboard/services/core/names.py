@@ -61,3 +61,8 @@ def check_name(name: str) -> str:
             "underscores, starting with a letter or digit."
         )
     return name
+
+
+def slug(text: str, length: int = 60) -> str:
+    """A plain name made of any text, or else empty. The usual length leaves room for a number."""
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:length]

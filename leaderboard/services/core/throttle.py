@@ -29,7 +29,7 @@ def count_attempt(database: Database, what: str, *limits: RateLimit) -> list[int
         for limit in limits
     ]
     # Looking first keeps a flood that is already refused away from the write lock.
-    require_room(database, what, *limits)
+    require_attempt_left(database, what, *limits)
     with database.write() as session:
         expired = select(Attempt.id).where(Attempt.expires_at < now())
         session.execute(
@@ -40,7 +40,7 @@ def count_attempt(database: Database, what: str, *limits: RateLimit) -> list[int
         ids = [attempt.id for attempt in attempts]
     try:
         # Counting again after the commit means that simultaneous guesses see each other.
-        require_room(database, what, *limits, recorded=1)
+        require_attempt_left(database, what, *limits, recorded=1)
     except QuotaError:
         forgive_attempt(database, ids)
         raise
@@ -52,7 +52,9 @@ def forgive_attempt(database: Database, ids: list[int]) -> None:
         session.execute(delete(Attempt).where(Attempt.id.in_(ids)))
 
 
-def require_room(database: Database, what: str, *limits: RateLimit, recorded: int = 0) -> None:
+def require_attempt_left(
+    database: Database, what: str, *limits: RateLimit, recorded: int = 0
+) -> None:
     with database.read() as session:
         for limit in limits:
             count, first_expiry = session.execute(

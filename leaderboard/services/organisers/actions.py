@@ -1,6 +1,5 @@
 """An organiser's acts on a running benchmark: release, extensions and unofficial entries."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import select
@@ -8,14 +7,11 @@ from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, InputError
 from leaderboard.formats.problems import counted
-from leaderboard.services.boards.frozen import failed_files
 from leaderboard.services.boards.store import mark_changed, refresh_boards
 from leaderboard.services.core.access import Access, Viewer, open_as_organiser
-from leaderboard.services.core.address import Address, name_board
+from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import record_act, require_reason
-from leaderboard.services.core.location import Place
 from leaderboard.services.core.phases import (
-    board_phases,
     find_extension,
     is_open,
     parse_time,
@@ -26,74 +22,7 @@ from leaderboard.services.core.phases import (
 from leaderboard.services.core.systems import choose_system
 from leaderboard.services.core.teams import find_team
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.benchmarks import Dataset, Extension, Phase, Split
-from leaderboard.storage.models.people import Team
-from leaderboard.storage.models.submissions import System
-
-
-@dataclass(frozen=True)
-class EntryInfo:
-    id: int
-    dataset: str
-    system: str
-    team: str | None
-    unofficial: bool
-
-
-@dataclass(frozen=True)
-class Grant:
-    phase: str
-    team: str
-    closes_at: datetime | None
-    zone: str
-    extra_files: int
-
-
-@dataclass(frozen=True)
-class Desk:
-    teams: list[str]
-    entries: list[EntryInfo]
-    extensions: list[Grant]
-    blocked: list[str]  # Why releasing a phase would leave its boards sealed.
-    failed: list[str]  # The files that a frozen board would lack.
-    unofficial_teams: list[str]
-
-
-def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
-    with database.read() as session:
-        access = open_as_organiser(session, viewer, benchmark)
-        ours, phases = access.benchmark.id, access.benchmark.phases
-        due = [each for each in phases if each.opens_at <= access.at and not each.released_at]
-        teams = select(Team.name).filter_by(benchmark_id=ours).order_by(Team.name_key)
-        entries = (
-            select(System.id, Dataset.name, System.name, Team.name, System.unofficial)
-            .join(System.dataset)
-            .outerjoin(Team, Team.id == System.team_id)
-            .where(Dataset.benchmark_id == ours, ~System.baseline.has())
-            .order_by(Dataset.position, Team.name_key, System.name)
-        )
-        extensions = (
-            select(Phase.name, Team.name, Extension.closes_at, Phase.zone, Extension.extra_quota)
-            .select_from(Extension)
-            .join(Phase)
-            .join(Team, Team.id == Extension.team_id)
-            .where(Phase.benchmark_id == ours)
-            .order_by(Phase.opens_at, Team.name_key)
-        )
-        return Desk(
-            list(session.scalars(teams)),
-            [EntryInfo(*row) for row in session.execute(entries)],
-            [Grant(*row) for row in session.execute(extensions)],
-            [why for phase in due if (why := _kept_sealed(access, phase))],
-            [
-                f"{name_board(Place(split, phase, None).address)}: {file}"
-                for split in access.benchmark.splits
-                for phase in board_phases(split)
-                for file in failed_files(session, split, phase)
-            ],
-            list(session.scalars(teams.where(Team.unofficial))),
-        )
-
+from leaderboard.storage.models.benchmarks import Extension, Phase, Split
 
 MOST_EXTRA_FILES = 100_000
 
@@ -115,7 +44,7 @@ def release_phase(
         if access.at < phase.opens_at:
             opens = write_time(phase.opens_at, phase.zone)
             raise ConflictError(f"The phase {phase.name} opens at {opens}. Release it after that.")
-        why = _kept_sealed(access, phase)
+        why = kept_sealed(access, phase)
         if why and not anyway:
             raise ConflictError(f"{why} Release that first, or release this anyway (--anyway).")
         phase.released_at = access.at
@@ -128,7 +57,7 @@ def release_phase(
         return done
 
 
-def _kept_sealed(access: Access, phase: Phase) -> str | None:
+def kept_sealed(access: Access, phase: Phase) -> str | None:
     """Which earlier phases would keep a board of this one sealed after its release."""
     earlier = [
         other.name

@@ -17,7 +17,7 @@ from leaderboard.services.benchmarks.document import Document, Keys
 from leaderboard.tasks.registry import TASKS
 
 KeyPath = tuple[str, ...]
-Kind = Literal["text", "count", "number", "lines", "flag", "choice", "prose", "file"]
+ControlKind = Literal["text", "count", "number", "lines", "flag", "choice", "prose", "file"]
 _NUMBERS = {"count": (int, "a whole number"), "number": (float, "a number")}
 
 
@@ -25,7 +25,7 @@ _NUMBERS = {"count": (int, "a whole number"), "number": (float, "a number")}
 class Control:
     path: KeyPath
     label: str
-    kind: Kind = "text"
+    kind: ControlKind = "text"
     hint: str | None = None
     choices: tuple[str, ...] = ()
     default: str = ""

@@ -1,4 +1,4 @@
-"""The state of a benchmark, as its organisers want it at a glance."""
+"""What the organisers' page shows: a benchmark's progress, and what there is to act on."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,12 +7,19 @@ from datetime import date, datetime, timedelta
 from sqlalchemy import func, select
 
 from leaderboard.formats.problems import counted
+from leaderboard.services.boards.frozen import failed_files
 from leaderboard.services.core.access import Viewer, open_as_organiser
-from leaderboard.services.core.phases import find_zone
+from leaderboard.services.core.address import name_board
+from leaderboard.services.core.location import Place
+from leaderboard.services.core.phases import (
+    board_phases,
+    find_zone,
+)
+from leaderboard.services.organisers.actions import kept_sealed
 from leaderboard.services.submissions.refusals import CAUSES
 from leaderboard.storage.database import Database
-from leaderboard.storage.models.benchmarks import Dataset, Phase
-from leaderboard.storage.models.people import Membership
+from leaderboard.storage.models.benchmarks import Dataset, Extension, Phase
+from leaderboard.storage.models.people import Membership, Team
 from leaderboard.storage.models.site import Job, JobStatus
 from leaderboard.storage.models.submissions import RefusalCount, Submission, System, Variant
 
@@ -29,7 +36,7 @@ class Deadline:
 
 
 @dataclass(frozen=True)
-class BenchmarkState:
+class Progress:
     teams: int  # With an active member who is no organiser.
     submitting: int
     submissions: int
@@ -41,7 +48,7 @@ class BenchmarkState:
     refusals: list[tuple[str, int]]
 
 
-def read_state(database: Database, viewer: Viewer, name: str) -> BenchmarkState:
+def read_progress(database: Database, viewer: Viewer, name: str) -> Progress:
     with database.read() as session:
         access = open_as_organiser(session, viewer, name)
         ours, phases = access.benchmark.id, access.benchmark.phases
@@ -60,12 +67,10 @@ def read_state(database: Database, viewer: Viewer, name: str) -> BenchmarkState:
         teams = {m.team_id for m in members if m.status == "active" and not m.is_organiser}
         zone = phases[-1].zone if phases else "UTC"
         clock = find_zone(zone)
-        days, today = (
-            Counter(at.astimezone(clock).date() for _, at in sent),
-            access.at.astimezone(clock).date(),
-        )
+        days = Counter(at.astimezone(clock).date() for _, at in sent)
+        today = access.at.astimezone(clock).date()
         shown = (today - timedelta(days=back) for back in reversed(range(_DAYS_SHOWN)))
-        return BenchmarkState(
+        return Progress(
             teams=len(teams),
             submitting=len(teams & {team for team, _ in sent}),
             submissions=len(sent),
@@ -95,3 +100,67 @@ def _in_words(span: timedelta) -> str:
         if span >= 2 * length:
             return counted(span // length, unit)
     return counted(span // timedelta(minutes=1), "minute")
+
+
+@dataclass(frozen=True)
+class EntryInfo:
+    id: int
+    dataset: str
+    system: str
+    team: str | None
+    unofficial: bool
+
+
+@dataclass(frozen=True)
+class Grant:
+    phase: str
+    team: str
+    closes_at: datetime | None
+    zone: str
+    extra_files: int
+
+
+@dataclass(frozen=True)
+class Desk:
+    teams: list[str]
+    entries: list[EntryInfo]
+    extensions: list[Grant]
+    blocked: list[str]  # Why releasing a phase would leave its boards sealed.
+    failed: list[str]  # The files that a frozen board would lack.
+    unofficial_teams: list[str]
+
+
+def read_desk(database: Database, viewer: Viewer, benchmark: str) -> Desk:
+    with database.read() as session:
+        access = open_as_organiser(session, viewer, benchmark)
+        ours, phases = access.benchmark.id, access.benchmark.phases
+        due = [each for each in phases if each.opens_at <= access.at and not each.released_at]
+        teams = select(Team.name).filter_by(benchmark_id=ours).order_by(Team.name_key)
+        entries = (
+            select(System.id, Dataset.name, System.name, Team.name, System.unofficial)
+            .join(System.dataset)
+            .outerjoin(Team, Team.id == System.team_id)
+            .where(Dataset.benchmark_id == ours, ~System.baseline.has())
+            .order_by(Dataset.position, Team.name_key, System.name)
+        )
+        extensions = (
+            select(Phase.name, Team.name, Extension.closes_at, Phase.zone, Extension.extra_quota)
+            .select_from(Extension)
+            .join(Phase)
+            .join(Team, Team.id == Extension.team_id)
+            .where(Phase.benchmark_id == ours)
+            .order_by(Phase.opens_at, Team.name_key)
+        )
+        return Desk(
+            list(session.scalars(teams)),
+            [EntryInfo(*row) for row in session.execute(entries)],
+            [Grant(*row) for row in session.execute(extensions)],
+            [why for phase in due if (why := kept_sealed(access, phase))],
+            [
+                f"{name_board(Place(split, phase, None).address)}: {file}"
+                for split in access.benchmark.splits
+                for phase in board_phases(split)
+                for file in failed_files(session, split, phase)
+            ],
+            list(session.scalars(teams.where(Team.unofficial))),
+        )

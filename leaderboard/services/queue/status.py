@@ -1,10 +1,9 @@
-"""The queue as a monitor sees it without logging in, and as a benchmark's organisers do."""
+"""The queue as a benchmark's organisers see it, and retrying what failed."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import case, func, select
-from sqlalchemy.orm import Session
 
 from leaderboard.errors import ConflictError, NotFoundError
 from leaderboard.services.core.access import (
@@ -12,41 +11,11 @@ from leaderboard.services.core.access import (
     open_as_organiser,
 )
 from leaderboard.services.core.audit import record_event
+from leaderboard.services.queue.health import check_queue
 from leaderboard.services.queue.jobs import move_job
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.base import now
 from leaderboard.storage.models.site import Job, JobStatus
-
-# A lost worker's job is taken over after one lease, and a lost message sent again after another.
-_LEASES_OF_SILENCE = 3
-
-
-@dataclass(frozen=True)
-class QueueHealth:
-    queued: int
-    running: int
-    failed: int
-    oldest_seconds: int
-    # Jobs are open, yet no worker has shown a sign of life for a while.
-    stalled: bool
-
-
-def check_queue(session: Session, lease_seconds: float) -> QueueHealth:
-    def count(status: JobStatus) -> int:
-        return session.scalar(select(func.count()).where(Job.status == status)) or 0
-
-    is_open = Job.status.in_((JobStatus.QUEUED, JobStatus.RUNNING))
-    oldest = session.scalar(select(func.min(Job.queued_at)).where(is_open)) or now()
-    last_lease = session.scalar(select(func.max(Job.leased_until))) or oldest
-    silence = now() - max(oldest, last_lease)
-    return QueueHealth(
-        queued=count(JobStatus.QUEUED),
-        running=count(JobStatus.RUNNING),
-        failed=count(JobStatus.FAILED),
-        oldest_seconds=round((now() - oldest).total_seconds()),
-        stalled=silence > timedelta(seconds=_LEASES_OF_SILENCE * lease_seconds),
-    )
-
 
 _PAGE_SIZE = 100
 # What needs an organiser comes first.

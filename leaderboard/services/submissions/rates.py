@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from leaderboard.errors import InputError, QuotaError, UnavailableError
 from leaderboard.services.core.access import Viewer, open_benchmark
 from leaderboard.services.core.address import Address
-from leaderboard.services.core.throttle import RateLimit, count_attempt, require_room
+from leaderboard.services.core.throttle import RateLimit, count_attempt, require_attempt_left
 from leaderboard.storage.database import Database
 
 MOST, MINUTES = 200, 15
@@ -25,7 +25,7 @@ def counting_refusal(database: Database, viewer: Viewer, address: Address) -> It
     """Counted afterwards, so that a file which is taken costs no further write."""
     limit, what = _limit(database, viewer, address, "refusal"), _described("refused files")
     if limit:
-        require_room(database, what, limit)
+        require_attempt_left(database, what, limit)
     try:
         yield
     except InputError:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from leaderboard.errors import InputError
 from leaderboard.formats.archives import real_names
-from leaderboard.formats.folders import files_in, zip_files
+from leaderboard.formats.folders import files_in, files_under, zip_files
 from leaderboard.formats.problems import listed, quoted
 from leaderboard.formats.sources import File
 
@@ -106,5 +106,4 @@ def _as_file(wrapper: str, path: str, members: Mapping[str, bytes]) -> File:
     """A folder becomes a zip of its own, as logs and a scoring program's files are sent."""
     if wrapper + path in members:
         return File(path, members[wrapper + path])
-    inside = {name.removeprefix(f"{wrapper}{path}/"): data for name, data in members.items()}
-    return zip_files(f"{path}.zip", inside)
+    return zip_files(f"{path}.zip", files_under(members, wrapper + path))

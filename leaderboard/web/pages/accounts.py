@@ -13,6 +13,7 @@ from leaderboard.services.accounts import (
     deletion,
     logins,
     membership,
+    resets,
     users,
 )
 from leaderboard.services.accounts.credentials import MIN_PASSWORD_LENGTH
@@ -193,7 +194,7 @@ def ask() -> ResponseReturnValue:
     def act() -> ResponseReturnValue:
         if mailer is None:
             raise InputError("This site sends no mail. Ask an organiser for a reset link.")
-        logins.mail_reset_links(database, mailer, field("who"), visitor_address(), _link_to)
+        resets.mail_reset_links(database, mailer, field("who"), visitor_address(), _link_to)
         return success(
             "If that account has a mail address, a link is on its way to it.", "accounts.log_in"
         )
@@ -206,14 +207,14 @@ def reset(secret: str) -> ResponseReturnValue:
     database = current_database()
 
     def act() -> ResponseReturnValue:
-        remember_login(logins.reset_password(database, secret, field("password"), field("email")))
+        remember_login(resets.reset_password(database, secret, field("password"), field("email")))
         return success(
             "Your password is set. Other log-ins and all API tokens are revoked.",
             "accounts.account",
         )
 
     try:
-        account = logins.read_reset_link(database, secret)
+        account = resets.read_reset_link(database, secret)
     except NotFoundError as error:
         sends_mail = Mailer.from_settings(database.settings) is not None
         page = render_template("accounts/forgotten.html", dead_link=error, sends_mail=sends_mail)
@@ -223,7 +224,7 @@ def reset(secret: str) -> ResponseReturnValue:
 
 @reset_pages.post("/users/<int:user_id>/reset")
 def hand_over(user_id: int) -> ResponseReturnValue:
-    account, secret = logins.hand_over_reset_link(current_database(), current_viewer(), user_id)
+    account, secret = resets.hand_over_reset_link(current_database(), current_viewer(), user_id)
     page = render_template("accounts/reset_link.html", account=account, link=_link_to(secret))
     return page, 201, NEVER_STORED
 

@@ -17,7 +17,7 @@ from leaderboard.services.boards.queries import open_board
 from leaderboard.services.core.access import require_user
 from leaderboard.services.core.address import TRAINING_SPLIT, Address
 from leaderboard.services.core.audit import require_reason
-from leaderboard.services.organisers.actions import read_desk
+from leaderboard.services.organisers.state import read_desk
 from leaderboard.services.submissions import edit, queries
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.eligibility import Allowance, list_allowances

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from leaderboard.errors import ForbiddenError, InputError, NotFoundError, UnauthenticatedError
-from leaderboard.services.accounts import credentials, logins, users
+from leaderboard.services.accounts import credentials, logins, resets, users
 from leaderboard.services.accounts.membership import join_benchmark
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.services.organisers.people import change_member, enrol_user
@@ -27,32 +27,32 @@ def ada(database, olga):
 
 
 def link_for(database, issuer, viewer):
-    return logins.hand_over_reset_link(database, issuer, viewer.user_id)[1]
+    return resets.hand_over_reset_link(database, issuer, viewer.user_id)[1]
 
 
 def test_a_link_works_once_and_ends_all_that_came_before(database, olga, ada):
     old_login, token = logins.start_login(database, ada), credentials.create_token(database, ada)
     link = link_for(database, olga, ada)
     with pytest.raises(InputError):
-        logins.reset_password(database, link, "short", "")
-    assert logins.find_login(database, logins.reset_password(database, link, PASSWORD, "")) == ada
+        resets.reset_password(database, link, "short", "")
+    assert logins.find_login(database, resets.reset_password(database, link, PASSWORD, "")) == ada
     assert logins.find_login(database, logins.log_in(database, "ada", PASSWORD, "here")) == ada
     assert logins.find_login(database, old_login) == ANONYMOUS
     with pytest.raises(UnauthenticatedError):
         credentials.authenticate_token(database, token)
     with pytest.raises(NotFoundError, match="used already"):
-        logins.reset_password(database, link, "something else", "")
+        resets.reset_password(database, link, "something else", "")
 
 
 def test_a_link_is_replaced_by_the_next_and_expires(database, olga, ada):
     first, second = link_for(database, olga, ada), link_for(database, olga, ada)
     with pytest.raises(NotFoundError):
-        logins.read_reset_link(database, first)
-    assert logins.read_reset_link(database, second).name == "ada"
+        resets.read_reset_link(database, first)
+    assert resets.read_reset_link(database, second).name == "ada"
     with database.write() as session:
         session.execute(update(Credential).values(expires_at=now() - timedelta(seconds=1)))
     with pytest.raises(NotFoundError):
-        logins.read_reset_link(database, second)
+        resets.read_reset_link(database, second)
 
 
 # Each gives Ada something that Olga lacks, or ends Olga's say over Ada.
@@ -79,7 +79,7 @@ def test_an_organiser_gains_nothing_by_a_link_old_or_new(database, olga, ada, ch
     with pytest.raises(ForbiddenError):
         link_for(database, olga, ada)
     with pytest.raises(NotFoundError):
-        logins.reset_password(database, made_before, PASSWORD, "")
+        resets.reset_password(database, made_before, PASSWORD, "")
 
 
 def test_an_organiser_cannot_conscript_someone_to_reset_them(database, olga):
@@ -98,10 +98,10 @@ def test_participants_reset_nobody_and_administrators_everybody_else(database, o
     for issuer, target in [(ada, member_of(database, "task", "bo")), (ada, ada), (root, root)]:
         with pytest.raises(ForbiddenError):
             link_for(database, issuer, target)
-    assert logins.read_reset_link(database, link_for(database, root, olga)).name == "olga"
+    assert resets.read_reset_link(database, link_for(database, root, olga)).name == "olga"
 
 
 def test_a_reset_does_not_keep_an_address_that_an_intruder_left(database, olga, ada):
-    logins.reset_password(database, link_for(database, olga, ada), PASSWORD, "olga@example.org")
-    logins.reset_password(database, link_for(database, olga, ada), PASSWORD, "")
+    resets.reset_password(database, link_for(database, olga, ada), PASSWORD, "olga@example.org")
+    resets.reset_password(database, link_for(database, olga, ada), PASSWORD, "")
     assert users.read_account(database, ada).email is None

@@ -16,10 +16,10 @@ from leaderboard.services.core.audit import read_log
 from leaderboard.services.organisers.actions import (
     extend_phase,
     mark_entry,
-    read_desk,
     release_phase,
 )
 from leaderboard.services.organisers.export import export_benchmark
+from leaderboard.services.organisers.state import read_desk
 from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission, check_submission
 from leaderboard.services.submissions.upload import Upload

@@ -18,8 +18,9 @@ from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN, SealedError
 from leaderboard.services.core.address import Address
 from leaderboard.services.core.audit import read_log
 from leaderboard.services.maintenance.verify import find_faults
-from leaderboard.services.organisers.actions import extend_phase, read_desk, release_phase
+from leaderboard.services.organisers.actions import extend_phase, release_phase
 from leaderboard.services.organisers.export import export_benchmark
+from leaderboard.services.organisers.state import read_desk
 from leaderboard.services.queue.jobs import claim_job, fail_job
 from leaderboard.services.queue.runner import complete_jobs
 from leaderboard.services.submissions.admission import admit_submission

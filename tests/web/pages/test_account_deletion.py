@@ -11,8 +11,8 @@ from leaderboard.cli import main
 from leaderboard.errors import UnauthenticatedError
 from leaderboard.services.accounts.credentials import authenticate_token, create_token
 from leaderboard.services.accounts.deletion import delete_user
-from leaderboard.services.accounts.logins import hand_over_reset_link
 from leaderboard.services.accounts.membership import join_benchmark, read_team, rename_team
+from leaderboard.services.accounts.resets import hand_over_reset_link
 from leaderboard.services.accounts.users import create_user
 from leaderboard.services.boards.frozen import freeze_board, read_frozen
 from leaderboard.services.core.access import LOCAL_ADMIN

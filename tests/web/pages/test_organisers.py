@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from leaderboard.services.accounts.users import create_user
-from leaderboard.services.organisers.actions import read_desk
+from leaderboard.services.organisers.state import read_desk
 from tests.services.factories import (
     GOLD_WITH_PARTS,
     ITEMS,

@@ -9,7 +9,7 @@ import oidc_provider_mock
 import pytest
 
 from leaderboard.errors import InputError
-from leaderboard.services.accounts.logins import reset_to_random_password
+from leaderboard.services.accounts.resets import reset_to_random_password
 from leaderboard.services.accounts.users import create_user, list_accounts
 from leaderboard.services.core.access import ANONYMOUS, LOCAL_ADMIN
 from leaderboard.storage.models.people import User
