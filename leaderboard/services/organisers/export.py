@@ -21,6 +21,7 @@ from leaderboard.services.submissions.queries import download_submission, list_s
 from leaderboard.services.submissions.schema import SubmissionData
 from leaderboard.storage.blobs import load_blob
 from leaderboard.storage.database import Database
+from leaderboard.storage.models.benchmarks import GoldVersion, Split
 
 Members = Iterator[tuple[str, str | bytes]]
 
@@ -65,14 +66,20 @@ def _organisers_files(database: Database, viewer: Viewer, info: BenchmarkInfo) -
         for number, download in enumerate(benchmark.downloads, 1):
             name = for_file_name(download.name)
             yield f"downloads/{number}-{name}", load_blob(session, download.blob)
-        for dataset in benchmark.datasets:
-            for split in dataset.splits:
-                for version in split.versions:
-                    folder = f"gold/{dataset.name}/{split.name}/version-{version.number}"
-                    yield f"{folder}/options.json", _as_json(version.options)
-                    for number, file in enumerate(version.files, 1):
-                        name = f"{number}-{file['role']}-{for_file_name(file['name'])}"
-                        yield f"{folder}/{name}", load_blob(session, file["blob"])
+        for split in benchmark.splits:
+            for version in split.versions:
+                folder = _folder_of(split, version)
+                yield f"{folder}/options.json", _as_json(version.options)
+                for number, file in enumerate(version.files, 1):
+                    name = f"{number}-{file['role']}-{for_file_name(file['name'])}"
+                    yield f"{folder}/{name}", load_blob(session, file["blob"])
+
+
+def _folder_of(split: Split, version: GoldVersion) -> str:
+    """Other files or options keep a version's number, so all but its last get a folder inside."""
+    folder = f"gold/{split.dataset.name}/{split.name}/version-{version.number}"
+    *earlier, last = (each for each in split.versions if each.number == version.number)
+    return folder if version is last else f"{folder}/earlier-{earlier.index(version) + 1}"
 
 
 def _submissions(database: Database, viewer: Viewer, info: BenchmarkInfo) -> Members:

@@ -207,6 +207,18 @@ def test_the_export_holds_every_file_and_result(cup):
     assert b"olga,export,Archive" in files["audit.csv"]
 
 
+def test_the_export_keeps_apart_the_files_that_one_version_of_the_gold_has_had(cup):
+    resaved = labels().replace(b"\n", b"\r\n")
+    apply_files(cup.database, cup_files() | {"test.csv": resaved})
+    target = io.BytesIO()
+    export_benchmark(cup.database, cup.olga, "cup", target, "Archive")
+
+    archive, folder = zipfile.ZipFile(target), "cup/gold/reviews/test/version-1"
+    assert len(set(archive.namelist())) == len(archive.namelist())
+    assert archive.read(f"{folder}/1-gold-test.csv") == resaved
+    assert archive.read(f"{folder}/earlier-1/1-gold-test.csv") == labels()
+
+
 def test_the_overall_board_is_frozen_and_exported_too(cup):
     files = cup_files()
     files["benchmark.toml"] += b"""
