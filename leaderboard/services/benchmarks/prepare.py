@@ -102,50 +102,41 @@ def prepare_dataset(
     correction: str | None,
 ) -> PreparedDataset:
     plan = replace(plan, design=plan.design.with_installed_plugins())
-    task, notices = plan.design.task, list[str]()
-    for split in plan.splits:
-        if (old := stored.get(split.name)) and old.snapshot.config.design.task == task:
-            with blaming(f"split {split.name}"):
-                carried, jobs = _carried(database, split, old, blobs)
-            plan = plan.with_split(replace(split, carried=carried))
-            if carried:
-                blobs[carried] = pack_blob(carried.data)
-            if jobs:
-                notices.append(
-                    f"{split.gold.name} has no column for the {' and '.join(jobs)}, so each item "
-                    "keeps what it had."
-                )
+    plan, notices = _with_carried(database, plan, stored, blobs)
+    task = plan.design.task
     golds = _stored_golds(database, plan, stored, blobs) or read_golds(
         task, {s.name: (gold_files(s.files), s.options) for s in plan.splits}
     )
+
+    # All versions come first, since a split's automatic baselines rest on the training split's.
     versions: dict[str, GoldVersion] = {}
     changes: dict[str, str | None] = {}
     for split in plan.splits:
-        gold, name = golds[split.name], split.name
-        versions[name], changes[name] = (
-            _version_of(split, gold, blobs),
-            f"added, {_size(gold)}, its gold for {split.gold_access}",
-        )
-        remember_gold(task, StoredGold.of(versions[name]), gold)
+        name, gold = split.name, golds[split.name]
+        new = _version_of(split, gold, blobs)
+        remember_gold(task, StoredGold.of(new), gold)
         if old := stored.get(name):
             with blaming(f"split {name}"):
                 reason = correction or _fresh_reason(split, old)
-                changes[name] = _succeed(database, plan.design, old, versions[name], gold, reason)
-            versions[name] = versions[name] if changes[name] else old.version
+                changes[name] = _number_version(database, plan.design, old, new, gold, reason)
+        else:
+            changes[name] = f"added, {_size(gold)}, its gold for {split.gold_access}"
+        versions[name] = old.version if old and not changes[name] else new
 
     unstored = {blob.sha256: file.data for file, blob in blobs.items()}
     splits = []
     for split in plan.splits:
-        config = ScoringConfig.among(plan.design, versions, split.name)
-        ranked_id = stored[split.name].snapshot.split_id if split.name in stored else None
+        name, old = split.name, stored.get(split.name)
+        config = ScoringConfig.among(plan.design, versions, name)
+        ranked_id = old.snapshot.split_id if old else None
         scorer = SplitScorer(database, config, unstored=unstored, ranked_id=ranked_id)
-        splits.append(PreparedSplit(split, versions[split.name], changes[split.name], scorer))
-        with blaming(f"split {split.name}"):
-            old = stored.get(split.name)
-            if old and versions[split.name].number > old.version.number:
-                lineage = _lineage(database, old, golds[split.name])
-                splits[-1].moves, splits[-1].lacking = lineage.moves(), lineage.lacking()
-            _score_ahead(splits[-1], plan, old, blobs)
+        prepared = PreparedSplit(split, versions[name], changes[name], scorer)
+        with blaming(f"split {name}"):
+            if old and prepared.version.number > old.version.number:
+                lineage = _lineage(database, old, golds[name])
+                prepared.moves, prepared.lacking = lineage.moves(), lineage.lacking()
+            _score_ahead(prepared, plan, old, blobs)
+        splits.append(prepared)
 
     notices += [notice for split in splits for run in split.new_runs for notice in run.notices]
     if any(changes.values()):
@@ -153,6 +144,28 @@ def prepare_dataset(
         notices += [notice for gold in golds.values() for notice in gold.notices]
         notices += [f"{plan.name}: {sentence}" for sentence in describe_splits(task, golds)]
     return PreparedDataset(plan, splits, notices)
+
+
+def _with_carried(
+    database: Database, plan: DatasetPlan, stored: Mapping[str, StoredSplit], blobs: Blobs
+) -> tuple[DatasetPlan, list[str]]:
+    """The plan with the columns that its golds take over, and notices of them. Adds to `blobs`."""
+    notices = []
+    for split in plan.splits:
+        old = stored.get(split.name)
+        if old is None or old.snapshot.config.design.task != plan.design.task:
+            continue
+        with blaming(f"split {split.name}"):
+            carried, jobs = _carried(database, split, old, blobs)
+        plan = plan.with_split(replace(split, carried=carried))
+        if carried:
+            blobs[carried] = pack_blob(carried.data)
+        if jobs:
+            notices.append(
+                f"{split.gold.name} has no column for the {' and '.join(jobs)}, so each item "
+                "keeps what it had."
+            )
+    return plan, notices
 
 
 def _stored_golds(
@@ -192,10 +205,8 @@ def _carried(
     """The same gold, read the same way, carries what it did."""
     config = old.snapshot.config
     files = {role: (name, blob) for role, name, blob in config.gold.files}
-    if (files["gold"][1], old.version.options) != (
-        blobs[split.gold].sha256,
-        as_json(split.options),
-    ):
+    is_same_file = files["gold"][1] == blobs[split.gold].sha256
+    if not (is_same_file and old.version.options == as_json(split.options)):
         with suppress(UnreadableGoldError):
             return carry_over(SplitScorer(database, config), old.golds, split)
     if "carried" not in files:
@@ -235,7 +246,7 @@ def _fresh_reason(split: SplitPlan, old: StoredSplit) -> str | None:
     return None if split.correction in old.reasons else split.correction
 
 
-def _succeed(
+def _number_version(
     database: Database,
     design: Design,
     old: StoredSplit,
@@ -256,9 +267,8 @@ def _succeed(
         return None
     scorer = SplitScorer(database, config)
     if _has_same_content(scorer, new):
-        if {role for role, *_ in set(StoredGold.of(new).files) - set(config.gold.files)} == {
-            "scorer"
-        }:
+        other_files = set(StoredGold.of(new).files) - set(config.gold.files)
+        if {role for role, *_ in other_files} == {"scorer"}:
             return "its scoring program changed"
         return "the same gold, read from other files, with other options or with other labels"
     try:
