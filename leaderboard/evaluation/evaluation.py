@@ -281,7 +281,7 @@ class Evaluation:
         # Where an item has several grades, only the metric knows which one counts.
         if run.values.dtype.names and isinstance(primary, ItemMean):
             return self.test_set.direction * primary.values(self.test_set.gold.values, run.values)
-        return self.task.item_quality(self.test_set.gold, run.values, self.options).astype(float)
+        return self.task.item_quality(self.test_set.gold, run.values).astype(float)
 
 
 def _with_checks(task: Task, metrics: Sequence[str]) -> Task:

@@ -57,7 +57,7 @@ class Differences:
         task, gold = self.test_set.task, self.test_set.gold
         if task.perfect is None:
             return np.array([], dtype=int)
-        best = task.item_quality(gold, task.perfect(gold), self.options)
+        best = task.item_quality(gold, task.perfect(gold))
         ours, theirs = self.qualities
         tied = np.flatnonzero((ours == theirs) & (ours < best)).tolist()
         return np.array([item for item in tied if len(set(self._answers(item))) > 1], dtype=int)

@@ -11,11 +11,11 @@ from itertools import takewhile
 import numpy as np
 
 from leaderboard.formats.grid import Grid, cut_words
-from leaderboard.formats.json import holds_lists
+from leaderboard.formats.json import has_list_per_row
 from leaderboard.formats.limits import check_columns
 from leaderboard.formats.problems import Problems, counted, quoted
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Expectation, Table, no_items
+from leaderboard.formats.table import Expectation, Table, mostly, no_items
 from leaderboard.formats.text import Content
 from leaderboard.inference.arrays import Integers
 
@@ -35,7 +35,7 @@ _SAMPLE = 500
 
 def read(content: Content, expect: Expectation) -> Table | None:
     """A row per token, in a block per sentence; or a row per sentence, where each is a line."""
-    if expect.kind != "tags" or holds_lists(content):
+    if expect.kind != "tags" or has_list_per_row(content):
         return None
     is_tag = expect.is_value or (lambda _: False)
 
@@ -43,7 +43,7 @@ def read(content: Content, expect: Expectation) -> Table | None:
         cells = re.split("[\t,;]", line[:10_000].replace('"', ""))
         return len(cells) > 1 and any(are_tags(cell, expect) for cell in cells)
 
-    if holds_lists(content, has_cell_of_tags):
+    if has_list_per_row(content, has_cell_of_tags):
         return None
     return _sentence_per_line(content, is_tag) or _ColumnFile(content, expect, is_tag).read()
 
@@ -74,7 +74,7 @@ def _sentence_per_line(content: Content, is_tag: Callable[[str], bool]) -> Table
     is_slashed = bool(later) and all("/" in word[1:-1] for words in sample for word in words)
     # In a column file the rows are equally long, and the first column is not made of tags.
     usual = max(Counter(map(len, sample)).values(), default=0)
-    starts_with_tags = 2 * sum(w[0] in later or is_tag(w[0]) for w in sample) > len(sample)
+    starts_with_tags = mostly(lambda words: words[0] in later or is_tag(words[0]), sample)
     is_divided = any(not line.strip() for line in head[: len(sample)])
     if not is_slashed and (is_divided or usual >= 0.8 * len(sample) or not starts_with_tags):
         return None
@@ -290,7 +290,7 @@ def _splitter(lines: Sequence[str], blanked: set[int]) -> Callable[[str], list[s
     sample = [line.strip() for line in head if line.strip() and line[0] != "#"]
 
     def is_usual(pattern: str) -> bool:
-        return 2 * sum(bool(re.match(pattern, line)) for line in sample) > len(sample)
+        return mostly(re.compile(pattern).match, sample)
 
     if is_usual(r".*\t"):
         return partial(_split_quoted, "\t") if is_usual(r'"[^\t]*"\t') else _split_blanks

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +13,9 @@ from leaderboard.formats.conll import (
     read_setting,
     sentence_ids,
 )
-from leaderboard.formats.json import holds_lists
-from leaderboard.formats.limits import check_cells
+from leaderboard.formats.json import has_list_per_row
 from leaderboard.formats.problems import Problems, counted, quoted
-from leaderboard.formats.table import Expectation, Table
+from leaderboard.formats.table import Expectation, Table, columns_of
 from leaderboard.formats.text import Content
 
 _FORM, _HEAD, _DEPREL = map(CONLLU_NAMES.index, ("FORM", "HEAD", "DEPREL"))
@@ -43,22 +41,21 @@ class Tree(NamedTuple):
 
 def read(content: Content, expect: Expectation) -> Table | None:
     """A row per sentence: what its comments say, and its basic Tree, without empty nodes."""
-    if expect.kind != "tree" or holds_lists(content):
+    if expect.kind != "tree" or has_list_per_row(content):
         return None
     sentences = list(_sentences(content))
     problems = Problems(content.name)
     trees = [_tree(lines, problems) for lines, _ in sentences]
     problems.refuse_if_any()
-    settings = [said for _, said in sentences]
-    keys = list(dict.fromkeys(chain(*settings)))
-    check_cells(len(keys) * len(trees), content.name)
+    settings = [setting for _, setting in sentences]
+    said = columns_of(settings, content.name)
     # A system's own sentences have ids of their own.
     has_ids = expect.items is None and sentence_ids(settings)
     return Table.of(
         content.name,
-        {key: [said.get(key) for said in settings] for key in keys} | {"": trees},
+        said | {"": trees},
         lines=np.array([lines[0][0] for lines, _ in sentences]),
-        declared={"id": keys.index("sent_id") if has_ids else None, "value": len(keys)},
+        declared={"id": list(said).index("sent_id") if has_ids else None, "value": len(said)},
     )
 
 

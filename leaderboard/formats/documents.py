@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,8 @@ from leaderboard.errors import InputError
 from leaderboard.formats import squad
 from leaderboard.formats.delimited import table_of_rows
 from leaderboard.formats.header import shape_of
-from leaderboard.formats.limits import check_cells, check_columns
 from leaderboard.formats.names import name_key, role_of
-from leaderboard.formats.table import WHOLE_RECORD, Expectation, Table, spell
+from leaderboard.formats.table import WHOLE_RECORD, Expectation, Table, columns_of, spell
 
 _SEQUENCES = (list, tuple, np.ndarray)
 
@@ -94,10 +93,8 @@ def _is_record(document: dict[str, Any], expect: Expectation) -> bool:
 
 def _is_series(document: dict[str, Any]) -> bool:
     """Values under a numbered index, as `submit` sends them."""
-    parts = [document.get(key) for key in ("index", "data")]
-    are_even = (
-        len({len(part) if isinstance(part, list) else -at for at, part in enumerate(parts, 1)}) == 1
-    )
+    index, data = document.get("index"), document.get("data")
+    are_even = isinstance(index, list) and isinstance(data, list) and len(index) == len(data)
     return len(document) == 2 and are_even
 
 
@@ -190,12 +187,8 @@ def _holds_rows(items: Sequence[Any], expect: Expectation) -> bool:
 
 def _fields(records: Sequence[Any], name: str, expect: Expectation, prefix: str = "") -> _Columns:
     """A column per key. The keys of an inner object make columns too, such as "output.label"."""
-    keys = dict.fromkeys(chain.from_iterable(records))
-    check_columns(len(keys), name)
-    check_cells(len(keys) * len(records), name)
     columns: _Columns = {}
-    for key in keys:
-        values = [record.get(key) for record in records]
+    for key, values in columns_of(records, name).items():
         is_inner = not (prefix or expect.is_nested) and all(
             value is None or isinstance(value, dict) for value in values
         )

@@ -18,7 +18,7 @@ from leaderboard.formats.lists import split_list
 from leaderboard.formats.problems import MOST_SHOWN, Problems, quoted
 from leaderboard.formats.sources import Values, not_plain, to_file
 from leaderboard.formats.strings import batches
-from leaderboard.formats.table import Expectation, Number, Table, TypedColumns
+from leaderboard.formats.table import Expectation, Number, Table, TypedColumns, mostly
 from leaderboard.formats.text import Content
 
 _OPENING = re.compile(
@@ -88,13 +88,15 @@ def read_values(source: Values, expect: Expectation) -> Table:
         raise not_plain(name, error) from None
 
 
-def holds_lists(content: Content, is_list: Callable[[str], object] = _NESTED_CELL.search) -> bool:
+def has_list_per_row(
+    content: Content, is_list: Callable[[str], object] = _NESTED_CELL.search
+) -> bool:
     """Whether the text is a table with a row per item, in most of which `is_list` finds a list."""
     lines = [line.strip(" \t,;") for line in content.lazy_lines[:200]]
     breaks = sum(bool(below and not line) for line, below in pairwise(lines))
     rows = list(filter(None, lines))[-20:]
     # More blank lines than stray ones divide the sentences of a column file.
-    return breaks < 3 and 2 * sum(bool(is_list(row)) for row in rows) > len(rows)
+    return breaks < 3 and mostly(is_list, rows)
 
 
 def with_lists(table: Table) -> Table:
@@ -102,7 +104,7 @@ def with_lists(table: Table) -> Table:
     columns: list[Sequence[Any]] = list(table.columns)
     for at, cells in enumerate(table.columns):
         sample = cells.sample()
-        is_bracketed = 2 * sum(cell.startswith(("[", "{")) for cell in sample) > len(sample)
+        is_bracketed = mostly(lambda cell: cell.startswith(("[", "{")), sample)
         if is_bracketed and any(map(_NESTED_CELL.match, sample)):
             values, _ = parse("\n".join(map(_as_json, cells)), table.name, int(table.lines[0]))
             columns[at] = values if len(values) == len(cells) else cells

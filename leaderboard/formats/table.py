@@ -266,9 +266,9 @@ class Table:
     def titles(self, columns: Sequence[int]) -> str:
         return ", ".join(map(self.title, columns[:8])) + (", ..." if len(columns) > 8 else "")
 
-    def called(self, names: Iterable[str]) -> int | None:
+    def called(self, names: Iterable[str], among: Iterable[int] | None = None) -> int | None:
         """The column with the first of these names that any has."""
-        key = find_key(self.names, names)
+        key = find_key(self.names if among is None else (self.names[at] for at in among), names)
         return None if key is None else self.names.index(key)
 
     def find(self, column: ColumnKey) -> int | None:

@@ -154,7 +154,11 @@ def note_order(
         )
     if names == numbered(len(names)):
         return ()
-    return (f"{name}: its numbers have no names, so they were read in the order {listed(names)}.",)
+    return (f"{name}: {describe_order(names)}.",)
+
+
+def describe_order(names: tuple[str, ...]) -> str:
+    return f"its numbers have no names, so they were read in the order {listed(names)}"
 
 
 def labels_by_position(name: str, width: int, declared: tuple[str, ...]) -> tuple[str, ...]:

@@ -51,7 +51,7 @@ class Task:
     baselines: Callable[[Gold, Gold, ReadingOptions], list[AutomaticBaseline]] = lambda *_: []
     baselines_summary: str = "none"
     # How good each item's prediction is, higher being better: finds items fixed and broken.
-    item_quality: Callable[[Gold, Items, ReadingOptions], Floats]
+    item_quality: Callable[[Gold, Items], Floats]
     # One item's gold value, and one item's prediction, as a reader would write them.
     show_gold: Callable[[Gold, int], str]
     show_prediction: Callable[[Gold, Items, int], str]

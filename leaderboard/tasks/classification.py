@@ -317,7 +317,7 @@ TASK = Task(
         "majority class; uniform random; random by training shares; "
         "always positive, where a positive class is set"
     ),
-    item_quality=lambda gold, predicted, _: (gold.values == predicted).astype(float),
+    item_quality=lambda gold, predicted: (gold.values == predicted).astype(float),
     show_gold=lambda gold, item: _show(gold, gold.values, item),
     show_prediction=_show,
     details=_details,

@@ -237,7 +237,7 @@ def _details(gold: Gold, predicted: Items, _: ReadingOptions) -> Details:
     return Details(scatter=points[shown].tolist())
 
 
-def _quality(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:
+def _quality(gold: Gold, predicted: Items) -> Floats:
     return np.asarray(-np.abs(predicted - gold.values).reshape(len(gold), -1).mean(axis=1))
 
 

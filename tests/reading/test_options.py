@@ -106,7 +106,7 @@ def test_missing_items(task):
         assert float(split.shown(read.values)[0]) == FILL[task]
     else:
         worst = math.log(2**-52) if task == "probabilities" else 0
-        quality = split.task.item_quality(split.gold, read.values, split.options)
+        quality = split.task.item_quality(split.gold, read.values)
         assert quality[0] == pytest.approx(worst)
 
 

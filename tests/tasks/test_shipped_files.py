@@ -166,7 +166,7 @@ def test_a_systems_span_tags_are_found(text):
 
 def test_an_empty_inner_layer_is_not_taken_for_the_output():
     split = Split("spans", columns("{w}\t{g}"))
-    assert "columns 3 and 4" in refusal(split.read, columns("{n}\t{w}\t{p}\tO"))
+    assert "holds the tags: 3, 4." in refusal(split.read, columns("{n}\t{w}\t{p}\tO"))
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_word_classes_are_found_in_gold_and_output(top, row):
 
 
 def test_gold_and_output_side_by_side_need_names():
-    assert "columns 2 and 3" in refusal(Split, "tagging", columns("{w} {pos} {pp}"))
+    assert "holds the tags: 2, 3." in refusal(Split, "tagging", columns("{w} {pos} {pp}"))
     both = [{"tokens": ["a", "b"], "true_tags": ["X", "Y"], "pred_tags": ["X", "X"]}] * 2
     assert Split("tagging", both).score(both) == 0.5
 

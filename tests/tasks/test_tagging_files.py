@@ -109,7 +109,7 @@ def test_predictions_that_slip_are_refused(task, system, mention):
 
 def test_two_layers_of_entities_need_a_choice():
     nested = layout("{at}\t{token}\t{tag}\tB-LOC\n")
-    assert "columns 3 and 4" in refusal(Split, "spans", nested)
+    assert "holds the tags: 3, 4." in refusal(Split, "spans", nested)
     assert "--prediction-column" in refusal(Split("spans", nested, gold_column=3).read, nested)
     assert Split("spans", nested, gold_column=3, prediction_column=-2).score(nested) == 1
 

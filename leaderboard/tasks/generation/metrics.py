@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from leaderboard.errors import InputError
+from leaderboard.formats.strings import batches
 from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks
 from leaderboard.inference.scales import ERROR, PERCENTAGE
@@ -15,7 +16,7 @@ from leaderboard.metrics.means import item_mean
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.tasks.generation import overlap
-from leaderboard.tasks.generation.ngrams import ReferenceNgrams, Split
+from leaderboard.tasks.generation.ngrams import ReferenceNgrams, Splitter
 
 _WORD_ORDERS = 4
 _CHARACTER_ORDERS = 6
@@ -35,7 +36,10 @@ class _SegmentStatistics:
     """Applies `count` to batches of references and outputs."""
 
     def __init__(
-        self, count: Callable[[ReferenceNgrams, Sequence[str]], Floats], split: Split, orders: int
+        self,
+        count: Callable[[ReferenceNgrams, Sequence[str]], Floats],
+        split: Splitter,
+        orders: int,
     ) -> None:
         self._count = count
         self._ngrams = lru_cache(_CACHED_BATCHES)(
@@ -43,9 +47,9 @@ class _SegmentStatistics:
         )
 
     def per_segment(self, references: Items, outputs: Items) -> Floats:
-        batches = (slice(start, start + _BATCH) for start in range(0, len(outputs), _BATCH))
+        parts = batches(len(outputs), _BATCH)
         return np.concatenate(
-            [self._count(self._ngrams(tuple(references[b])), list(outputs[b])) for b in batches]
+            [self._count(self._ngrams(tuple(references[b])), list(outputs[b])) for b in parts]
         )
 
     def __call__(self, references: Items, outputs: Items, blocks: Blocks) -> Floats:
@@ -186,7 +190,7 @@ def _exact_match(
     if normalise:
         signature = f"{_references(gold, 'lower')}|tok:squad"
         return item_share("Exact match", overlap.squad_hits, signature=signature)
-    split: Split = _load_tokeniser(tokenize) if tokenize else str.strip
+    split: Splitter = _load_tokeniser(tokenize) if tokenize else str.strip
 
     def hits(references: Items, outputs: Items) -> Booleans:
         pairs = zip(references, outputs, strict=True)
@@ -218,7 +222,7 @@ def _rouge(variant: str, of: str, measure: overlap.Overlap) -> MetricDefinition:
     return MetricDefinition(f"rouge_{variant.lower()}", summary, build, {"stem": stem})
 
 
-def _error_rate(name: str, symbols: str, split: Split) -> MetricDefinition:
+def _error_rate(name: str, symbols: str, split: Splitter) -> MetricDefinition:
     def build(gold: Gold, _: ReadingOptions) -> AdditiveMetric:
         return AdditiveMetric(
             title=name.upper(),

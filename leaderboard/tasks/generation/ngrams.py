@@ -9,7 +9,7 @@ import numpy as np
 from leaderboard.inference.arrays import Floats, Integers
 
 # A segment as its symbols: a list of words, or a string of characters.
-Split = Callable[[str], Sequence[str]]
+Splitter = Callable[[str], Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class ReferenceNgrams:
     vocabulary, plus its last symbol. The prefix of a unigram is its segment.
     """
 
-    def __init__(self, references: Sequence[Sequence[str]], split: Split, orders: int) -> None:
+    def __init__(self, references: Sequence[Sequence[str]], split: Splitter, orders: int) -> None:
         self._split = split
         self._segments = len(references)
         texts = [split(text) for text in chain.from_iterable(references)]

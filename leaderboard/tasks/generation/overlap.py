@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz.distance import LCSseq, Levenshtein
 
 from leaderboard.inference.arrays import Booleans, Floats, Items
-from leaderboard.tasks.generation.ngrams import Split
+from leaderboard.tasks.generation.ngrams import Splitter
 
 # A reference's symbols and an output's, to a score from 0 to 1.
 Overlap = Callable[[Sequence[str], Sequence[str]], float]
@@ -41,7 +41,7 @@ def token_f1(references: Items, outputs: Items) -> Floats:
     return np.array(list(map(best, map(_answers, references), map(squad_words, outputs))))
 
 
-def rouge_splitter(stem: bool) -> Split:
+def rouge_splitter(stem: bool) -> Splitter:
     def split(text: str) -> list[str]:
         return re.findall("[a-z0-9]+", text.lower())
 
@@ -53,7 +53,7 @@ def rouge_splitter(stem: bool) -> Split:
     return lambda text: [root(w) if len(w) > _LONGEST_UNSTEMMED else w for w in split(text)]
 
 
-def rouge(overlap: Overlap, split: Split, references: Items, outputs: Items) -> Floats:
+def rouge(overlap: Overlap, split: Splitter, references: Items, outputs: Items) -> Floats:
     pairs = zip(references, map(split, outputs), strict=True)
     return np.array([max(overlap(split(text), words) for text in group) for group, words in pairs])
 
@@ -79,7 +79,7 @@ def transcript_words(text: str) -> list[str]:
     return list(filter(None, re.split(r"\s{2,}| ", text.strip())))
 
 
-def edits(split: Split, references: Items, outputs: Items) -> Floats:
+def edits(split: Splitter, references: Items, outputs: Items) -> Floats:
     """Per segment: the edits to its nearest reference, and that one's length."""
 
     def nearest(group: Sequence[str], output: Sequence[str]) -> tuple[int, int]:

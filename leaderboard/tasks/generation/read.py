@@ -13,7 +13,7 @@ from leaderboard.formats.names import find_key, role_of
 from leaderboard.formats.numbers import is_number
 from leaderboard.formats.problems import counted
 from leaderboard.formats.sources import Source
-from leaderboard.formats.table import ColumnKey, Expectation, Table, position_of
+from leaderboard.formats.table import ColumnKey, Expectation, Table, mostly, position_of
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
 from leaderboard.reading.options import ReadingOptions
@@ -30,9 +30,9 @@ _OUTPUTS = (
 )
 _INPUTS = ("source", "src", "input", "inputs", "prompt", "question", "article", "document")
 _EITHER = ("translation", "summary", "answer", "answers", "caption", "output", "label", "value")
-# A whole cell, or the texts of SQuAD's answers in one.
 # Python's bytes, and what a Hugging Face pipeline returns.
 _PRINTED_OBJECT = re.compile(r"""b'.*'|b".*"|\[?\{'\w+_text': .*\}\]?""", re.DOTALL)
+# A whole cell, or the texts of SQuAD's answers in one.
 _PRINTED = re.compile(
     r"""^(?:\{'text': (?:array\()?)?((?:\[|c?\()(?=['"\]]).*?[\])])"""
     r"""(?:$|,\s+(?:dtype=object\), )?'answer_start')""",
@@ -42,16 +42,16 @@ _TEXTS = Expectation("text", names=(*_REFERENCES, *_OUTPUTS, *_INPUTS, *_EITHER,
 
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    table = GoldReader.open(files, options, _TEXTS)
-    references = _references(table)
-    _note_decomposed(table.table, (text for texts in references for text in texts))
-    gold = table.finish(objects(references), texts=_own_inputs(table.table))
+    reader = GoldReader.open(files, options, _TEXTS)
+    references = _references(reader)
+    _note_decomposed(reader.table, (text for texts in references for text in texts))
+    gold = reader.finish(objects(references), texts=_own_inputs(reader.table))
     notices = list(gold.notices)
     # What is said of prediction files does not apply to the gold's own.
     own_options = replace(options, prediction_column=None, skip_lines=0, missing="refuse")
     for source in files.references:
         more = _open(source, gold, own_options, options.gold_column)
-        more.option = table.option
+        more.option = reader.option
         if options.gold_column is not None and not more.table.bare:
             more.value_column = more.columns.named(options.gold_column, more.option)
         references = list(map(tuple.__add__, references, more.ordered(_references(more))))
@@ -71,15 +71,15 @@ def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
-    table = _open(source, gold, options)
-    texts = _texts(table, _output_columns)
-    if empty := [at for at, text in enumerate(table.ordered(texts)) if not text.strip()]:
-        table.table.note(
+    reader = _open(source, gold, options)
+    texts = _texts(reader, _output_columns)
+    if empty := [at for at, text in enumerate(reader.ordered(texts)) if not text.strip()]:
+        reader.table.note(
             f"scored {counted(len(empty), 'empty output')}, from segment "
-            f"{table.gold.item_name(empty[0])[:60]}"
+            f"{reader.gold.item_name(empty[0])[:60]}"
         )
-    _note_decomposed(table.table, texts)
-    return table.finish(objects(texts))
+    _note_decomposed(reader.table, texts)
+    return reader.finish(objects(texts))
 
 
 def _open(
@@ -102,8 +102,8 @@ def _note_decomposed(table: Table, texts: Iterable[str]) -> None:
 
 
 def _own_inputs(table: Table) -> list[str] | None:
-    key = find_key(table.names, _INPUTS)
-    texts = [] if key is None else list(table.values(table.names.index(key)))
+    at = table.called(_INPUTS)
+    texts = [] if at is None else list(table.values(at))
     # A `source` that many items share is the name of a corpus.
     is_text = all(isinstance(text, str) for text in texts) and 2 * len(set(texts)) > len(texts)
     return list(map(str, texts)) if is_text else None
@@ -170,7 +170,7 @@ def _text_columns(columns: Columns, names: tuple[str, ...]) -> list[int]:
         return named[:1]
     # The names of the other sides rule a column out, unless nothing else is left.
     others = {*columns.having("id"), *columns.called(_INPUTS)}
-    free = [at for at in columns.free if at not in others and not columns.is_index(at)]
+    free = [at for at in columns.without_index() if at not in others]
     choices = sorted(set(free) - set(columns.called(_REFERENCES))) or free
     if len(choices) <= 1:
         return choices
@@ -190,9 +190,8 @@ def _output_columns(columns: Columns) -> list[int]:
     worded = [at for at in columns.having("prediction") if _is_wording(columns, at)]
     found = sorted({*columns.called(_OUTPUTS), *worded}) or _text_columns(columns, _OUTPUTS)
     gold = columns.gold
-    if len(found) != 1 or found != columns.called(
-        [gold.value_name] if gold.value_name else _EITHER
-    ):
+    like_golds = columns.called([gold.value_name] if gold.value_name else _EITHER)
+    if len(found) != 1 or found != like_golds:
         return found
     explained = columns.called((*gold.names, *_INPUTS, *_REFERENCES))
     others = [at for at in columns.having(None, "label") if at not in (*found, *explained)]
@@ -203,7 +202,7 @@ def _are_alike(texts: list[str], others: list[str]) -> bool:
     """Whether the others could be texts of that kind, as counts or one model's name could not."""
     if all(map(is_number, others)) or set(others) <= {"true", "false", ""}:
         return all(map(is_number, texts))
-    is_wordy = 2 * sum(" " in text for text in texts) > len(texts)
+    is_wordy = mostly(lambda text: " " in text, texts)
     return any(" " in text for text in others) or (len(set(others)) > 1 and not is_wordy)
 
 

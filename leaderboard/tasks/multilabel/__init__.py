@@ -14,11 +14,11 @@ from leaderboard.metrics.details import Details, score_classes
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import LABEL_OPTIONS, ReadingOptions
 from leaderboard.reading.values import objects
-from leaderboard.tasks.base import AutomaticBaseline, Task
+from leaderboard.tasks.base import UNKNOWN_LABEL, AutomaticBaseline, Task
 from leaderboard.tasks.multilabel import read
 from leaderboard.tasks.multilabel.sets import as_sets, flatten
 
-Pairs = tuple[Integers, Integers]  # Items, and a label code of each.
+_Labelled = tuple[Integers, Integers]  # Items, and a label code of each.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class SetCounts:
         )
 
 
-def _shared(one: Pairs, other: Pairs) -> Pairs:
+def _shared(one: _Labelled, other: _Labelled) -> _Labelled:
     step = int(max(one[1].max(initial=0), other[1].max(initial=0))) + 1
     mine, theirs = (items * step + codes for items, codes in (one, other))  # Both are in order.
     is_shared = np.append(theirs, -1)[np.searchsorted(theirs, mine)] == mine
@@ -71,7 +71,7 @@ def _baselines(gold: Gold, train: Gold, _: ReadingOptions) -> list[AutomaticBase
     ]
 
 
-def _item_f1(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:
+def _item_f1(gold: Gold, predicted: Items) -> Floats:
     in_gold, guessed = flatten(gold.values), flatten(predicted)
     hits, *sizes = (
         np.bincount(items, minlength=len(gold))
@@ -92,7 +92,7 @@ def _distribution(gold: Gold) -> dict[str, int]:
 
 
 def _names(gold: Gold, codes: tuple[int, ...]) -> list[str]:
-    return [gold.labels[code] if code < len(gold.labels) else "(unknown label)" for code in codes]
+    return [gold.label(code) or UNKNOWN_LABEL for code in codes]
 
 
 def _show(gold: Gold, codes: tuple[int, ...]) -> str:

@@ -19,7 +19,14 @@ from leaderboard.inference.arrays import Booleans, Floats, Integers, Items
 from leaderboard.reading.arrays import indicator_matrix, is_plain
 from leaderboard.reading.columns import Columns, ambiguity, choices
 from leaderboard.reading.gold import Gold, GoldFiles, GoldReader
-from leaderboard.reading.labels import check_labelled, declared_labels, implied_labels, label_finder
+from leaderboard.reading.labels import (
+    check_labelled,
+    declared_labels,
+    implied_labels,
+    label_finder,
+    numbered,
+)
+from leaderboard.reading.matrices import check_width, describe_order, labels_by_position
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import (
     PredictionReader,
@@ -43,40 +50,39 @@ _NO_LABELS = ("fold", "split", "seed", "run", "weight")
 
 
 def read_gold(files: GoldFiles, options: ReadingOptions) -> Gold:
-    labels = declared_labels(options.labels, files.gold.name)
+    name = files.gold.name
+    labels = declared_labels(options.labels, name)
     matrix = indicator_matrix(files.gold) if is_plain(files, options) else None
     if matrix is not None:
-        labels = _labels_by_position(matrix.shape[1], labels, files.gold.name)
-        return Gold(files.gold.name, sets_of_matrix(matrix), labels=labels)
-    table = GoldReader.open(files, options, _expectation(labels))
-    if table.value_column is None and (wide := _columns_of_numbers(table.columns)):
-        joined = [at for at in table.columns.having(None) if _holds_sets(table.columns, at)]
-        if not joined or table.columns.of_labels(labels):
-            return _read_wide_gold(table, wide, labels, options)
-        column = table.choose(lambda _: joined)
-        table.table.note(
-            f"took the labels from column {table.table.title(column)}, not from "
-            f"{table.table.titles(wide)}; --labels names columns of 0 and 1 instead"
+        labels = labels_by_position(name, matrix.shape[1], labels)
+        return Gold(name, sets_of_matrix(matrix), labels=labels)
+    reader = GoldReader.open(files, options, _expectation(labels))
+    if reader.value_column is None and (wide := _columns_of_numbers(reader.columns)):
+        joined = [at for at in reader.columns.having(None) if _holds_sets(reader.columns, at)]
+        if not joined or reader.columns.of_labels(labels):
+            return _read_wide_gold(reader, wide, labels, options)
+        column = reader.choose(lambda _: joined)
+        reader.table.note(
+            f"took the labels from column {reader.table.title(column)}, not from "
+            f"{reader.table.titles(wide)}; --labels names columns of 0 and 1 instead"
         )
-    cells = table.cells()
+    cells = reader.cells()
     codes, spellings = _spellings(cells)
     separator, known = separator_of(spellings), KnownLabels(labels)
     sets = [known.split(c) if labels else split_labels(c, separator) for c in spellings]
     if (vectors := _as_vectors(sets)) is not None and ((vectors >= 0) & (vectors <= 1)).all():
-        labels = _labels_by_position(vectors.shape[1], labels, table.table.name)
-        return table.finish(_sets_of_vectors(vectors, codes, cells, labels, options), labels)
+        labels = labels_by_position(name, vectors.shape[1], labels)
+        return reader.finish(_sets_of_vectors(vectors, codes, cells, labels, options), labels)
     if not labels:
         if separator == SEPARATORS[-1]:
             cells.table.note("read spaces as separating labels")
-        labels = implied_labels(
-            _count(sets, codes, table.table.name), table.table.name, cells.table.note
-        )
-        check_labelled(labels, table.table.name)
+        labels = implied_labels(_count(sets, codes, name), name, cells.table.note)
+        check_labelled(labels, name)
         if max(map(len, sets)) == 1:
-            _check_not_joined(labels, table.table.name)
+            _check_not_joined(labels, name)
     if not labels:
-        raise InputError(f"{table.table.name}: no item has a label. Check the --gold-column.")
-    return table.finish(_encode(sets, codes, cells, labels, unknown_is_wrong=False), labels)
+        raise InputError(f"{name}: no item has a label. Check the --gold-column.")
+    return reader.finish(_encode(sets, codes, cells, labels, unknown_is_wrong=False), labels)
 
 
 def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Predictions:
@@ -84,13 +90,13 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     matrix = indicator_matrix(source)
     if matrix is not None and matrix.shape[1] == len(labels) and labels[0] == "0":
         return by_position(sets_of_matrix(matrix), source, gold, options)
-    table = PredictionReader.open(source, gold, options, _expectation(labels))
-    if table.value_column is None and (sets := _read_wide_predictions(table)) is not None:
-        return table.finish(sets)
-    is_open = table.value_column is None
-    cells = table.cells()
-    if is_open and (sets := _read_scored_lists(table, cells)) is not None:
-        return table.finish(sets)
+    reader = PredictionReader.open(source, gold, options, _expectation(labels))
+    if reader.value_column is None and (sets := _read_wide_predictions(reader)) is not None:
+        return reader.finish(sets)
+    is_open = reader.value_column is None
+    cells = reader.cells()
+    if is_open and (sets := _read_scored_lists(reader, cells)) is not None:
+        return reader.finish(sets)
     codes, spellings = _spellings(cells)
     known = KnownLabels(labels)
     lists = list(map(known.split, spellings))
@@ -98,10 +104,10 @@ def read_predictions(source: Source, gold: Gold, options: ReadingOptions) -> Pre
     if vectors is not None and vectors.shape[1] == len(labels):
         is_labels = vectors.max() > 1 and all(map(known.has, chain.from_iterable(lists)))
         if not is_labels:
-            return table.finish(_sets_of_vectors(vectors, codes, cells, labels, options))
+            return reader.finish(_sets_of_vectors(vectors, codes, cells, labels, options))
     if vectors is not None and vectors.shape[1] > 2 and np.isin(vectors, (0, 1)).all():
-        _labels_by_position(vectors.shape[1], labels, source.name)
-    return table.finish(_encode(lists, codes, cells, labels, options.unknown_labels == "wrong"))
+        check_width(source.name, vectors.shape[1], labels)
+    return reader.finish(_encode(lists, codes, cells, labels, options.unknown_labels == "wrong"))
 
 
 def _holds_sets(columns: Columns, at: int) -> bool:
@@ -123,24 +129,23 @@ def _check_not_joined(labels: tuple[str, ...], name: str) -> None:
             )
 
 
-def _read_scored_lists(table: PredictionReader, cells: Cells) -> Items | None:
+def _read_scored_lists(reader: PredictionReader, cells: Cells) -> Items | None:
     """Zero-shot classifiers list every label for each item, and their scores in the same order."""
-    labels = table.gold.labels
-    if not (scored := table.columns.score_lists(len(labels))):
+    labels = reader.gold.labels
+    if not (scored := reader.columns.score_lists(len(labels))):
         return None
     finder = label_finder(labels)
     orders = [[finder.find(text) for text in split_list(cell) or ()] for cell in cells.strings]
     if any(len(order) != len(labels) or set(order) != set(range(len(labels))) for order in orders):
-        if table.columns.roles[cells.column] == "prediction":
+        if reader.columns.roles[cells.column] == "prediction":
             return None
-        raise ambiguity(table.table, [cells.column, *scored], table.what, table.option)
-    scores = table.cells_of(table.columns.only(scored, "scores", table.option))
+        raise ambiguity(reader.table, [cells.column, *scored], reader.what, reader.option)
+    scores = reader.cells_of(reader.columns.only(scored, "scores", reader.option))
     vectors = _as_vectors([split_list(cell) or [] for cell in scores.strings])
     if vectors is None:
-        raise InputError(f"{table.table.name}: give each item one score for each of its labels.")
+        raise InputError(f"{reader.table.name}: give each item one score for each of its labels.")
     vectors = np.take_along_axis(vectors, np.argsort(np.array(orders)), axis=1)
-    is_outside = (vectors.min(axis=1) < 0) | (vectors.max(axis=1) > 1)
-    return sets_of_matrix(_cut(vectors, is_outside, scores, table.options))
+    return sets_of_matrix(_cut(vectors, _is_outside(vectors), scores, reader.options))
 
 
 def _spellings(cells: Cells) -> tuple[Integers, list[str]]:
@@ -208,26 +213,13 @@ def _sets_of_vectors(
     vectors: Floats, codes: Integers, cells: Cells, labels: tuple[str, ...], options: ReadingOptions
 ) -> Items:
     _note_order(cells, labels)
-    is_outside = (vectors.min(axis=1) < 0) | (vectors.max(axis=1) > 1)
-    return sets_of_matrix(_cut(vectors, is_outside[codes], cells, options))[codes]
-
-
-def _labels_by_position(count: int, labels: tuple[str, ...], name: str) -> tuple[str, ...]:
-    LABELS.check(count, name)
-    if labels and len(labels) != count:
-        raise InputError(
-            f"{name}: each item has {count} numbers, but there are {len(labels)} labels. Give one "
-            f"number for each of {listed(labels)}, or name the labels."
-        )
-    return labels or tuple(map(str, range(count)))
+    return sets_of_matrix(_cut(vectors, _is_outside(vectors)[codes], cells, options))[codes]
 
 
 def _note_order(cells: Cells, labels: tuple[str, ...]) -> None:
     # With only the labels 0 and 1, the numbers might have been meant as those labels.
-    if len(labels) == 2 or labels != tuple(map(str, range(len(labels)))):
-        cells.table.note(
-            f"its numbers have no names, so they were read in the order {listed(labels)}"
-        )
+    if len(labels) == 2 or labels != numbered(len(labels)):
+        cells.table.note(describe_order(labels))
 
 
 def _cut(numbers: Floats, is_outside: Booleans, cells: Cells, options: ReadingOptions) -> Booleans:
@@ -242,6 +234,10 @@ def _cut(numbers: Floats, is_outside: Booleans, cells: Cells, options: ReadingOp
     if ((numbers > 0) & (numbers < 1)).any():
         cells.table.note(f"counted probabilities from {_THRESHOLD} up as labels")
     return numbers >= _THRESHOLD
+
+
+def _is_outside(vectors: Floats) -> Booleans:
+    return np.asarray((vectors.min(axis=1) < 0) | (vectors.max(axis=1) > 1))
 
 
 def _read_columns(columns: Sequence[Cells | None], rows: int, options: ReadingOptions) -> Items:
@@ -277,72 +273,70 @@ def _holds_indicators(columns: Columns, at: int) -> bool:
 
 
 def _read_wide_gold(
-    table: GoldReader, wide: list[int], labels: tuple[str, ...], options: ReadingOptions
+    reader: GoldReader, wide: list[int], labels: tuple[str, ...], options: ReadingOptions
 ) -> Gold:
     """The labels keep the order of their columns."""
-    if table.table.header is None:
-        labels = _labels_by_position(len(wide), labels, table.table.name)
+    if reader.table.header is None:
+        labels = labels_by_position(reader.table.name, len(wide), labels)
         column_of = dict(enumerate(wide))
     else:
-        names = [table.columns.names[at] for at in wide]
-        for at in filter(table.columns.is_index, wide):
+        names = [reader.columns.names[at] for at in wide]
+        for at in filter(reader.columns.is_index, wide):
             raise InputError(
-                f"{table.table.name}: column {at + 1} marks a label, but has no name. Name it, "
+                f"{reader.table.name}: column {at + 1} marks a label, but has no name. Name it, "
                 "or remove it."
             )
         outer = names[0].partition(".")[0] + "."  # From JSON such as {"labels": {"joy": 1}}.
         if role_of(outer) and all(name.startswith(outer) for name in names):
             names = [name.removeprefix(outer) for name in names]
-        labels = labels or declared_labels(tuple(dict.fromkeys(names)), table.table.name)
-        column_of = table.columns.of_labels(labels)
+        labels = labels or declared_labels(tuple(dict.fromkeys(names)), reader.table.name)
+        column_of = reader.columns.of_labels(labels)
         if others := [at for at in wide if at not in column_of.values()]:
-            table.table.note(f"ignored {table.table.titles(others)}")
+            reader.table.note(f"ignored {reader.table.titles(others)}")
     if not column_of:
-        raise InputError(f"{table.table.name}: no column is named as one of {listed(labels)}.")
+        raise InputError(f"{reader.table.name}: no column is named as one of {listed(labels)}.")
     cells = [
-        table.cells_of(table.columns.claim(column_of[code])) if code in column_of else None
+        reader.cells_of(reader.columns.claim(column_of[code])) if code in column_of else None
         for code in range(len(labels))
     ]
-    return table.finish(_read_columns(cells, len(table.table), options), labels)
+    return reader.finish(_read_columns(cells, len(reader.table), options), labels)
 
 
-def _read_wide_predictions(table: PredictionReader) -> Items | None:
-    columns, labels = table.columns, table.gold.labels
+def _read_wide_predictions(reader: PredictionReader) -> Items | None:
+    columns, labels = reader.columns, reader.gold.labels
     numeric = _columns_of_numbers(columns)
     column_of = columns.of_labels(labels)
     if not numeric and set(columns.having("prediction")) - set(column_of.values()):
         return None  # The columns named as labels are then the gold, left in the file.
-    if table.table.header is None and numeric:
-        _labels_by_position(len(columns.free), labels, table.table.name)
+    if reader.table.header is None and numeric:
+        check_width(reader.table.name, len(columns.free), labels)
         column_of = dict(enumerate(columns.free))
-        _note_order(table.cells_of(numeric[0]), labels)
+        _note_order(reader.cells_of(numeric[0]), labels)
     elif not numeric and (len(column_of) < len(labels) or len(labels) == 1):
         return None
     if absent := [label for code, label in enumerate(labels) if code not in column_of]:
         raise InputError(
-            f"{table.table.name}: no column for {listed(absent)}. Give one column to each label, "
+            f"{reader.table.name}: no column for {listed(absent)}. Give one column to each label, "
             "named after it; or one column of labels, named 'labels'."
         )
-    cells = [table.cells_of(columns.claim(column_of[code])) for code in range(len(labels))]
+    cells = [reader.cells_of(columns.claim(column_of[code])) for code in range(len(labels))]
     copies = columns.of_labels(labels).values()
     if not any(role_of(columns.names[at]) == "prediction" for at in column_of.values()):
-        _check_no_other_answer(table, list(column_of.values()))
+        _check_no_other_answer(reader, list(column_of.values()))
     for at in set(numeric) & set(columns.having(None)) - set(copies):
-        if (
-            np.isin(marks := read_numbers(table.table.columns[at]).values, (0, 1)).all()
-            and marks.any()
-        ):
-            table.problems.add(
+        marks = read_numbers(reader.table.columns[at]).values
+        if np.isin(marks, (0, 1)).all() and marks.any():
+            reader.problems.add(
                 None,
-                f"column {table.table.title(at)} is not a known label.",
+                f"column {reader.table.title(at)} is not a known label.",
                 f"The labels are {listed(labels, 20)}. Remove other columns of 0 and 1.",
             )
-    return _read_columns(cells, len(table.table), table.options)
+    return _read_columns(cells, len(reader.table), reader.options)
 
 
-def _check_no_other_answer(table: PredictionReader, taken: list[int]) -> None:
+def _check_no_other_answer(reader: PredictionReader, taken: list[int]) -> None:
     """Beside sets of labels, or a second column for each label, the first may be the gold."""
-    columns, labels = table.columns, table.gold.labels
+    columns, labels = reader.columns, reader.gold.labels
     free = [at for at in columns.free if role_of(columns.names[at]) != "gold"]
     keys = {
         at: name_key(columns.names[at])
@@ -354,13 +348,13 @@ def _check_no_other_answer(table: PredictionReader, taken: list[int]) -> None:
         at
         for at in free
         if columns.is_raw_output(at)
-        or (at not in keys and columns.holds_values(at) and not table.table.is_empty(at))
+        or (at not in keys and columns.holds_values(at) and not reader.table.is_empty(at))
     ]
     if rivals or -1 not in twins:
         raise AmbiguousColumnError(
-            f"{table.table.name}: the predictions could be in {table.table.titles(taken)} or in "
-            f"{table.table.titles(rivals or twins)}. Remove what is not the predictions"
+            f"{reader.table.name}: the predictions could be in {reader.table.titles(taken)} or in "
+            f"{reader.table.titles(rivals or twins)}. Remove what is not the predictions"
             + (", or name their one column with --prediction-column." if rivals else "."),
-            table.option,
-            choices(table.table, rivals),
+            reader.option,
+            choices(reader.table, rivals),
         )

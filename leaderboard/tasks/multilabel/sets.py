@@ -11,6 +11,7 @@ from leaderboard.formats.lists import is_list, split_list
 from leaderboard.formats.numbers import is_number
 from leaderboard.inference.arrays import Booleans, Integers, Items
 from leaderboard.reading.labels import label_finder, label_key
+from leaderboard.reading.values import objects
 
 # In order of preference, since labels hold commas more often than semicolons, and spaces oftenest.
 SEPARATORS = (r"[;|\t]", r"[,;|\t]", r"[,;|\s]")
@@ -69,7 +70,7 @@ def separator_of(cells: Sequence[str]) -> str:
 
 def as_sets(sets: Iterable[Iterable[int]]) -> Items:
     """An array with a sorted tuple of label codes for each item."""
-    return np.fromiter(map(tuple, map(sorted, map(set, sets))), object)
+    return objects(map(tuple, map(sorted, map(set, sets))))
 
 
 def sets_of_matrix(matrix: Booleans) -> Items:

@@ -121,9 +121,7 @@ TASK = Task(
         "each word attached to its neighbour, on the side and with the relation that are most "
         "frequent in training"
     ),
-    item_quality=lambda gold, predicted, _: mean_score(
-        _counts(gold.values, predicted, labelled=True)
-    ),
+    item_quality=lambda gold, predicted: mean_score(_counts(gold.values, predicted, labelled=True)),
     show_gold=lambda gold, item: _show(_words(gold.values[item], gold.values[item])),
     show_prediction=lambda gold, predicted, item: _show(_words(gold.values[item], predicted[item])),
     distribution=_distribution,

@@ -15,6 +15,7 @@ from leaderboard.metrics.base import (
     Option,
     mean_score,
     parse_cutoff,
+    sum_and_count,
 )
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import TASK_OPTIONS, ReadingOptions
@@ -73,9 +74,7 @@ def _build(
     return AdditiveMetric(
         title=f"{title}@{k}" if k else title,
         signature=f"cutoff:{k or 'none'}|{relevance}|queries:judged|ties:document-descending",
-        statistics=lambda gold, rankings, blocks: np.column_stack(
-            [blocks.sum(_per_query(measure, k, gold, rankings)), blocks.sizes]
-        ),
+        statistics=sum_and_count(partial(_per_query, measure, k)),
         score=mean_score,
         cautions=lambda totals: [] if totals[0] else [_NO_HITS],
     )
@@ -115,11 +114,9 @@ TASK = Task(
     refuses=("by_line", *TASK_OPTIONS),
     gold_reader=read_gold,
     read_predictions=read_predictions,
-    baselines=lambda *_: [],
     wrong=lambda gold, *_: objects([()] * len(gold)),
     filler=None,
-    baselines_summary="none",
-    item_quality=lambda gold, rankings, _: _per_query(_ndcg, 10, gold.values, rankings),
+    item_quality=lambda gold, rankings: _per_query(_ndcg, 10, gold.values, rankings),
     show_gold=lambda gold, item: _show(gold.values[item].documents),
     show_prediction=lambda _, rankings, item: _show(rankings[item]),
     distribution=_distribution,

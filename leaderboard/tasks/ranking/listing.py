@@ -43,7 +43,6 @@ class Listing(NamedTuple):
     numbers: Strings | None
     rows: Sequence[int]
     meaning: Meaning = "score"
-    column: int = 0  # Of the numbers.
     taken: tuple[int, ...] = ()  # The columns of queries, documents and numbers, if it has such.
 
     def place(self, document: int) -> str:
@@ -65,7 +64,7 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
     if len(table.columns) == 1 and table.delimiter is not None:
         words = table_of_words(table.name, table.columns[0], table.lines)
         table = replace(words, notices=table.notices)
-    query, number = _named(table, _QUERY), None
+    query, number = table.called(_QUERY), None
     if id_column is not None:
         is_joined = bool(expect.id_parts) and not table.id_parts  # A run may join them itself.
         query = query if is_joined else table.require(id_column, "--id-column")
@@ -77,7 +76,7 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
         return _of_queries(table, table.values(0), lists, is_run)
     if not any(table.names):
         return _of_documents(table, *_by_position(table, query or 0, number, is_run))
-    document = _named(table, DOCUMENT_NAMES)
+    document = table.called(DOCUMENT_NAMES)
     if (
         query is not None
         and document is None
@@ -86,7 +85,7 @@ def read_listing(source: Source, options: ReadingOptions, *, is_run: bool) -> Li
     ):
         return _of_queries(table, table.values(query), lists_of_queries, is_run)
     if number is None:
-        number = _score_column(table, query, document) if is_run else _named(table, _GRADE)
+        number = _score_column(table, query, document) if is_run else table.called(_GRADE)
     if query is None or document is None or (number is None and sum(map(bool, table.names)) > 2):
         raise _unclear(table, is_run)
     is_rank = number is not None and find_key([table.names[number]], _RANK)
@@ -102,12 +101,12 @@ def _lists(table: Table, asked: int | None, is_run: bool) -> Sequence[Any] | Non
         others = [at for at in others if not _is_judged(table.names[at])]
         predicted = [at for at in others if whole_role(table.names[at], _LISTS) == "prediction"]
         others = predicted or [at for at in others if not _are_texts(table, at)] or others
-    elif (named := _named(table, ("relevant", *_LISTS))) is not None:
+    elif (named := table.called(("relevant", *_LISTS))) is not None:
         others = [named]
     if held is None or (held in numbers and len(others) == 1):
         if len(others) > 1:
             raise ambiguity(table, others, "documents", _option(is_run))
-        held = others[0] if others else _named(table, _LISTS)
+        held = others[0] if others else table.called(_LISTS)
     if held is None:
         return None
     numbers = [at for at in numbers if at != held and not (is_run and _is_judged(table.names[at]))]
@@ -158,7 +157,7 @@ def _score_column(table: Table, query: int | None, document: int | None) -> int 
     """`score` may be the grades or a first stage's numbers, left beside a system's own."""
     names = table.names
     rivals = [at for at, name in enumerate(names) if whole_role(name) == "prediction"]
-    score, rank = _named(table, (*_SCORE, *_RANK)), _named(table, _RANK)
+    score, rank = table.called((*_SCORE, *_RANK)), table.called(_RANK)
     if not rivals and score is not None and query is not None:
         numeric = [
             at
@@ -249,11 +248,6 @@ def _could_be_lists(table: Table, query: int, number: int) -> bool:
     return is_whole and any(float(cell) > _USUAL_GRADES for cell in cells)
 
 
-def _named(table: Table, names: Sequence[str]) -> int | None:
-    key = find_key(table.names, names)
-    return None if key is None else table.names.index(key)
-
-
 def _unclear(table: Table, is_run: bool) -> InputError:
     layout = "query Q0 document rank score tag" if is_run else "query 0 document grade"
     found = listed(table.names if any(table.names) else (cells[0] for cells in table.columns))
@@ -277,9 +271,9 @@ def _of_documents(
     problems.refuse_if_any()
     rows, queries = range(len(table)), _rows_of_each(names)
     if number is None:
-        return Listing(table, queries, documents, None, rows, "order", taken=(query, document))
+        return Listing(table, queries, documents, None, rows, "order", (query, document))
     numbers, taken = _texts(table.values(number)), (query, document, number)
-    return Listing(table, queries, documents, numbers, rows, meaning, number, taken)
+    return Listing(table, queries, documents, numbers, rows, meaning, taken)
 
 
 def _rows_of_each(names: Strings) -> dict[str, Integers]:

@@ -232,11 +232,13 @@ def _are_ranks(run: Listing, numbers: Floats) -> bool:
     if (numbers % 1).any() or not len(steps):
         return False
     if (steps <= 0).all():
-        run.table.note(f"read column {run.column + 1} as scores, the highest first, not as ranks")
+        run.table.note(
+            f"read column {run.taken[-1] + 1} as scores, the highest first, not as ranks"
+        )
         return False
     if (steps > 0).all() and all(numbers[rows[0]] in (0, 1) for rows in run.queries.values()):
         return True
     raise InputError(
-        f"{run.table.name}: column {run.column + 1} could hold ranks or scores. "
+        f"{run.table.name}: column {run.taken[-1] + 1} could hold ranks or scores. "
         "Head the columns query_id, doc_id and either rank or score."
     )

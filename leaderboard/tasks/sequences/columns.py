@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
 
-from leaderboard.errors import AmbiguousColumnError, InputError
+from leaderboard.errors import InputError
 from leaderboard.formats.conll import CONLLU_ID
 from leaderboard.formats.names import Role, find_key, hints_at_output, role_of, whole_role
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import ColumnKey, Expectation, Table
-from leaderboard.reading.columns import choices
+from leaderboard.formats.table import ColumnKey, Expectation, Table, mostly
+from leaderboard.reading.columns import ambiguity
 from leaderboard.reading.gold import Gold, gold_expectation
 from leaderboard.reading.labels import find_label
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.predictions import prediction_expectation
 from leaderboard.reading.values import asked_ids
 from leaderboard.tasks.sequences.offsets import SPAN_KEYS
-from leaderboard.tasks.sequences.schemes import OUTSIDE, Tag, look_like_tags, parse_tag
+from leaderboard.tasks.sequences.schemes import OUTSIDE, Tag, parse_tag
 
 TOKEN_NAMES = ("token", "tokens", "word", "words", "form", "text")
 _SPAN_NAMES = ("ner", "ner_tag", "ner_tags", "ne", "entity", "bio", "iob")
@@ -130,12 +130,12 @@ def id_column(table: Table, wanted: Wanted) -> int | None:
         return table.require(option, "--id-column")
     if option is not None and len(table.columns) > 2:
         return table.find(option)
-    if key := find_key(table.names, _SENTENCE_NAMES):
-        return table.names.index(key)
+    if (at := table.called(_SENTENCE_NAMES)) is not None:
+        return at
     # Where no blank line divides the rows, an `id` that repeats from row to row does.
-    key = find_key(table.names, ["id"]) if len(table.blocks) == 1 else None
-    ids = table.values(table.names.index(key)) if key else []
-    return table.names.index(key) if key and any(map(str.__eq__, ids, ids[1:])) else None
+    at = table.called(["id"]) if len(table.blocks) == 1 else None
+    ids = [] if at is None else table.values(at)
+    return at if any(map(str.__eq__, ids, ids[1:])) else None
 
 
 def _counts(cells: Strings) -> Counter[str]:
@@ -170,8 +170,8 @@ class TagColumn:
     def find_tokens(self, tags: int) -> int | None:
         """The first column that is neither a number, nor a document's name, nor more tags."""
         names, taken = self.table.names, (self.ids, tags)
-        if (key := find_key(names, TOKEN_NAMES)) and names.index(key) not in taken:
-            return names.index(key)
+        if (named := self.table.called(TOKEN_NAMES)) not in (None, *taken):
+            return named
         for at in (at for at in range(len(names)) if at not in (*taken, *self.table.id_parts)):
             cells, distinct = self.columns[at], self.distinct[at].keys()
             is_steady = 2 * cells[1:].equals(cells[:-1]).sum() > len(cells)
@@ -185,7 +185,7 @@ class TagColumn:
         fitting = [at for at in usable if self._fits(at)]
         if len(named := [at for at in fitting if self._role(at) == "gold"]) == 1:
             return named[0]
-        if (usual := self._named(self.wanted.names, fitting)) is not None:
+        if (usual := self.table.called(self.wanted.names, fitting)) is not None:
             return usual
         if not self.wanted.of_spans or not fitting:
             # In conlleval's layout the gold stands before a system's tags, which mostly agree.
@@ -237,7 +237,7 @@ class TagColumn:
         fitting = [at for at in usable if len(header) > 4 and header[at] and self._fits(at)]
         if len(fitting) == 1 or twin in fitting:
             return twin if twin is not None and twin in fitting else fitting[0]
-        return self._named(self.wanted.names, fitting) or last
+        return self.table.called(self.wanted.names, fitting) or last
 
     def _role(self, at: int) -> Role | None:
         return whole_role(self.table.names[at], self.wanted.names)
@@ -271,8 +271,8 @@ class TagColumn:
 
     def _is_tokens(self, at: int) -> bool:
         cells = self.distinct[at]
-        is_known = 2 * sum(cell in self.wanted.tokens for cell in cells) > len(cells)
-        if (is_known and not self._fits(at)) or self._named(TOKEN_NAMES, [at]) is not None:
+        is_known = mostly(lambda cell: cell in self.wanted.tokens, cells)
+        if (is_known and not self._fits(at)) or self.table.called(TOKEN_NAMES, [at]) is not None:
             return True
         # TreeTagger writes the token, its tag and its lemma, which begins like the token.
         is_last_of_three = at == 2 and len(self.columns) == 3 and not self.wanted.of_spans
@@ -287,22 +287,12 @@ class TagColumn:
     def _could_be_tags(self, at: int) -> bool:
         cells, knows = self.distinct[at], self.wanted.knows
         if self.wanted.is_gold:
-            return not self.wanted.of_spans or (look_like_tags(cells) and cells.keys() != {"_"})
+            return not self.wanted.of_spans or (mostly(parse_tag, cells) and cells.keys() != {"_"})
         sample = sorted(cells)[:: len(cells) // _SAMPLE + 1]
-        return 2 * sum(map(knows, sample)) > len(sample) and cells.keys() != {"_"}
+        return mostly(knows, sample) and cells.keys() != {"_"}
 
     def _types(self, at: int) -> set[str]:
         return {tag.type for tag in map(parse_tag, self.distinct[at]) if tag and tag.type}
 
-    def _named(self, names: Sequence[str], among: list[int]) -> int | None:
-        key = find_key([self.table.names[at] for at in among], names)
-        return None if key is None else self.table.names.index(key)
-
-    def _ambiguous(self, first: int, second: int) -> InputError:
-        both = " and ".join(map(self.table.title, (first, second)))
-        return AmbiguousColumnError(
-            f"{self.table.name}: columns {both} could both hold the tags. "
-            f"Name one with {self.wanted.option}.",
-            self.wanted.option,
-            choices(self.table, (first, second)),
-        )
+    def _ambiguous(self, *columns: int) -> InputError:
+        return ambiguity(self.table, columns, "tags", self.wanted.option)

@@ -66,8 +66,8 @@ def span_lists(columns: Columns, *, is_gold: bool) -> list[int]:
 
 def read_texts(table: Table) -> list[str]:
     """Empty where the file leaves them out."""
-    key = find_key(table.names, _TEXT)
-    texts = [""] * len(table) if key is None else table.values(table.names.index(key))
+    at = table.called(_TEXT)
+    texts = [""] * len(table) if at is None else table.values(at)
     return [text if isinstance(text, str) else "" for text in texts]
 
 

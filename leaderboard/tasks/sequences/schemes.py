@@ -1,7 +1,6 @@
 """Tag schemes: what a tag says, which scheme a file uses, and the spans that its tags mark."""
 
 import re
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +31,6 @@ def parse_tag(text: str) -> Tag | None:
         return OUTSIDE
     match = _PREFIXED.fullmatch(text) or _SUFFIXED.fullmatch(text)
     return Tag(_ROLES[match["role"].upper()], match["type"] or UNTYPED) if match else None
-
-
-def look_like_tags(texts: Collection[str]) -> bool:
-    """Whether most of these distinct texts are span tags."""
-    return 2 * sum(parse_tag(text) is not None for text in texts) > len(texts)
 
 
 class Chunks:

@@ -1,6 +1,5 @@
 """Reads tagged sentences from a table with a row per token, or with a row per sentence."""
 
-from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,10 +11,9 @@ import numpy as np
 from leaderboard.errors import InputError
 from leaderboard.formats.conll import CONLLU_NAMES, are_tags, sentence_ids
 from leaderboard.formats.limits import LABELS
-from leaderboard.formats.names import find_key
 from leaderboard.formats.problems import Problems, quoted
 from leaderboard.formats.strings import Strings
-from leaderboard.formats.table import Table, no_items
+from leaderboard.formats.table import Table, mostly, no_items
 from leaderboard.inference.arrays import Integers, Items
 from leaderboard.reading.columns import Columns
 from leaderboard.reading.gold import Gold, GoldReader
@@ -102,9 +100,7 @@ def label_codes(cells: Cells, labels: tuple[str, ...], unknown_is_wrong: bool = 
 
 
 def label_set(cells: Cells, declared: tuple[str, ...]) -> tuple[str, ...]:
-    codes, spellings = cells.spellings(bounded=False)
-    counts = Counter(dict(zip(spellings, np.bincount(codes).tolist(), strict=True)))
-    name = cells.table.name
+    name, counts = cells.table.name, cells.counts(bounded=False)
     return declared_labels(declared, name) or implied_labels(counts, name, cells.table.note)
 
 
@@ -172,18 +168,13 @@ def _starts_by_id(ids: Sequence[str]) -> tuple[list[int], list[str]]:
 
 def _are_sentences(cells: Sequence[str], wanted: Wanted) -> bool:
     """Whether most cells hold several tags. A known tag may have a space in it."""
-    sample = cells[:200]
-    return 2 * sum(" " in cell and not wanted.knows(cell) for cell in sample) > len(sample)
+    return mostly(lambda cell: " " in cell and not wanted.knows(cell), cells[:200])
 
 
 def _spaced_columns(table: Table, wanted: Wanted) -> list[int]:
     """Those in which most cells are several tags."""
-    samples = {at: table.sample(at, 20) for at in range(len(table.columns))}
-    return [
-        at
-        for at, cells in samples.items()
-        if 2 * sum(are_tags(cell, wanted.expect) for cell in cells) > len(cells)
-    ]
+    is_spaced = partial(are_tags, expect=wanted.expect)
+    return [at for at in range(len(table.columns)) if mostly(is_spaced, table.sample(at, 20))]
 
 
 def _is_flat(table: Table) -> bool:
@@ -210,8 +201,8 @@ def _tag_lists(wanted: Wanted, columns: Columns) -> list[int]:
 
 
 def _of_items(table: Table, column: int, ignored: Container[int] = ()) -> Tagged:
-    key = find_key([name for at, name in enumerate(table.names) if at != column], TOKEN_NAMES)
-    tokens = [None] * len(table) if key is None else table.values(table.names.index(key))
+    at = table.called(TOKEN_NAMES, (at for at in range(len(table.columns)) if at != column))
+    tokens = [None] * len(table) if at is None else table.values(at)
     problems = Problems(table.name)
     sentences = []
     for row, (tagged, words) in enumerate(zip(table.values(column), tokens, strict=True)):

@@ -12,14 +12,14 @@ import numpy as np
 
 from leaderboard.inference.arrays import Floats, Integers, Items
 from leaderboard.inference.blocks import Blocks, one_block
-from leaderboard.metrics.base import MetricDefinition, Option
+from leaderboard.metrics.base import MetricDefinition, Option, one_of
 from leaderboard.metrics.classes import ClassCounter, averaged_metrics, one_class_metrics
 from leaderboard.metrics.details import Details, SpanErrors, score_classes
 from leaderboard.metrics.means import item_mean
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.options import ReadingOptions
 from leaderboard.reading.values import objects
-from leaderboard.tasks.base import AutomaticBaseline, Task
+from leaderboard.tasks.base import UNKNOWN_LABEL, AutomaticBaseline, Task
 from leaderboard.tasks.sequences.memory import Memory
 from leaderboard.tasks.sequences.passages import (
     OFFSETS,
@@ -29,16 +29,8 @@ from leaderboard.tasks.sequences.passages import (
     token_bounds,
 )
 
-MODES = ("conlleval", "strict", "overlap")
-_UNKNOWN = "(unknown label)"
 _LONGEST_REMEMBERED = 30  # In tokens.
 _WORD, _BOUNDARY = re.compile(r"\w+|\S"), re.compile(r"[\W_]")
-
-
-def _parse_mode(text: str) -> str:
-    if text not in MODES:
-        raise ValueError(f"choose from {', '.join(MODES)}.")
-    return text
 
 
 _MODE = {
@@ -46,7 +38,7 @@ _MODE = {
         "`conlleval` (default): same characters and type, and any tag may open a span. `strict`: "
         "the same, but spans whose tags break their scheme do not count. `overlap`: same type, "
         "one to one, sharing over half of each span's characters.",
-        _parse_mode,
+        one_of("conlleval", "strict", "overlap"),
     )
 }
 
@@ -226,7 +218,7 @@ def _opening(text: str) -> str:
     return text if text.isalnum() else _BOUNDARY.split(text, maxsplit=1)[0]
 
 
-def _quality(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:
+def _quality(gold: Gold, predicted: Items) -> Floats:
     """Each item's F1, which is 1 where there is nothing to find and nothing is found."""
     pairs = zip((passage.spans for passage in gold.values), predicted, strict=True)
     return np.array(
@@ -235,7 +227,7 @@ def _quality(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:
 
 
 def _details(gold: Gold, predicted: Items, _: ReadingOptions) -> Details:
-    labels = (*gold.labels, _UNKNOWN)
+    labels = (*gold.labels, UNKNOWN_LABEL)
     totals = SpanCounts(len(labels))(gold.values, predicted, one_block(len(gold)))[0]
     return Details(
         classes=score_classes(labels, totals), span_errors=_span_errors(gold.values, predicted)
@@ -248,8 +240,7 @@ def _distribution(gold: Gold) -> dict[str, int]:
 
 
 def _plain(gold: Gold, spans: Sequence[Span]) -> list[tuple[int, int, str | None]]:
-    known = len(gold.labels)
-    return [(s.start, s.end, gold.labels[s.label] if s.label < known else None) for s in spans]
+    return [(span.start, span.end, gold.label(span.label)) for span in spans]
 
 
 def _show(gold: Gold, item: int, spans: Sequence[Span]) -> str:

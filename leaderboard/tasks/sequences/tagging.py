@@ -113,7 +113,7 @@ def _accuracy(_gold: Gold, _: ReadingOptions) -> AdditiveMetric:
     )
 
 
-def _quality(gold: Gold, predicted: Items, _: ReadingOptions) -> Floats:
+def _quality(gold: Gold, predicted: Items) -> Floats:
     right, tokens = _right_and_all(gold.values, predicted).T
     return np.asarray(right / np.maximum(tokens, 1))
 
@@ -150,7 +150,7 @@ def _details(gold: Gold, predicted: Items, _: ReadingOptions) -> Details:
 
 
 def _names(gold: Gold, tags: Codes) -> list[str | None]:
-    return [gold.labels[code] if code < len(gold.labels) else None for code in tags]
+    return list(map(gold.label, tags))
 
 
 def _plain_items(gold: Gold, predicted: Items) -> Iterator[tuple[object, object]]:
