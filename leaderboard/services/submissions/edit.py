@@ -182,8 +182,10 @@ def rename_system(
             )
         system.name = new_name
         ours = select(System.id).filter_by(dataset_id=dataset.id)
-        ablations = update(Baseline).where(Baseline.system_id.in_(ours))
-        access.session.execute(ablations.filter_by(ablation_of=name).values(ablation_of=new_name))
+        # Where others still have the name, ablations may mean theirs, and one of no team first.
+        if system.team_id is None or not access.session.scalar(ours.filter_by(name=name)):
+            ablations = update(Baseline).filter_by(ablation_of=name).values(ablation_of=new_name)
+            access.session.execute(ablations.where(Baseline.system_id.in_(ours)))
         record_act(access, "rename", f"Renamed the system {name} of {dataset.name} to {new_name}.")
 
 

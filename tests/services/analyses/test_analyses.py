@@ -226,3 +226,13 @@ def test_a_submitted_ablation_follows_its_full_system_through_a_rename(database)
     rename_system(database, LOCAL_ADMIN, TEST, "full", "whole")
     found = analyse("ablation", database, ANONYMOUS, TEST)
     assert (found["full"]["name"], found["is_guess"]) == ("whole", False)
+
+
+def test_a_team_that_renames_its_system_of_the_same_name_leaves_the_ablations_alone(database):
+    lab = Project.described(database)
+    lab.submit("full", range(10))
+    lab.submit("less", range(20), ablation_of="full")
+    lab.submit("full", range(5), by=(ada := lab.member("ada")))
+    rename_system(database, ada, TEST, "full", "mine")
+    found = analyse("ablation", database, ANONYMOUS, TEST)
+    assert (found["full"]["name"], found["is_guess"]) == ("full", False)
