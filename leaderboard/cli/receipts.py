@@ -48,8 +48,7 @@ def print_receipt(path: Path, answer: Any, err: bool) -> None:
     else:
         state = "was there already" if answer["retry"] else answer["status"]
         line = f"Submission {answer['id']} {state}: {answer['system']} on {where}{_outcome(answer)}"
-    if "dataset" in answer:  # An older server's check lacks it.
-        line += f" Dataset: {answer['benchmark']}/{answer['dataset']}."
+    line += f" Dataset: {answer['benchmark']}/{answer['dataset']}."
     click.echo(on_one_line(line), err=err)
     print_readings(filter(None, [answer.get("reading")]))
     if "standing" in answer and (standing := write_standing(answer)):
@@ -81,8 +80,8 @@ def print_spread(answers: list[Any], format: str) -> None:
             [text_column(key, (c[key] for c in cells)) for key in cells[0]]
         )
         _print_table(table, format)
-    # A reading begins with its file's name.
-    print_readings(_once(answers, lambda each: [(each["reading"] or "").partition(": ")[2]]))
+    # A reading begins with its file's name. An older server sends none.
+    print_readings(_once(answers, lambda each: [(each.get("reading") or "").partition(": ")[2]]))
     print_notices(_once(answers, _remarks))
 
 

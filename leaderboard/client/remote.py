@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
@@ -203,7 +203,12 @@ class RemoteSite:
         return submission
 
     def check(self, address: Address, upload: Upload) -> CheckData:
-        return cast(CheckData, self._send(f"{self._dataset_path(address)}/check", address, upload))
+        address = replace(address, dataset=self._dataset_name(address))
+        answer = self._send(f"{self._dataset_path(address)}/check", address, upload)
+        # An older server does not say these two.
+        return cast(
+            CheckData, answer | {"benchmark": address.benchmark, "dataset": address.dataset}
+        )
 
     def slots(self, benchmark: str) -> list[Slot]:
         datasets = self._api.get(_benchmark_path(benchmark))["datasets"]
@@ -240,10 +245,12 @@ class RemoteSite:
     def close(self) -> None:
         self._api.http.close()
 
+    def _dataset_name(self, address: Address) -> str:
+        return address.dataset or self.slots(address.benchmark)[0].dataset
+
     def _dataset_path(self, address: Address) -> str:
-        benchmark = _benchmark_path(address.benchmark)
-        dataset = address.dataset or self._api.get(benchmark)["datasets"][0]["name"]
-        return f"{benchmark}/datasets/{quote(dataset, safe='')}"
+        dataset = quote(self._dataset_name(address), safe="")
+        return f"{_benchmark_path(address.benchmark)}/datasets/{dataset}"
 
     def _edit_runs(self, address: Address, action: str, **body: object) -> None:
         path = f"{self._dataset_path(address)}/runs/{action}"

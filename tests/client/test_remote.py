@@ -1,12 +1,13 @@
 """The client against real servers on loopback."""
 
+import json
 import socket
 import threading
 from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
-from werkzeug import Response
+from werkzeug import Request, Response
 from werkzeug.utils import redirect
 
 import leaderboard
@@ -207,3 +208,22 @@ def test_submit_names_the_part_and_says_what_is_left(scoring_app, database, tmp_
         result = run.invoke(main, ["submit", "task", str(tmp_path / "bert.csv")])
     assert "accuracy 0.7500 on the public part." in result.stdout
     assert "left to your team: 4 in all, and 1 until the daily quota resets at 2" in result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--check"]])
+def test_a_pattern_of_datasets_works_with_the_shorter_replies_of_the_first_release(
+    scoring_app, token, tmp_path, flags
+):
+    @Request.application
+    def released(request):
+        reply = Response.from_app(scoring_app, request.environ | {"HTTP_ACCEPT_ENCODING": ""})
+        newer = {"reading", *("benchmark", "dataset") * request.path.endswith("/check")}
+        reply.data = json.dumps({k: v for k, v in reply.json.items() if k not in newer})
+        return reply
+
+    (tmp_path / "words.csv").write_bytes(answers(2))
+    command = ["submit", "task", f"{tmp_path}/{{dataset}}.csv", "--system=svm", "--split=dev"]
+    with serving(released) as url:
+        variables = {"LEADERBOARD_URL": url, "LEADERBOARD_TOKEN": token}
+        result = CliRunner().invoke(main, command + flags, env=variables, catch_exceptions=False)
+    assert (result.exit_code, "words" in result.stdout) == (0, True)
