@@ -17,7 +17,11 @@ def test_the_list_of_commands_loads_no_heavy_library():
 
 
 def test_compare_loads_nothing_that_only_analyses_and_servers_need():
-    code = "import sys, leaderboard.client.compare; print(*sys.modules)"
+    # Older SciPy loads linalg with special, which every interval needs.
+    code = (
+        "import sys, scipy.special; before = set(sys.modules); "
+        "import leaderboard.client.compare; print(*sys.modules.keys() - before)"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     heavy = {b"leaderboard.stats", b"scipy.linalg", b"scipy.stats", b"pyarrow", b"sqlalchemy"}
     assert not heavy & set(loaded.split())
