@@ -1,4 +1,4 @@
-"""What the organisers' page shows: a benchmark's progress, and what there is to act on."""
+"""What the organisers' page shows: a benchmark's activity, and what there is to act on."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Deadline:
 
 
 @dataclass(frozen=True)
-class Progress:
+class Activity:
     teams: int  # With an active member who is no organiser.
     submitting: int
     submissions: int
@@ -48,7 +48,7 @@ class Progress:
     refusals: list[tuple[str, int]]
 
 
-def read_progress(database: Database, viewer: Viewer, name: str) -> Progress:
+def read_activity(database: Database, viewer: Viewer, name: str) -> Activity:
     with database.read() as session:
         access = open_as_organiser(session, viewer, name)
         ours, phases = access.benchmark.id, access.benchmark.phases
@@ -70,7 +70,7 @@ def read_progress(database: Database, viewer: Viewer, name: str) -> Progress:
         days = Counter(at.astimezone(clock).date() for _, at in sent)
         today = access.at.astimezone(clock).date()
         shown = (today - timedelta(days=back) for back in reversed(range(_DAYS_SHOWN)))
-        return Progress(
+        return Activity(
             teams=len(teams),
             submitting=len(teams & {team for team, _ in sent}),
             submissions=len(sent),

@@ -18,7 +18,7 @@ from leaderboard.services.core.audit import read_log, require_reason
 from leaderboard.services.organisers import actions, uploads
 from leaderboard.services.organisers.actions import mark_entry, mark_team
 from leaderboard.services.organisers.export import export_benchmark
-from leaderboard.services.organisers.state import read_desk, read_progress
+from leaderboard.services.organisers.state import read_activity, read_desk
 from leaderboard.web.context import current_database, current_viewer
 from leaderboard.web.pages.editor import confirm
 from leaderboard.web.pages.forms import (
@@ -47,7 +47,7 @@ def desk(benchmark: str) -> str:
         "organisers/desk.html",
         benchmark=describe_benchmark(database, viewer, benchmark),
         desk=read_desk(database, viewer, benchmark),
-        progress=read_progress(database, viewer, benchmark),
+        activity=read_activity(database, viewer, benchmark),
         frozen=list_frozen(database, viewer, benchmark),
         events=log.events,
         number=number,

@@ -19,7 +19,7 @@ from leaderboard.services.benchmarks.edit import amend_by_options, plan_amendmen
 from leaderboard.services.benchmarks.load import TrustedArchive, load_plan
 from leaderboard.services.benchmarks.summary import list_benchmarks
 from leaderboard.services.core.access import LOCAL_ADMIN
-from leaderboard.services.organisers.state import read_progress
+from leaderboard.services.organisers.state import read_activity
 from leaderboard.services.organisers.uploads import preview_document
 from leaderboard.settings import Settings
 from leaderboard.storage.database import Database
@@ -229,7 +229,7 @@ def test_the_state_of_things(database, client_for):
     with database.write() as session:
         session.scalars(select(Job)).first().status = JobStatus.FAILED
 
-    state = read_progress(database, olga, "task")
+    state = read_activity(database, olga, "task")
 
     assert (state.teams, state.submitting, state.applicants, state.failed_jobs) == (2, 1, 1, 1)
     assert (list(state.per_day.values())[-3:], state.deadline.left) == ([1, 0, 1], "29 hours")
