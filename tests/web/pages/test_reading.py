@@ -1,5 +1,6 @@
 """How a file was read, and what its sender can do about a refusal."""
 
+import io
 import re
 
 import pytest
@@ -36,6 +37,17 @@ def test_an_ambiguous_column_is_chosen_without_sending_the_file_again(cup, clien
     complete_jobs(cup.database)
     assert line in ann.get(address).text
     assert ann.get(f"{address}/file").data == two_columns()
+
+
+def test_a_mended_file_needs_none_of_the_offered_columns(cup, client_for):
+    ann = client_for(cup.ann)
+    refused = send(ann, two_columns()).text
+    assert "required" not in re.search(r'<select[^>]*name="prediction_column"[^>]*>', refused)[0]
+    held = re.search(r'name="held" value="(\w+)"', refused)[1]
+    form = {"system": "ant", "held": held, "prediction_column": ""}
+    assert '<option value="second">' in ann.post(SUBMIT, data=form).text
+    mended = {"file": (io.BytesIO(labels()), "mended.csv")}
+    assert ann.post(SUBMIT, data=form | mended).status_code == 303
 
 
 @pytest.mark.parametrize("file", [b"label\n" + b"cat\n" * 40, answers(40).replace(b"cat", b"emu")])
