@@ -61,3 +61,12 @@ def test_a_link_holds_for_one_account_and_one_address(database, client, client_f
 def test_nobody_is_flooded(database, client_for, last_link):
     ada = client_for(create_user(database, "ada", email="ada@example.org"))
     assert [ada.post("/account/confirm").status_code for _ in range(6)] == [303] * 5 + [429]
+
+
+def test_a_link_opened_again_says_that_it_has_worked(database, client_for, last_link):
+    ada = client_for(create_user(database, "ada", PASSWORD, email="ada@example.org"))
+    ada.post("/account/confirm")
+    assert ">Confirm</button>" in ada.get(last_link()).text
+    ada.post(last_link())
+    again = ada.get(last_link()).text
+    assert ("confirmed already" in again, ">Confirm</button>" in again) == (True, False)
