@@ -137,3 +137,12 @@ def test_from_one_file_to_the_overview_table(database, api_for, client, tmp_path
     (tmp_path / "paper.tex").write_text(f"{preamble}\n{latex}\\end{{document}}", encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+
+
+def test_organisers_get_one_way_to_submit_for_a_team(database, client_for, tmp_path):
+    set_up(database, tmp_path, 3, np.random.default_rng(11))
+    olga = client_for(join(database, "olga", organiser=True))
+    desk = olga.get("/b/task/-/organise").text
+    assert desk.count("Submit for a team") == 1
+    assert '<a href="/b/task/-/submit">Submit for a team' in desk
+    assert 'name="team"' in olga.get("/b/task/-/submit").text
