@@ -66,6 +66,12 @@ def test_validation_chooses_entries_and_baselines_alike(project, database, clien
         read_board(database, LOCAL_ADMIN, replace(TEST, select_on="test"))
 
 
+def test_pages_name_no_flag_and_drop_the_selection_with_the_split(project, client):
+    grid(project, {1: (30, 5), 2: (10, 18)})
+    assert "select on another split.</li>" in client.get("/b/lab/d1?split=test").text
+    assert 'href="/b/lab/d1/data"' in client.get("/b/lab/d1?split=validation&select_on=test").text
+
+
 def test_captions_and_figures_say_what_was_selected(project):
     grid(project, {1: (30, 5), 2: (10, 18)}, run_seconds=1)
     project.submit("lone", range(30))
