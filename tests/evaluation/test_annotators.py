@@ -99,7 +99,9 @@ def test_a_stored_board_has_the_ceiling_and_agreement_follows_gold_access(gold, 
         assert "Annotators" in client.get(f"/b/{name}/d/systems/-1").text
         found = json.loads(run("analyse", "agreement", name, "--format", "json"))["agreement"]
         alpha = f"{found[0]['value']:.3f}"
-        for page in (f"/b/{name}/d/data", f"/b/{name}/d/agreement"):
+        download = f"/b/{name}/d/agreement?format=latex"
+        assert (download in client.get(f"/b/{name}/d/data").text) == (name == "open")
+        for page in (f"/b/{name}/d/data", f"/b/{name}/d/agreement", download):
             assert (alpha in client.get(page).text) == (name == "open")
         reply = client.get(f"/api/v1/benchmarks/{name}/analyses/agreement").json
         assert reply["agreement"] == (found if name == "open" else [])
