@@ -80,8 +80,7 @@ def print_spread(answers: list[Any], format: str) -> None:
             [text_column(key, (c[key] for c in cells)) for key in cells[0]]
         )
         _print_table(table, format)
-    # A reading begins with its file's name. An older server sends none.
-    print_readings(_once(answers, lambda each: [(each.get("reading") or "").partition(": ")[2]]))
+    print_readings(_once(answers, _reading, for_all="each file: "))
     print_notices(_once(answers, _remarks))
 
 
@@ -98,6 +97,11 @@ def _spread_cells(answer: Any) -> dict[str, str | None]:
     }
 
 
+def _reading(answer: Any) -> list[str]:
+    """Without the file's name that it begins with. An older server sends none."""
+    return [(answer.get("reading") or "").partition(": ")[2]]
+
+
 def _remarks(answer: Any) -> list[str]:
     said = [*answer["notices"], answer.get("error"), WITHHELD if answer.get("withheld") else ""]
     if "standing" in answer and not answer["stands"]:
@@ -105,15 +109,16 @@ def _remarks(answer: Any) -> list[str]:
     return said + (_quota_left(answer["quota"]) if answer.get("quota") else [])
 
 
-def _once(answers: list[Any], texts: Callable[[Any], list[str]]) -> Iterator[str]:
+def _once(
+    answers: list[Any], texts: Callable[[Any], list[str]], for_all: str = ""
+) -> Iterator[str]:
     datasets = defaultdict(list)
     for answer in answers:
         for text in filter(None, texts(answer)):
             datasets[text].append(answer["dataset"])
     for text, names in datasets.items():
-        yield (
-            text if len(names) == len(answers) else f"{first_few([*dict.fromkeys(names)])}: {text}"
-        )
+        some = f"{first_few([*dict.fromkeys(names)])}: "
+        yield (for_all if len(names) == len(answers) else some) + text
 
 
 def _outcome(submission: SubmissionData) -> str:

@@ -115,7 +115,7 @@ def test_the_command_takes_a_zip_and_a_pattern(database, tmp_path, monkeypatch):
     assert "valid for 2 datasets" in run("task", "entry.zip", "--check").stdout
     assert count(database, Submission) == 0
     said = run("task", "entry.zip").output
-    print(said)
+    assert "Read each file: took the predictions from" in said
     assert (said.count("a/enk.csv"), said.count("Read "), said.count("0.7500")) == (1, 1, 1)
     assert "Dataset: task/a-amh" in run("task/a-amh", "one.zip").stdout
     spread = run("task", "runs/{dataset}/{system}.csv", "--format", "json")
