@@ -148,7 +148,10 @@ def _on_http_error(error: HTTPException) -> Response:
     """Unknown addresses, wrong methods and crashes. Flask has logged a crash by now."""
     status = error.code or 500
     code = _CODES.get(status, error.name.lower().replace(" ", "_"))
-    response = _answer(status, code, (error.description or "") if is_api_request() else "")
+    message = error.description or ""
+    if status == 400 and request.is_json and request.get_json(silent=True) is None:
+        message = f"The body is not valid JSON. {_SEE_DESCRIPTION}"
+    response = _answer(status, code, message if is_api_request() else "")
     response.headers.extend((name, text) for name, text in error.get_headers() if name == "Allow")
     return response
 

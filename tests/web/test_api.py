@@ -244,3 +244,8 @@ def test_the_docs_list_every_route_and_field(app):
         route = re.sub("{.*?}", lambda m: short[m[0]], path[7:])
         assert f"`{method} {re.sub('(?<=/analyses/).*', 'NAME', route)}`" in docs
     assert [name for name in schemas.UploadForm.model_fields if f"`{name}`" not in docs] == []
+
+
+def test_a_body_that_is_no_json_is_told_so(api):
+    sent = api.post(f"{TASK}/join", data="{'team': 'Larks'}", content_type="application/json")
+    assert refusal(sent)[2].startswith("The body is not valid JSON. /api/v1/openapi.json")
