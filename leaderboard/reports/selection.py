@@ -29,7 +29,7 @@ def describe_selection(board: BoardData, rows: Sequence[Row], several: bool = Fa
     where = " of each dataset" if several or "averaged" in board else ""
     return [
         f"Each system's configuration was selected on the {board['select_on']} split{where} "
-        f"({counts or 'none had several to choose from'})."
+        f"({counts or 'none of those shown had several to choose from'})."
     ]
 
 
