@@ -167,7 +167,8 @@ class AnswerCache:
             None if self._token_blank.encode() in body else hashlib.sha256(body).hexdigest()[:32],
             len(kept) + len(request.url) + _BYTES_BESIDE_BODY,
         )
-        is_common = before.roles == after.roles and not session.modified
+        # Looking at the session adds to Vary, which would tell a drawn answer from a kept one.
+        is_common = before.roles == after.roles and (is_api_request() or not session.modified)
         if is_common and answer.status in _KEPT_STATUSES and answer.size <= _LARGEST_ANSWER:
             with self._lock:
                 self._answers[_key(after)] = answer

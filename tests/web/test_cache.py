@@ -70,6 +70,15 @@ def test_a_page_is_drawn_once_and_shows_another_processs_change_at_once(client, 
     assert "A new note" in client.get(f"/submissions/{sent['id']}").text
 
 
+@pytest.mark.parametrize("address", [BOARD, API_BOARD, f"{BOARD}?format=csv"])
+def test_headers_do_not_tell_a_drawn_answer_from_a_kept_one(client, elsewhere, address):
+    add(elsewhere)
+    submit(elsewhere, 30, "bert")
+    drawn, kept = (client.get(address, headers={"X-Request-ID": "same"}) for _ in range(2))
+    assert drawn.status_code == 200
+    assert list(drawn.headers) == list(kept.headers)
+
+
 def test_a_release_shows_at_once_and_sealed_files_move_nothing(client, drawn, elsewhere):
     add(elsewhere, phase(feedback="none"))
     ada = join(elsewhere, "ada")
