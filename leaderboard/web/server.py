@@ -31,7 +31,7 @@ from leaderboard.errors import InputError, UnavailableError
 from leaderboard.storage.models.base import now
 from leaderboard.web.context import RECEIVED_AT, STEP_ASIDE
 
-THREADS = 8
+THREADS, UPLOAD_THREADS = 6, 3
 _GRACE_SECONDS = 5
 # For a request's head, and for the next piece of a body in either direction.
 _SILENCE_SECONDS = 120
@@ -148,6 +148,8 @@ class _Bridge:
     def __init__(self, app: Flask) -> None:
         self._app = app
         self._visitors = self._start_threads(THREADS)
+        # At a deadline, files would otherwise hold every thread while readers queue behind them.
+        self._uploaders = self._start_threads(UPLOAD_THREADS)
         # A monitor must get its answer most of all when every other thread is stuck.
         self._monitors = self._start_threads(1)
 
@@ -183,9 +185,14 @@ class _Bridge:
 
     async def _answer(self, environ: WSGIEnvironment) -> Response:
         answer: Future[Response] = Future()
-        waiting = self._monitors if environ["PATH_INFO"] == "/healthz" else self._visitors
-        waiting.put((environ, answer))
+        self._queue_for(environ).put((environ, answer))
         return await asyncio.wrap_future(answer)
+
+    def _queue_for(self, environ: WSGIEnvironment) -> Waiting:
+        if environ["PATH_INFO"] == "/healthz":
+            return self._monitors
+        is_upload = environ.get("CONTENT_TYPE", "").startswith("multipart/")
+        return self._uploaders if is_upload else self._visitors
 
     def _work(self, waiting: Waiting) -> None:
         is_replaced = False

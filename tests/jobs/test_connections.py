@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from leaderboard.web.server import THREADS
+from leaderboard.web.server import THREADS, UPLOAD_THREADS
 from tests.processes import PATIENCE_SECONDS, Process, wait_until
 
 LIMIT = 2_000_000
@@ -35,7 +35,7 @@ def echo(path):
         forwarded=request.headers.get("X-Forwarded-For"), visitor=request.remote_addr,
     )
 
-@app.get("/hold")
+@app.route("/hold", methods=["GET", "POST"])
 def hold():
     if "aside" in flask.request.args:
         flask.request.environ[STEP_ASIDE]()
@@ -101,9 +101,10 @@ def moment():
 
 
 def test_busy_threads_delay_neither_an_uploads_time_nor_a_monitor(echo, begin, tmp_path):
+    earlier = echo.output.count("held")
     for _ in range(THREADS):
         begin(echo, "GET", f"/hold?until={(tmp_path / 'free').as_posix()}")
-    wait_until(lambda: echo.output.count("held") == THREADS, "every thread to be held")
+    wait_until(lambda: echo.output.count("held") == earlier + THREADS, "every thread to be held")
     upload = begin(echo, "POST", "/echo/x", **length(LIMIT))
     upload.send(b"x" * (LIMIT - 1))
     time.sleep(0.1)
@@ -116,6 +117,17 @@ def test_busy_threads_delay_neither_an_uploads_time_nor_a_monitor(echo, begin, t
     answer = reply(upload)
     assert answer["size"] == LIMIT
     assert last_byte <= answer["at"] < freed
+
+
+def test_uploads_leave_the_readers_their_threads(echo, begin, tmp_path):
+    path, earlier = f"/hold?until={(tmp_path / 'free').as_posix()}", echo.output.count("held")
+    form = {"Content-Type": "multipart/form-data; boundary=x"}
+    uploads = [begin(echo, "POST", path, **form) for _ in range(2 * THREADS)]
+    wait_until(lambda: echo.output.count("held") >= earlier + UPLOAD_THREADS, "uploads to be held")
+    assert reply(begin(echo, "GET", "/echo/x"))["path"] == "x"
+    assert echo.output.count("held") == earlier + UPLOAD_THREADS
+    (tmp_path / "free").touch()
+    assert {each.getresponse().status for each in uploads} == {200}
 
 
 def test_requests_that_step_aside_hold_no_thread(echo, begin, tmp_path):
