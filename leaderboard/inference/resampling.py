@@ -13,7 +13,7 @@ from leaderboard.inference.scales import Limits
 
 Scorer = Callable[[Floats], Floats]
 _JACKKNIFE_CELLS = 2**16  # At once: small enough for the processor's cache.
-_SWAP_CELLS = 2**18
+_SWAP_CELLS = 2**17
 _RESAMPLES_AT_ONCE = 256  # A multiple of 64, the bits in one raw draw.
 MOST_ENUMERATED = 13
 _SPARSE_BELOW = 0.08
@@ -116,7 +116,7 @@ class _Pair:
         count = 0
         for start in range(0, moved.shape[1], step):
             some = moved[:, start : start + step]
-            shift = np.zeros((len(self.first), some.shape[1]))
+            shift = np.zeros((len(self.first), some.shape[1]), some.dtype)
             shift[self.columns] = some
             swapped = self.score(self.first - shift.T) - self.score(self.second + shift.T)
             # Counted this way round, an undefined score is extreme, which errs towards a larger p.
@@ -167,14 +167,17 @@ def _count_sampled(pairs: Sequence[_Pair], resamples: int, seed: int) -> list[in
 
 
 def _fastest_form(moves: Floats) -> Any:
-    """Single precision where sums stay exact in it, and a sparse matrix where most are zero."""
-    exact = np.abs(moves).sum(axis=1).max() < 2**24 and np.array_equal(moves, np.rint(moves))
-    moves = np.ascontiguousarray(moves, dtype=np.float32 if exact else np.float64)
-    if len(moves) < 100 or np.count_nonzero(moves) > _SPARSE_BELOW * moves.size:
-        return moves
+    """The smallest type in which sums stay exact, and a sparse matrix where most are zero."""
+    is_whole = np.array_equal(moves, np.rint(moves))
+    largest = np.abs(moves).sum(axis=1).max() if is_whole else math.inf
+    kind = np.float32 if largest < 2**24 else np.float64
+    if len(moves) < 100 or np.count_nonzero(is_set := moves != 0) > _SPARSE_BELOW * moves.size:
+        return np.ascontiguousarray(moves, kind)
     from scipy import sparse  # Slow to import, and only many classes need it.
 
-    return sparse.csr_array(moves)
+    cells = np.divmod(np.flatnonzero(is_set), moves.shape[1])
+    values = moves[cells].astype(np.int16 if largest < 2**15 else kind)
+    return sparse.csr_array((values, cells), moves.shape)
 
 
 def _random_swaps(count: int, blocks: Integers, resamples: int, seed: int) -> Iterator[Integers]:

@@ -54,3 +54,15 @@ def test_a_result_does_not_depend_on_the_other_pairs_or_the_kind_of_product(dens
     together = swap_tests(system, [third, other], score, side=0, resamples=9999, seed=1)
     assert 0.01 < together[1].p < 0.99
     assert together[1] == swap_test(system, other, score) == swap_test(other, system, score)
+
+
+@pytest.mark.parametrize("scale", [2**-3, 2**12, 2**23])
+def test_large_counts_do_not_overflow_a_sparse_product(scale):
+    first, second = (np.random.default_rng(0).random((2, 3000, 120)) < 0.02).astype(float)
+
+    def score(totals):
+        return totals[..., :60].sum(axis=-1)
+
+    expected = swap_test(first, second, score, resamples=999)
+    assert 0.01 < expected.p < 0.99
+    assert swap_test(first * scale, second * scale, score, resamples=999) == expected
