@@ -62,6 +62,7 @@ def write(settings, tmp_path, monkeypatch):
     return write
 
 
+@pytest.mark.slow
 def test_semeval_2018_gets_its_official_ranks(client):
     folder, expected = real_set("semeval2018-task12")
     run("add", "arct", "--gold", folder / expected["gold"], "--metric", "accuracy")
@@ -282,6 +283,7 @@ def test_the_git_commit_is_recorded(write):
     assert as_json("submit", "lab", "gold.csv", "--seed", 3, "--commit", "")["commit"] is None
 
 
+@pytest.mark.slow
 def test_submit_against_a_server_prints_what_the_phase_allows(write, database, server, monkeypatch):
     add(database, phase())
     monkeypatch.setenv("LEADERBOARD_TOKEN", create_token(database, join(database, "ada")))

@@ -90,6 +90,7 @@ def test_some_rows_and_columns_are_those_of_the_square():
     assert some.freedom[varies] == pytest.approx(whole.freedom[3:9, 7:][varies], rel=1e-12)
 
 
+@pytest.mark.slow
 def test_holm_equals_statsmodels():
     p = np.round(np.random.default_rng(0).random((9, 9)) ** 6, 3) + 1e-5
     np.fill_diagonal(p, 1)

@@ -58,6 +58,7 @@ def test_a_stuck_job_blocks_no_page_and_a_restart_takes_it_up(contest, hazard, s
     assert worker.stop() == 0
 
 
+@pytest.mark.slow
 def test_the_child_dies_with_its_parent(contest, hazard, start):
     hazard.begin("hang")
     contest.admit(1)
@@ -77,6 +78,7 @@ leaderboard.cli.main(["serve", "--port", "0"])
 
 
 @posix_only
+@pytest.mark.slow
 def test_uploads_without_room_are_refused_in_words_and_leave_nothing(contest, start):
     server = start("-c", SERVE_ON_A_FULL_DISK, LEADERBOARD_WORKERS="0", LEADERBOARD_MAX_FILE_MB="2")
     for size, status, words in (

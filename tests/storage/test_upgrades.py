@@ -101,6 +101,7 @@ upgrade(Database(Settings.from_environment()).engine, pathlib.Path(sys.argv[1]))
 
 
 @pytest.mark.parametrize("existing", [False, True], ids=["new", "existing"])
+@pytest.mark.slow
 def test_processes_that_start_together_upgrade_once(existing, settings, next_version, tmp_path):
     if not existing and settings.database_url:
         with Database(settings) as database, database.write() as session:

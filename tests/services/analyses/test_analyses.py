@@ -152,6 +152,7 @@ def across_five(database, systems):
     return lab
 
 
+@pytest.mark.slow
 def test_systems_across_datasets(database, monkeypatch):
     across_five(database, "abc").submit("partial", range(1))
     found = analyse("across", database, ANONYMOUS, LAB)

@@ -193,6 +193,7 @@ def test_mistakes_are_named(sites, client):
         assert (reply.status_code, words in reply.json["error"]["message"]) == (422, True), query
 
 
+@pytest.mark.slow
 def test_a_guessed_full_system_is_said_to_be_one_also_on_a_static_site(lab):
     files = dict(copy_site(lab.database))
     [page] = [

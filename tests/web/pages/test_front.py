@@ -54,6 +54,7 @@ def test_a_downloaded_benchmark_keeps_them(database):
     assert add(database, files).changes == []
 
 
+@pytest.mark.slow
 def test_a_static_copy_has_the_pages_and_no_upload_as_a_file(database):
     add(database)
     site = dict(copy_site(database))
