@@ -1,7 +1,7 @@
 """The gold of a dataset's splits: the test set that is scored, corrections, and folds."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +14,7 @@ from leaderboard.errors import InputError, suggest
 from leaderboard.evaluation.design import Design
 from leaderboard.formats.strings import batches
 from leaderboard.formats.table import ColumnKey, NoColumnError
-from leaderboard.inference.arrays import Integers
+from leaderboard.inference.arrays import Integers, Items
 from leaderboard.inference.blocks import Blocks, blocks_by_hash, blocks_by_position
 from leaderboard.inference.resampling import draw_weights
 from leaderboard.inference.subsets import subset_freedom
@@ -22,6 +22,7 @@ from leaderboard.metrics.base import BoundMetric, FunctionMetric, InfluenceMetri
 from leaderboard.reading.gold import Gold, GoldFiles
 from leaderboard.reading.labels import find_label, natural_order
 from leaderboard.reading.options import ReadingOptions
+from leaderboard.reading.values import objects, shared_objects
 from leaderboard.tasks.base import Task
 from leaderboard.tasks.registry import get_task
 
@@ -256,10 +257,17 @@ def _pieces(value: object) -> Iterator[bytes]:
     elif isinstance(value, np.ndarray | tuple | list):
         yield b"("
         for batch in batches(len(value), _SPELT_AT_ONCE):
-            yield "".join(_spelt(list(value[batch]))).encode("latin-1")
+            yield "".join(_spelt_once(value[batch])).encode("latin-1")
         yield b")"
     else:
         yield ascii(value.item() if isinstance(value, np.generic) else value).encode() + b","
+
+
+def _spelt_once(values: Items | Sequence[Any]) -> Iterable[str]:
+    if not isinstance(values, np.ndarray) or values.dtype != object or values.ndim > 1:
+        return _spelt(list(values))
+    codes, distinct = shared_objects(values)
+    return list(objects(_spelt(distinct))[codes])
 
 
 def _spelt(values: list[Any]) -> Iterator[str]:

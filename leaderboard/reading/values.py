@@ -249,6 +249,14 @@ def objects(values: Iterable[Any]) -> Items:
     return np.fromiter(values, object)
 
 
+def shared_objects(values: Items) -> tuple[Integers, list[Any]]:
+    """A code per item into the array's objects, each once. Equal items are mostly one object."""
+    addresses, codes = np.unique(np.frombuffer(values.tobytes(), np.intp), return_inverse=True)
+    examples = np.empty(len(addresses), np.intp)
+    examples[codes] = np.arange(len(values))
+    return codes, values[examples].tolist()
+
+
 def find_spelling(cell: str, finder: LabelFinder) -> int | None:
     code = finder.find(cell)
     return finder.find(single_value(cell)) if code is None else code

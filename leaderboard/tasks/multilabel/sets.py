@@ -11,7 +11,7 @@ from leaderboard.formats.lists import is_list, split_list
 from leaderboard.formats.numbers import is_number
 from leaderboard.inference.arrays import Booleans, Integers, Items
 from leaderboard.reading.labels import label_finder, label_key
-from leaderboard.reading.values import objects
+from leaderboard.reading.values import objects, shared_objects
 
 # In order of preference, since labels hold commas more often than semicolons, and spaces oftenest.
 SEPARATORS = (r"[;|\t]", r"[,;|\t]", r"[,;|\s]")
@@ -82,12 +82,7 @@ def sets_of_matrix(matrix: Booleans) -> Items:
 
 def flatten(sets: Items) -> tuple[Integers, Integers]:
     """Every label of every item: the items, and the label codes."""
-    # Items with equal sets mostly share one tuple, so there are far fewer to go through.
-    addresses = np.frombuffer(sets.tobytes(), np.intp)
-    kinds, kind_of_item = np.unique(addresses, return_inverse=True)
-    examples = np.empty(len(kinds), np.intp)
-    examples[kind_of_item] = np.arange(len(sets))
-    tuples = sets[examples].tolist()
+    kind_of_item, tuples = shared_objects(sets)
     lengths = np.fromiter(map(len, tuples), np.intp, len(tuples))
     codes = np.fromiter(chain.from_iterable(tuples), np.intp)
     sizes = lengths[kind_of_item]
