@@ -147,11 +147,10 @@ def test_tomls_own_times_serve_too():
 
 
 def test_every_key_is_documented():
-    page, files = (
+    page = "".join(
         (ROOT / "docs" / name).read_text(encoding="utf-8")
-        for name in ("benchmark-file.md", "files.md")
+        for name in ("benchmark-file.md", "options.md")
     )
-    page += files.partition("## Options")[2].partition("\n## ")[0]
     tables = [value for name, value in vars(schema).items() if re.fullmatch(r"[A-Z]\w+Table", name)]
     keys = {key for table in tables for key in table.model_fields}
     assert {key for key in keys if not re.search(rf"`[\[.\w]*\b{key}\b", page)} == set()
