@@ -14,7 +14,7 @@ from sqlalchemy.orm import joinedload
 
 from leaderboard.services.boards.store import is_neglected
 from leaderboard.services.core.access import Access, Role, Viewer, find_access
-from leaderboard.services.core.phases import deadline_of, find_extension, phases_of
+from leaderboard.services.core.phases import board_phases, deadline_of, find_extension
 from leaderboard.storage.database import Database
 from leaderboard.storage.models.benchmarks import (
     Announcement,
@@ -125,7 +125,7 @@ class _Sight:
             (split.id, phase.id if phase else 0, part): access.feedback(split, phase, part)
             == "board"
             for split in self.splits
-            for phase in phases_of(split) or (None,)
+            for phase in board_phases(split)
             for part in split.gold.parts or (None,)
         }
         self.open = {place[:2] for place, is_open in self.boards.items() if is_open}
