@@ -52,10 +52,7 @@ class Grid:
         return cells
 
     def whole_row(self, row: int | np.integer) -> list[str]:
-        # Decoding in bulk, as iterating does, takes far longer over a few cells.
-        cells = self.cells[self.firsts[row] : self.firsts[row] + self.widths[row]]
-        places = zip(cells.starts.tolist(), cells.sizes.tolist(), strict=True)
-        return [cells.buffer[start : start + size].decode() for start, size in places]
+        return list(self.cells[self.firsts[row] : self.firsts[row] + self.widths[row]])
 
     def with_rows(self, rows: Mapping[int, list[str]]) -> "Grid":
         """Other cells in place of some rows'. They stand last, out of reading order."""
