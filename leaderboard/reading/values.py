@@ -257,6 +257,13 @@ def shared_objects(values: Items) -> tuple[Integers, list[Any]]:
     return codes, values[examples].tolist()
 
 
+def positions_of(stretches: Integers, lengths: Integers) -> Integers:
+    """Where the members of these stretches lie, if stretches of all `lengths` lie end to end."""
+    sizes = lengths[stretches]
+    shifts = np.repeat(np.cumsum(lengths)[stretches] - np.cumsum(sizes), sizes)
+    return np.arange(len(shifts)) + shifts
+
+
 def find_spelling(cell: str, finder: LabelFinder) -> int | None:
     code = finder.find(cell)
     return finder.find(single_value(cell)) if code is None else code

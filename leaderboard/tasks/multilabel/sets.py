@@ -11,7 +11,7 @@ from leaderboard.formats.lists import is_list, split_list
 from leaderboard.formats.numbers import is_number
 from leaderboard.inference.arrays import Booleans, Integers, Items
 from leaderboard.reading.labels import label_finder, label_key
-from leaderboard.reading.values import objects, shared_objects
+from leaderboard.reading.values import objects, positions_of, shared_objects
 
 # In order of preference, since labels hold commas more often than semicolons, and spaces oftenest.
 SEPARATORS = (r"[;|\t]", r"[,;|\t]", r"[,;|\s]")
@@ -85,6 +85,5 @@ def flatten(sets: Items) -> tuple[Integers, Integers]:
     kind_of_item, tuples = shared_objects(sets)
     lengths = np.fromiter(map(len, tuples), np.intp, len(tuples))
     codes = np.fromiter(chain.from_iterable(tuples), np.intp)
-    sizes = lengths[kind_of_item]
-    shifts = np.repeat(np.cumsum(lengths)[kind_of_item] - np.cumsum(sizes), sizes)
-    return np.repeat(np.arange(len(sets)), sizes), codes[np.arange(len(shifts)) + shifts]
+    items = np.repeat(np.arange(len(sets)), lengths[kind_of_item])
+    return items, codes[positions_of(kind_of_item, lengths)]

@@ -14,6 +14,7 @@ from leaderboard.formats.table import Table
 from leaderboard.inference.arrays import Booleans, Integers
 from leaderboard.reading.gold import Gold
 from leaderboard.reading.order import order_by_content
+from leaderboard.reading.values import positions_of
 
 # A sentence of the gold; its tokens are empty strings where the gold has only tags.
 Tokens = tuple[str, ...]
@@ -42,14 +43,12 @@ class Tagged:
     def take(self, order: list[int]) -> "Tagged":
         if order == list(range(len(self.lengths))):
             return self
-        lengths = self.lengths[order]
-        shifts = np.repeat(np.cumsum(self.lengths)[order] - np.cumsum(lengths), lengths)
-        rows = np.arange(len(shifts)) + shifts
+        rows = positions_of(np.array(order, np.intp), self.lengths)
         return Tagged(
             self.tags.take(rows),
             [self.tokens[row] for row in rows.tolist()],
             self.lines[rows],
-            lengths,
+            self.lengths[order],
             self.has_tokens[order],
             lambda at: self.place(order[at]),
         )
